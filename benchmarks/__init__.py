@@ -1,0 +1,1 @@
+"""Every published figure, beside its peer; docs/benchmarks.md has the commands."""

@@ -1,0 +1,6 @@
+"""`python cli.py …` is `songsearch …`."""
+
+from songsearch.commands import main
+
+if __name__ == "__main__":
+    main()

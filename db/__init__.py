@@ -1,0 +1,21 @@
+"""Documents in, documents out: one Store protocol, with SQLite and MongoDB behind it."""
+
+import re
+from pathlib import Path
+
+from db.store import Document, Store, StoreError
+
+__all__ = ["Document", "Store", "StoreError", "open_store"]
+
+
+def open_store(location: str) -> Store:
+    """Open a MongoDB URI or an SQLite file, and create the catalogue if it is new."""
+    if location.startswith(("mongodb://", "mongodb+srv://")):
+        from db.mongo import MongoStore
+
+        return MongoStore(location)
+    if re.match(r"\s*([\w+]{2,}:/|mongo[\w+]*:)", location, re.IGNORECASE):
+        raise StoreError("the database must be a mongodb:// or mongodb+srv:// URI, or a file path")
+    from db.sqlite import SqliteStore
+
+    return SqliteStore(Path(location).expanduser())

@@ -1,0 +1,177 @@
+"""The shared store. It needs no transactions, so a standalone server will do."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from itertools import groupby, islice
+
+from pymongo import MongoClient, errors
+
+from db.store import CHECKSUM_MODULUS, FORMAT_VERSION, Document, StoreError, check_format
+
+DEFAULT_DATABASE = "songsearch"
+TIMEOUT_MS = 3000
+PIECE_BYTES = 4 << 20  # a document ends at 16 MB
+STAMPS_A_REQUEST = 500
+UNAUTHORISED = (13, 18)  # server error codes
+
+
+class MongoStore:
+    def __init__(self, uri: str) -> None:
+        scheme, address = uri.split("://", 1)
+        hosts = re.split("[/?]", address.rpartition("@")[2])[0]
+        self.name = f"{scheme}://{hosts}"
+        try:
+            self._client: MongoClient[Document] = MongoClient(
+                uri, serverSelectionTimeoutMS=TIMEOUT_MS, connectTimeoutMS=TIMEOUT_MS,
+                tz_aware=True, tzinfo=UTC,
+            )  # fmt: skip
+            self._db = self._client.get_default_database(DEFAULT_DATABASE)
+        except (errors.PyMongoError, ValueError, OSError):
+            # The driver's own message may quote the password.
+            raise StoreError(
+                "the MongoDB URI is not valid (percent-encode : / ? # @ % in a password)"
+            ) from None
+        self.name += f"/{self._db.name}"
+        try:
+            self._prepare()
+        except StoreError:
+            self.close()
+            raise
+
+    def _prepare(self) -> None:
+        with self._guarded():
+            if marker := self._db.songsearch.find_one({"_id": "format"}):
+                return check_format(self.name, marker["version"])
+            foreign = {"stamp": {"$exists": False}}
+            if self._db.tracks.find_one(foreign) or self._db.features.find_one(foreign):
+                raise StoreError(f"{self.name} is a database of some other program")
+            self._db.tracks.create_index("content_hash", unique=True)
+            self._db.tracks.create_index([("stamp", 1), ("_id", 1)])
+            self._db.tracks.create_index("added")
+            self._db.features.create_index([("stamp", 1), ("piece", 1)], unique=True)
+            self._db.queries.create_index([("time", 1), ("_id", 1)])
+            version = {"$setOnInsert": {"version": FORMAT_VERSION}}
+            self._db.songsearch.update_one({"_id": "format"}, version, upsert=True)
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except (errors.ConnectionFailure, errors.ConfigurationError):
+            raise StoreError(f"cannot reach MongoDB at {self.name}") from None
+        except errors.PyMongoError as error:
+            refused = getattr(error, "code", None) in UNAUTHORISED
+            reason = "the user name or password was refused" if refused else str(error).split("\n")[0]
+            raise StoreError(f"cannot use MongoDB at {self.name}: {reason}") from None
+
+    def insert_track(self, track: Document, features: bytes) -> bool:
+        with self._guarded():
+            # Features go first: they are invisible until a track names their stamp.
+            self._put_features(track["stamp"], features)
+            try:
+                self._db.tracks.insert_one(_stored(track))
+            except errors.DuplicateKeyError:
+                self._db.features.delete_many({"stamp": track["stamp"]})
+                return False
+        return True
+
+    def update_track(self, track: Document, features: bytes | None = None) -> bool:
+        unchanged = {"_id": track["id"], "revision": track["revision"]}
+        revised = _stored({**track, "revision": track["revision"] + 1})
+        with self._guarded():
+            if features is not None:
+                self._put_features(track["stamp"], features)
+            try:
+                old = self._db.tracks.find_one_and_replace(unchanged, revised, ["stamp"])
+            except errors.DuplicateKeyError:
+                old = None
+            if features is not None:
+                self._db.features.delete_many({"stamp": (old or track)["stamp"]})
+        return old is not None
+
+    def _put_features(self, stamp: int, features: bytes) -> None:
+        starts = range(0, max(len(features), 1), PIECE_BYTES)
+        self._db.features.insert_many(
+            {"stamp": stamp, "piece": i, "of": len(starts), "data": features[at : at + PIECE_BYTES]}
+            for i, at in enumerate(starts)
+        )
+
+    def delete_track(self, track_id: str) -> None:
+        with self._guarded():
+            if old := self._db.tracks.find_one_and_delete({"_id": track_id}, ["stamp"]):
+                self._db.features.delete_many({"stamp": old["stamp"]})
+
+    def track(self, track_id: str) -> Document | None:
+        return self._one_track("_id", track_id)
+
+    def track_with_content(self, content_hash: str) -> Document | None:
+        return self._one_track("content_hash", content_hash)
+
+    def _one_track(self, field: str, value: str) -> Document | None:
+        with self._guarded():
+            found = self._db.tracks.find_one({field: {"$eq": value}})
+        return found and _loaded(found)
+
+    def tracks(self) -> Iterator[Document]:
+        with self._guarded():
+            yield from map(_loaded, self._db.tracks.find({}, {"strings": False}).sort("added"))
+
+    def features(self, stamps: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+        remaining = iter(stamps)
+        with self._guarded():
+            while some := list(islice(remaining, STAMPS_A_REQUEST)):
+                found = self._db.features.find({"stamp": {"$in": some}}).sort(["stamp", "piece"])
+                for stamp, group in groupby(found, lambda piece: piece["stamp"]):
+                    pieces = list(group)
+                    if len(pieces) == pieces[0]["of"]:
+                        yield int(stamp), b"".join(piece["data"] for piece in pieces)
+
+    def stamps(self) -> dict[int, str]:
+        with self._guarded():
+            found = self._db.tracks.find({}, ["stamp"]).sort("stamp")
+            return {int(track["stamp"]): track["_id"] for track in found}
+
+    def checksum(self) -> tuple[int, int]:
+        totals = {"count": {"$sum": 1}, "sum": {"$sum": {"$mod": ["$stamp", CHECKSUM_MODULUS]}}}
+        with self._guarded():
+            # Sorting makes the server read the index alone.
+            pipeline: list[Document] = [{"$sort": {"stamp": 1}}, {"$group": {"_id": 0, **totals}}]
+            for row in self._db.tracks.aggregate(pipeline):
+                return row["count"], int(row["sum"])
+        return 0, 0
+
+    def sighting(self, path: str) -> Document | None:
+        with self._guarded():
+            found = self._db.sightings.find_one({"_id": {"$eq": path}})
+        return found and _loaded(found, "path")
+
+    def put_sighting(self, sighting: Document) -> None:
+        with self._guarded():
+            document = _stored(sighting, "path")
+            self._db.sightings.replace_one({"_id": document["_id"]}, document, upsert=True)
+
+    def log_query(self, query: Document) -> None:
+        with self._guarded():
+            self._db.queries.insert_one(_stored(query))
+
+    def queries(self, since: datetime | None = None) -> Iterator[Document]:
+        with self._guarded():
+            found = self._db.queries.find({"time": {"$gte": since}} if since else {})
+            yield from map(_loaded, found.sort([("time", -1), ("_id", -1)]))
+
+    def prune_queries(self, before: datetime) -> int:
+        with self._guarded():
+            return self._db.queries.delete_many({"time": {"$lt": before}}).deleted_count
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _stored(document: Document, key: str = "id") -> Document:
+    return {"_id" if name == key else name: value for name, value in document.items()}
+
+
+def _loaded(document: Document, key: str = "id") -> Document:
+    return {key if name == "_id" else name: value for name, value in document.items()}

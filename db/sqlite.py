@@ -1,0 +1,185 @@
+"""The embedded store: JSON documents in one SQLite file."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from db.store import CHECKSUM_MODULUS, FORMAT_VERSION, Document, StoreError, check_format
+
+APPLICATION_ID = int.from_bytes(b"song")
+LOCK_SECONDS = 60
+PAGE_ROWS = 500
+SCHEMA = (
+    "CREATE TABLE tracks (id TEXT NOT NULL UNIQUE, content_hash TEXT NOT NULL UNIQUE,"
+    " stamp INTEGER NOT NULL UNIQUE, revision INTEGER NOT NULL, document TEXT NOT NULL)",
+    # Bulky, so kept apart from what a listing reads.
+    "CREATE TABLE features (stamp INTEGER PRIMARY KEY, strings TEXT NOT NULL, data BLOB NOT NULL)",
+    "CREATE TABLE sightings (path TEXT PRIMARY KEY, document TEXT NOT NULL)",
+    "CREATE TABLE queries (id TEXT NOT NULL UNIQUE, time TEXT NOT NULL, document TEXT NOT NULL)",
+    "CREATE INDEX queries_by_time ON queries (time, id)",
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+)
+
+
+class SqliteStore:
+    def __init__(self, path: Path) -> None:
+        self.name = str(path.absolute())
+        self._lock = threading.RLock()
+        with self._guarded():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._db = sqlite3.connect(
+                path, LOCK_SECONDS, isolation_level=None, check_same_thread=False
+            )
+        try:
+            self._prepare()
+        except StoreError:
+            self.close()
+            raise
+
+    def _prepare(self) -> None:
+        if not self._rows("SELECT 1 FROM sqlite_master"):
+            with suppress(StoreError):  # another process is doing the same
+                self._rows("PRAGMA journal_mode = WAL")
+            with self._transaction():
+                for statement in () if self._rows("SELECT 1 FROM sqlite_master") else SCHEMA:
+                    self._db.execute(statement)
+        if self._rows("PRAGMA application_id")[0][0] != APPLICATION_ID:
+            raise StoreError(f"{self.name} is a database of some other program")
+        check_format(self.name, self._rows("PRAGMA user_version")[0][0])
+        self._rows("PRAGMA secure_delete = ON")  # a pruned query leaves no trace in the file
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except (sqlite3.Error, OSError) as error:
+            raise StoreError(f"cannot use the database {self.name}: {error}") from error
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._guarded(), self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
+
+    def _rows(self, sql: str, *values: object) -> list[Any]:
+        with self._guarded():
+            return self._db.execute(sql, values).fetchall()
+
+    def insert_track(self, track: Document, features: bytes) -> bool:
+        with self._transaction():
+            stored = self._rows(
+                "INSERT INTO tracks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING 1",
+                *(track[key] for key in ("id", "content_hash", "stamp", "revision")),
+                _heading(track),
+            )
+            if stored:
+                self._put_features(track, features)
+        return bool(stored)
+
+    def update_track(self, track: Document, features: bytes | None = None) -> bool:
+        revised = {**track, "revision": track["revision"] + 1}
+        with self._transaction():
+            old = self._rows("SELECT stamp FROM tracks WHERE id = ?", track["id"])
+            stored = self._rows(
+                "UPDATE OR IGNORE tracks SET content_hash = ?, stamp = ?, revision = ?,"
+                " document = ? WHERE id = ? AND revision = ? RETURNING 1",
+                *(revised[key] for key in ("content_hash", "stamp", "revision")),
+                *(_heading(revised), track["id"], track["revision"]),
+            )
+            if stored and features is not None:
+                self._rows("DELETE FROM features WHERE stamp = ?", *old[0])
+                self._put_features(track, features)
+        return bool(stored)
+
+    def _put_features(self, track: Document, features: bytes) -> None:
+        strings = json.dumps(track["strings"])
+        self._rows("INSERT INTO features VALUES (?, ?, ?)", track["stamp"], strings, features)
+
+    def delete_track(self, track_id: str) -> None:
+        with self._transaction():
+            for (stamp,) in self._rows("DELETE FROM tracks WHERE id = ? RETURNING stamp", track_id):
+                self._rows("DELETE FROM features WHERE stamp = ?", stamp)
+
+    def track(self, track_id: str) -> Document | None:
+        return self._whole_track("id", track_id)
+
+    def track_with_content(self, content_hash: str) -> Document | None:
+        return self._whole_track("content_hash", content_hash)
+
+    def _whole_track(self, column: str, value: str) -> Document | None:
+        sql = f"SELECT document, strings FROM tracks JOIN features USING (stamp) WHERE {column} = ?"
+        for document, strings in self._rows(sql, value):
+            return {**_decode(document, "added"), "strings": json.loads(strings)}
+        return None
+
+    def tracks(self) -> Iterator[Document]:
+        # In pages, so that a slow reader never holds a lock.
+        sql, last = "SELECT rowid, document FROM tracks WHERE rowid > ? ORDER BY rowid LIMIT ?", 0
+        while page := self._rows(sql, last, PAGE_ROWS):
+            yield from (_decode(document, "added") for _, document in page)
+            last = page[-1][0]
+
+    def features(self, stamps: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+        for stamp in stamps:
+            yield from self._rows("SELECT stamp, data FROM features WHERE stamp = ?", stamp)
+
+    def stamps(self) -> dict[int, str]:
+        return dict(self._rows("SELECT stamp, id FROM tracks"))
+
+    def checksum(self) -> tuple[int, int]:
+        [(count, total)] = self._rows("SELECT count(*), sum(stamp % ?) FROM tracks", CHECKSUM_MODULUS)
+        return count, total or 0
+
+    def sighting(self, path: str) -> Document | None:
+        rows = self._rows("SELECT document FROM sightings WHERE path = ?", path)
+        return json.loads(rows[0][0]) if rows else None
+
+    def put_sighting(self, sighting: Document) -> None:
+        self._rows("REPLACE INTO sightings VALUES (?, ?)", sighting["path"], _encode(sighting))
+
+    def log_query(self, query: Document) -> None:
+        values = query["id"], _timestamp(query["time"]), _encode(query)
+        self._rows("INSERT INTO queries VALUES (?, ?, ?)", *values)
+
+    def queries(self, since: datetime | None = None) -> Iterator[Document]:
+        sql = (
+            "SELECT time, id, document FROM queries WHERE time >= ? AND (time, id) < (?, ?)"
+            " ORDER BY time DESC, id DESC LIMIT ?"
+        )
+        first, last = _timestamp(since) if since else "", ("~", "")
+        while page := self._rows(sql, first, *last, PAGE_ROWS):
+            yield from (_decode(document, "time") for _, _, document in page)
+            last = page[-1][:2]
+
+    def prune_queries(self, before: datetime) -> int:
+        with self._guarded():
+            sql = "DELETE FROM queries WHERE time < ?"
+            return self._db.execute(sql, [_timestamp(before)]).rowcount
+
+    def close(self) -> None:
+        self._db.close()
+
+
+def _timestamp(time: datetime) -> str:
+    return time.astimezone(UTC).isoformat(timespec="milliseconds")
+
+
+def _encode(document: Document) -> str:
+    return json.dumps(document, default=_timestamp)
+
+
+def _heading(track: Document) -> str:
+    return _encode({key: value for key, value in track.items() if key != "strings"})
+
+
+def _decode(text: str, time_field: str) -> Document:
+    document: Document = json.loads(text)
+    document[time_field] = datetime.fromisoformat(document[time_field])
+    return document

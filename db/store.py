@@ -1,0 +1,68 @@
+"""What every back end does. docs/storage.md describes the documents."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Any, Protocol
+
+Document = dict[str, Any]
+
+FORMAT_VERSION = 1
+CHECKSUM_MODULUS = 1 << 32  # small enough that a sum over a billion tracks fits 64 bits
+
+
+class StoreError(Exception):
+    """The database cannot be used; the message is one line and holds no password."""
+
+
+def check_format(name: str, version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise StoreError(f"{name} has format {version}, from a newer songsearch: upgrade to open it")
+
+
+class Store(Protocol):
+    """A track has `id`, `content_hash`, `revision`, and a `stamp` that names its features."""
+
+    name: str  # safe to show
+
+    def insert_track(self, track: Document, features: bytes) -> bool:
+        """Store a track whole. False, and nothing stored, if its content is there already."""
+
+    def update_track(self, track: Document, features: bytes | None = None) -> bool:
+        """Replace a track and raise its revision; new features need a new stamp.
+
+        False, and nothing changed, if someone else changed or deleted the track since it was
+        read, or another track has its content.
+        """
+
+    def delete_track(self, track_id: str) -> None: ...
+
+    def track(self, track_id: str) -> Document | None: ...
+
+    def track_with_content(self, content_hash: str) -> Document | None: ...
+
+    def tracks(self) -> Iterator[Document]:
+        """Every track, oldest first, without its `strings`."""
+
+    def features(self, stamps: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+        """The features with these stamps, in any order, less any that are gone."""
+
+    def stamps(self) -> dict[int, str]:
+        """Each track's id, by its stamp."""
+
+    def checksum(self) -> tuple[int, int]:
+        """The number of tracks and the sum of their stamps, each modulo CHECKSUM_MODULUS."""
+
+    def sighting(self, path: str) -> Document | None:
+        """What was last stored about the file at a path."""
+
+    def put_sighting(self, sighting: Document) -> None: ...
+
+    def log_query(self, query: Document) -> None: ...
+
+    def queries(self, since: datetime | None = None) -> Iterator[Document]:
+        """Logged queries, newest first."""
+
+    def prune_queries(self, before: datetime) -> int:
+        """Delete older queries and return how many."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,22 @@
+"""Bad input, told in one line."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from transcribe.errors import UnreadableError
+
+
+class SongsearchError(Exception):
+    """A file, an option or a name that cannot be used."""
+
+    query_id: str | None = None  # of the log entry, when a search failed
+
+
+@contextmanager
+def blaming(subject: object = None) -> Iterator[None]:
+    """Turn the lower layers' complaints about input into one that names the input."""
+    try:
+        yield
+    except (UnreadableError, OSError, ValueError) as error:
+        reason = (isinstance(error, OSError) and error.strerror) or str(error)
+        raise SongsearchError(reason if subject is None else f"{subject}: {reason}") from error

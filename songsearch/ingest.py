@@ -1,0 +1,135 @@
+"""Bring one file into the catalogue. Workers run this, each with its own connection.
+
+A track is its content. A sighting says which contents a path held at a given size and time; it is
+written last, so a file that was interrupted is simply looked at again.
+"""
+
+import os
+from dataclasses import dataclass, field
+
+from db import Document, Store
+from songsearch.errors import SongsearchError, blaming
+from songsearch.features import analyse
+from songsearch.results import AddReport
+from songsearch.tracks import (
+    change_track,
+    clean_fields,
+    merged_metadata,
+    new_id,
+    new_stamp,
+    now,
+    stored_path,
+)
+from songsearch.walking import Job, file_state
+from transcribe.sources import Piece, list_pieces
+
+
+@dataclass
+class Ingest:
+    store: Store
+    job: Job
+    report: AddReport = field(default_factory=AddReport)
+
+    def __post_init__(self) -> None:
+        self.path = stored_path(self.job.path)
+
+    def run(self) -> AddReport:
+        try:
+            with blaming(self.job.path):
+                state = file_state(self.job.path)
+                pieces = list_pieces(self.job.path)
+        except SongsearchError as error:
+            if self.job.expected or isinstance(error.__cause__, OSError):
+                return AddReport(errors=[str(error)])
+            return AddReport(ignored=1)
+
+        pieces = list({piece.content_hash: piece for piece in reversed(pieces)}.values())[::-1]
+        contents = [piece.content_hash for piece in pieces]
+        before = (self.store.sighting(self.path) or {"contents": []})["contents"]
+        displaced = [
+            track
+            for content in set(before) - set(contents)
+            if (track := self.store.track_with_content(content)) and self._here(track)
+        ]
+        for piece in pieces:
+            if known := self.store.track_with_content(piece.content_hash):
+                self._link(known, piece)
+            elif not self.job.links_only:
+                self._analyse(piece, displaced)
+        if self.job.links_only:
+            return AddReport(moved=self.report.moved)
+        if not self.report.errors:
+            for track in displaced:
+                self._unlink(track)
+            self.store.put_sighting({"path": self.path, **state, "contents": contents})
+        return self.report
+
+    def _here(self, track: Document) -> list[Document]:
+        return [file for file in track["files"] if file["path"] == self.path]
+
+    def _elsewhere(self, track: Document) -> list[Document]:
+        return [file for file in track["files"] if file["path"] != self.path]
+
+    def _seen_here(self, track: Document, piece: Piece) -> Document:
+        return {
+            "files": [{"path": self.path, "place": piece.place}, *self._elsewhere(track)],
+            "imported": track["imported"] | self.job.metadata,
+        }
+
+    def _link(self, known: Document, piece: Piece) -> None:
+        def link(track: Document) -> Document:
+            # A retagged file has the last word; a bare copy does not wipe the original's tags.
+            tags = clean_fields(piece.tags)
+            if piece.read_score or not self._here(track):
+                tags = track["tags"] | tags
+            return self._seen_here(track, piece) | {"tags": tags}
+
+        change_track(self.store, known["id"], link)
+        self.report.include(AddReport(unchanged=1) if self._here(known) else AddReport(moved=1))
+
+    def _analyse(self, piece: Piece, displaced: list[Document]) -> None:
+        try:
+            with blaming(f"{self.job.path}" + (f", tune {piece.place}" if piece.place else "")):
+                analysis = analyse(self.job.path, piece)
+        except SongsearchError as error:
+            self.report.errors.append(str(error))
+            return
+        tags = clean_fields(analysis.tags)
+        fresh = analysis.fields | {"content_hash": piece.content_hash, "tags": tags}
+
+        if earlier := self._earlier_version(piece, tags, displaced):
+            displaced.remove(earlier)
+
+            def replace(track: Document) -> Document:
+                return fresh | self._seen_here(track | {"files": []}, piece) | {"stamp": new_stamp()}
+
+            if change_track(self.store, earlier["id"], replace, analysis.packed):
+                self.report.changed += 1
+                return
+            displaced.append(earlier)
+
+        track = {"id": new_id(), "revision": 0, "stamp": new_stamp(), "added": now(), "edits": {}}
+        track |= fresh | self._seen_here({"files": [], "imported": {}}, piece)
+        if self.store.insert_track(track | {"metadata": merged_metadata(track)}, analysis.packed):
+            self.report.added += 1
+        elif known := self.store.track_with_content(piece.content_hash):
+            self._link(known, piece)  # another worker had a copy
+
+    def _earlier_version(
+        self, piece: Piece, tags: dict[str, str], displaced: list[Document]
+    ) -> Document | None:
+        """The track that this piece is an edit of: it lay here, and now lies nowhere else."""
+        for track in displaced:
+            if any(os.path.exists(file["path"]) for file in self._elsewhere(track)):
+                continue
+            place, title = self._here(track)[0]["place"], track["tags"].get("title")
+            if place is None and piece.place is None:
+                return track
+            if title == tags.get("title") and (title or place == piece.place):
+                return track
+        return None
+
+    def _unlink(self, track: Document) -> None:
+        left = change_track(self.store, track["id"], lambda t: {"files": self._elsewhere(t)})
+        if left and not (left["files"] or left["edits"]):
+            self.store.delete_track(track["id"])

@@ -1,0 +1,54 @@
+"""Find the files under some paths that may be music."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from db import Document
+
+MUSIC_SUFFIXES = {
+    ".wav", ".flac", ".mp3", ".m4a", ".aac", ".opus", ".ogg", ".oga", ".aif", ".aiff", ".au", ".wma",
+    ".mid", ".midi", ".kar", ".musicxml", ".mxl", ".abc", ".krn",
+}  # fmt: skip
+SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir"}
+
+
+@dataclass(frozen=True)
+class Job:
+    path: Path
+    expected: bool  # named by the user or by its suffix as music, so failing is an error
+    metadata: dict[str, str] = field(default_factory=dict)
+    links_only: bool = False  # note where known content is, and analyse nothing
+
+
+def file_state(path: Path) -> Document:
+    status = path.stat()
+    return {"size": status.st_size, "modified_ns": status.st_mtime_ns}
+
+
+def find_files(paths: Iterable[Path], errors: list[str]) -> Iterator[Job]:
+    """Each file once, in order of name. Links are followed, but not round a loop."""
+    seen: set[str] = set()
+
+    def is_new(path: str | Path) -> bool:
+        known = (real := os.path.realpath(path)) in seen
+        seen.add(real)
+        return not known
+
+    def complain(error: OSError) -> None:
+        errors.append(f"{error.filename}: {error.strerror}")
+
+    for path in filter(is_new, paths):
+        if not path.is_dir():
+            yield Job(path, expected=True)
+            continue
+        for folder, folders, names in os.walk(path, onerror=complain, followlinks=True):
+            folders[:] = [
+                name
+                for name in sorted(folders)
+                if name[0] != "." and name not in SYSTEM_FOLDERS and is_new(Path(folder, name))
+            ]
+            for file in (Path(folder, name) for name in sorted(names) if not name.startswith("._")):
+                if os.path.isfile(file) and is_new(file):
+                    yield Job(file, expected=file.suffix.lower() in MUSIC_SUFFIXES)

@@ -1,0 +1,1 @@
+"""Symbols to ranked matches. No database or audio work happens here."""

@@ -1,0 +1,112 @@
+"""The onsets-and-frames network. Every weight is shared across pitch."""
+
+from pathlib import Path
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import layers, ops
+
+from transcribe.heads import FIRST_FAMILY, HEADS
+from transcribe.spectrum import CHANNELS, SEMITONES
+
+WIDTH = 32
+OCTAVES = SEMITONES // 12
+
+Tensor = keras.KerasTensor
+
+
+def build_network() -> keras.Model:
+    """(batch, frames, SEMITONES, CHANNELS) to logits (batch, frames, SEMITONES, HEADS)."""
+    spectrogram = keras.Input((None, SEMITONES, CHANNELS), name="spectrogram")
+    x = layers.Conv2D(16, 3, padding="same", activation="relu")(layers.Rescaling(4, -1)(spectrogram))
+    # Harmonics 1 to 6, 8, 10 and 12 all lie whole octaves from the root, fifth or third.
+    x = ops.relu(Intervals(shifts=(0, 7, 4), octaves_below=1)(x) + KeyBias()(x))
+    x = _block(x, (3, 1), 1)
+    x = _block(x, (3, 3), 2)
+    # A second look across pitch, down as well as up, tells a note from another's overtone.
+    x = ops.relu(x + Intervals(shifts=(0, 5, 7, 8), octaves_below=3)(layers.Conv2D(8, 1)(x)))
+    x = ops.relu(x + _context(x))
+    x = _block(x, (3, 1), 4)
+    x = _block(x, (3, 1), 1)
+    onset = layers.Conv2D(1, (3, 1), padding="same", name="onset", **_head(-4))(x)
+    # The onset head feeds the others, which may not bend it to their needs.
+    x = x + layers.Conv2D(WIDTH, 1, use_bias=False)(ops.sigmoid(ops.stop_gradient(onset)))
+    x = _block(x, (3, 1), 9)
+    sustained = layers.Conv2D(FIRST_FAMILY - 1, 1, name="sustained", **_head(-3))(x)
+    family = layers.Conv2D(HEADS - FIRST_FAMILY, 1, name="family", **_head(0))(x)
+    return keras.Model(spectrogram, [onset, sustained, family])
+
+
+def load_network(weights: Path | None) -> keras.Model:
+    network = build_network()
+    if weights:
+        network.set_weights(list(np.load(weights).values()))
+    return network
+
+
+def _head(bias: float) -> dict[str, object]:
+    return {"kernel_initializer": "zeros", "bias_initializer": keras.initializers.Constant(bias)}
+
+
+def _block(x: Tensor, kernel: tuple[int, int], dilation: int) -> Tensor:
+    return ops.relu(x + DilatedConv(WIDTH, kernel, padding="same", dilation_rate=(dilation, 1))(x))
+
+
+def _context(x: Tensor) -> Tensor:
+    """What all keys are doing, over a second or so: cheap, being once a frame."""
+    summary = layers.Conv2D(64, 1, activation="relu")(ops.max(x, axis=2, keepdims=True))
+    for dilation in (1, 3, 9):
+        summary += layers.Conv2D(
+            64, (3, 1), padding="same", dilation_rate=(dilation, 1), activation="relu"
+        )(summary)
+    return layers.Conv2D(WIDTH, 1, kernel_initializer="zeros")(summary)
+
+
+class DilatedConv(layers.Conv2D):
+    """Keras emulates dilation by shuffling the input, which is slower than asking for it."""
+
+    def convolution_op(self, inputs: Tensor, kernel: Tensor) -> Tensor:
+        return tf.nn.conv2d(inputs, kernel, 1, "SAME", dilations=self.dilation_rate)
+
+
+class Intervals(layers.Layer):
+    """Mix in the keys at `shifts` semitones from each of five octaves.
+
+    Folding pitch into (octave, semitone) makes that one plain convolution, which trains several
+    times faster on a CPU than stacking a copy for each harmonic.
+    """
+
+    def __init__(self, shifts: tuple[int, ...], octaves_below: int) -> None:
+        super().__init__()
+        self.shifts, self.below = shifts, octaves_below
+        self.convolution = layers.Conv2D(WIDTH, (5, 1))
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        self.convolution.build((None, OCTAVES + 4, 12, shape[-1] * len(self.shifts)))
+
+    def call(self, x: Tensor) -> Tensor:
+        batch, channels = ops.shape(x)[0], x.shape[-1] * len(self.shifts)
+        span = SEMITONES + 48
+        x = ops.pad(x, ((0, 0), (0, 0), (12 * self.below, 60 - 12 * self.below), (0, 0)))
+        # The gradient of tf.slice is much cheaper than that of indexing.
+        shifted = [tf.slice(x, (0, 0, shift, 0), (-1, -1, span, -1)) for shift in self.shifts]
+        x = ops.concatenate(shifted, axis=-1)
+        x = self.convolution(ops.reshape(x, (-1, OCTAVES + 4, 12, channels)))
+        return ops.reshape(x, (batch, -1, SEMITONES, WIDTH))
+
+    def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return (*shape[:-1], WIDTH)
+
+
+class KeyBias(layers.Layer):
+    """Tells the shared weights which register they are in."""
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        self.bias = self.add_weight(shape=(1, 1, SEMITONES, WIDTH), initializer="zeros", name="bias")
+
+    def call(self, x: Tensor) -> Tensor:
+        return self.bias * 1
+
+    def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return (1, 1, SEMITONES, WIDTH)

@@ -1,0 +1,40 @@
+"""Gather the training material: `python -m training.prepare WORK --midi DIR --salamander DIR`."""
+
+import argparse
+import pickle
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from training.bank import build_bank
+from training.singer import build_singers
+from transcribe.errors import UnreadableError
+from transcribe.midi import read_midi
+
+
+def build_arrangements(folder: Path, midi: Path) -> None:
+    pieces = []
+    for path in sorted(midi.rglob("*.mid")):
+        with suppress(UnreadableError):
+            notes = read_midi(path.read_bytes()).notes
+            if (~notes["is_drum"]).sum() > 200:
+                pieces.append(notes)
+    (folder / "arrangements.pickle").write_bytes(pickle.dumps(pieces))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--midi", type=Path, required=True, help="folder of arrangements")
+    parser.add_argument("--salamander", type=Path, required=True, help="folder of piano samples")
+    parser.add_argument("--soundfonts", type=Path, default=Path("/usr/share/sounds/sf2"))
+    args = parser.parse_args()
+    args.work.mkdir(parents=True, exist_ok=True)
+    build_arrangements(args.work, args.midi)
+    build_singers(args.work, np.random.default_rng(0))
+    build_bank(args.work, args.soundfonts, args.salamander, np.random.default_rng(0))
+
+
+if __name__ == "__main__":
+    main()

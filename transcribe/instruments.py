@@ -1,0 +1,28 @@
+"""The instrument families that the network tells apart."""
+
+from typing import NamedTuple
+
+
+class Family(NamedTuple):
+    name: str
+    program: int  # the General MIDI program that stands for it in output
+    members: tuple[int, ...]
+
+
+FAMILIES = (
+    Family("piano", 0, (0, 1, 2, 3, 4, 5, 6, 7)),
+    Family("mallets", 11, (8, 9, 10, 11, 12, 13, 108, 114)),
+    Family("organ", 19, (16, 17, 18, 19, 20, 21, 22, 23)),
+    Family("guitar", 25, (15, 24, 25, 26, 27, 28, 29, 30, 45, 46, 104, 105, 106, 107)),
+    Family("bass", 33, (32, 33, 34, 35, 36, 37, 38, 39)),
+    Family("strings", 40, (40, 41, 42, 43, 44, 48, 49, 110)),
+    Family("brass", 56, (56, 57, 58, 59, 60, 61)),
+    Family("saxophone", 65, (64, 65, 66, 67)),
+    Family("double reed", 70, (68, 69, 70, 111)),
+    Family("clarinet", 71, (71,)),
+    Family("flute", 73, (72, 73, 74, 75, 77, 78, 79)),
+    Family("synth", 81, (50, 51, 62, 63, 80, 81, 82, 84, 87, 88, 89, 90)),
+    Family("voice", 53, (52, 53, 54, 85)),
+)
+FAMILY_OF_PROGRAM = {program: i for i, family in enumerate(FAMILIES) for program in family.members}
+VOICE = FAMILIES[-1]

@@ -1,0 +1,5 @@
+"""Input beyond these is refused; docs/input.md states them."""
+
+MAX_HOURS = 48
+MAX_SCORE_BYTES = 64 << 20  # also once an MXL archive is unpacked
+MAX_SCORE_NOTES = 1_000_000

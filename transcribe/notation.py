@@ -1,0 +1,143 @@
+"""Read MusicXML, ABC and kern through music21, as they would be played."""
+
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, suppress
+from typing import TYPE_CHECKING, Any
+from xml.etree import ElementTree
+
+import numpy as np
+
+from transcribe.beats import Music, make_beats
+from transcribe.errors import UnreadableError
+from transcribe.limits import MAX_SCORE_BYTES
+from transcribe.notes import make_notes, to_seconds
+from transcribe.text import decode_text
+
+if TYPE_CHECKING:
+    from music21.stream import Stream
+
+DEFAULT_BPM = 120
+ABC_FIELDS = {
+    "T": "title", "C": "composer", "O": "origin", "R": "rhythm", "S": "source", "B": "book",
+    "K": "key", "M": "metre",
+}  # fmt: skip
+
+
+def abc_tunes(data: bytes) -> list[str]:
+    """Each tune's text without its number, after the defaults from the top of the file."""
+    text = "\n".join(line.strip() for line in decode_text(data).splitlines())
+    head, *tunes = re.split(r"(?m)^X:.*\n", text)
+    defaults = "".join(re.findall(r"(?m)^[CLMOR]:.*\n", head))
+    # A blank line ends a tune, unless more music follows it.
+    prose = re.compile(r"\n\n(?![^|]*\|).*", re.DOTALL)
+    tunes = [re.sub(r"\n+", "\n", prose.sub("", tune)).strip() for tune in tunes or [head]]
+    return [_with_defaults(tune, defaults) for tune in tunes]
+
+
+def _with_defaults(tune: str, defaults: str) -> str:
+    missing = (line for line in defaults.splitlines(True) if f"\n{line[:2]}" not in f"\n{tune}")
+    return "".join(missing) + tune + "\n"
+
+
+def read_abc(tune: str) -> Music:
+    from music21 import converter
+
+    fields = re.findall(r"(?m)^([A-Z]):[ \t]*([^%\n]*)", tune)
+    tags = {ABC_FIELDS[key]: value for key, value in reversed(fields) if key in ABC_FIELDS}
+    # Without these music21 refuses the tune, or lets no accidental last through its bar.
+    header = "%abc-2.1\nX:1\n" + ("" if {"L", "M"} & dict(fields).keys() else "L:1/8\n")
+    with _parsing("ABC"):
+        return _played(converter.parseData(header + tune, format="abc"), tags)
+
+
+def read_notation(data: bytes, kind: str) -> Music:
+    from music21 import converter
+    from music21.musicxml.xmlToM21 import MusicXMLImporter
+
+    score: Any
+    with _parsing("kern" if kind == "kern" else "MusicXML"):
+        if kind == "kern":
+            score = converter.parseData("\n".join(decode_text(data).splitlines()), format="humdrum")
+        else:
+            root = ElementTree.fromstring(_unpacked(data) if kind == "mxl" else data)
+            if root.tag != "score-partwise":
+                raise UnreadableError("not partwise MusicXML")
+            score = MusicXMLImporter().xmlRootToScore(root)
+        about = score.metadata
+        tags = {"title": about.bestTitle, "composer": about.composer} if about else {}
+        return _played(score, {name: str(value) for name, value in tags.items() if value})
+
+
+@contextmanager
+def _parsing(name: str) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
+            yield
+    except UnreadableError:
+        raise
+    except Exception as error:  # music21 raises every kind of error on bad input
+        raise UnreadableError(f"not valid {name}: {' '.join(str(error).split())[:120]}") from error
+
+
+def _unpacked(data: bytes) -> bytes:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_SCORE_BYTES:
+            raise UnreadableError(f"unpacks to more than the limit of {MAX_SCORE_BYTES >> 20} MB")
+        container = ElementTree.fromstring(archive.read("META-INF/container.xml"))
+        return archive.read(container.findall(".//{*}rootfile")[0].attrib["full-path"])
+
+
+def _played(score: "Stream[Any]", tags: dict[str, str]) -> Music:
+    """Sounding pitch, with ties joined and repeats taken."""
+    from music21 import exceptions21, harmony, repeat
+
+    if score.recurse().getElementsByClass(repeat.RepeatMark):
+        with suppress(exceptions21.Music21Exception):  # unbalanced repeats are played straight
+            score = score.expandRepeats()
+    rows: list[list[float]] = []
+    for number, part in enumerate(list(score.getElementsByClass("Part")) or [score]):
+        part.toSoundingPitch(inPlace=True)
+        program = part.getInstrument(returnDefault=True).midiProgram or 0
+        ending: dict[int, list[float]] = {}
+        for chord in part.flatten().notes:
+            if isinstance(chord, harmony.Harmony) or not chord.quarterLength:
+                continue  # a chord symbol or a grace note
+            start, end = float(chord.offset), float(chord.offset + chord.quarterLength)
+            for note in getattr(chord, "notes", [chord]):
+                for pitch in (pitch.midi for pitch in note.pitches):
+                    tied = note.tie is not None and note.tie.type != "start"
+                    if tied and pitch in ending and abs(ending[pitch][1] - start) < 1e-6:
+                        ending[pitch][1] = end
+                    else:
+                        rows.append([start, end, pitch, number, program])
+                        ending[pitch] = rows[-1]
+    onset, offset, pitches, instrument, programs = np.array(rows).reshape(-1, 5).T
+    tempo_map = _tempo_map(score)
+    onset, offset = to_seconds(np.array([onset, offset]), tempo_map)
+    notes = make_notes(onset, offset, pitches, instrument=instrument, program=programs)
+    quarters, positions = np.array(list(_beats(part))).reshape(-1, 2).T
+    return Music(notes, make_beats(to_seconds(quarters, tempo_map), positions), tags)
+
+
+def _tempo_map(score: "Stream[Any]") -> dict[float, float]:
+    seconds_a_quarter = {0.0: 60 / DEFAULT_BPM}
+    for mark in score.flatten().getElementsByClass("MetronomeMark"):
+        if (mark.numberSounding or mark.number or 0) > 0:
+            seconds_a_quarter[float(mark.offset)] = 60 / mark.getQuarterBPM()
+    return seconds_a_quarter
+
+
+def _beats(part: "Stream[Any]") -> Iterator[tuple[float, int]]:
+    """Each beat's place in quarter notes and in its bar, which may be an upbeat."""
+    metre = None
+    for bar in part.getElementsByClass("Measure"):
+        if metre := bar.timeSignature or metre:
+            step = float(metre.barDuration.quarterLength) / metre.beatCount
+            for position in range(metre.beatCount):
+                place = position * step - float(bar.paddingLeft)
+                if 0 <= place < bar.quarterLength:
+                    yield float(bar.offset) + place, position + 1

@@ -1,0 +1,156 @@
+"""Notes, instruments and lead melody from the onsets-and-frames network."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from transcribe.chunks import Chunk, chunks
+from transcribe.heads import FIRST_FAMILY, FRAME, KEYS, LEAD, OFFSET, ONSET, VELOCITY
+from transcribe.instruments import FAMILIES
+from transcribe.notes import Floats, Ints, Notes, make_notes
+from transcribe.orchestration import assign_families
+from transcribe.runtime import peak_offsets, run_network, sigmoid
+from transcribe.spectrum import FRAME_RATE, LOWEST_PITCH, spectrogram_blocks
+
+WINDOW, MARGIN = 8 * FRAME_RATE, 32  # frames; the margin is the network's reach
+# Probabilities, fitted by training/fit_decoding.py.
+ONSET_THRESHOLD = 0.25
+FRAME_THRESHOLD = 0.3
+OFFSET_THRESHOLD = 0.3
+LEAD_THRESHOLD = 0.15
+SHORTEST_NOTE = 2  # frames
+SHORTEST_LEAD_NOTE = 4
+TIMBRE_FRAMES = np.arange(1, 9)  # after the onset: where a note's instrument is read
+PROGRAMS = np.array([family.program for family in FAMILIES])
+
+START = np.dtype(
+    [("frame", "i4"), ("key", "i4"), ("late", "f4"), ("velocity", "f4"),
+     ("family", "f4", len(FAMILIES))]
+)  # fmt: skip
+STOP = np.dtype([("frame", "i4"), ("key", "i4")])
+SUMMARY = np.dtype(
+    [("lead_key", "u1"), ("lead", "f2"), ("struck", "?"), ("voice", "f2"), ("top", "f2"),
+     ("rest", "f2")]
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Polyphony:
+    notes: Notes
+    lead: Notes  # the melody; its program is the voice's where it is sung
+    lead_contour: Floats  # its pitch in every frame, NaN where it rests
+    accompaniment: float  # how much sounds besides the strongest note, as a share of it
+    duration: float
+
+    @property
+    def main_program(self) -> int:
+        sounding = self.notes["offset"] - self.notes["onset"]
+        return int(np.bincount(self.notes["program"], sounding, minlength=1).argmax())
+
+
+def transcribe_polyphony(blocks: Iterable[Floats]) -> Polyphony:
+    """Only events and a few bytes a frame are kept, so length costs little memory."""
+    windows = chunks(spectrogram_blocks(blocks), WINDOW, MARGIN)
+    return decode((window, window_logits(window)) for window in windows)
+
+
+def window_logits(window: Chunk) -> Floats:
+    return run_network("pitched", window.data, WINDOW + 2 * MARGIN)[..., :KEYS]
+
+
+def decode(windows: Iterable[tuple[Chunk, Floats]]) -> Polyphony:
+    found = [_read_window(window, logits) for window, logits in windows]
+    starts, stops, summary = (np.concatenate(column) for column in zip(*found, strict=True))
+    top, rest = (summary[field].sum(dtype=float) for field in ("top", "rest"))
+    return Polyphony(
+        notes=_notes(starts, stops, len(summary)),
+        lead=_lead(summary),
+        lead_contour=np.where(summary["lead"] > LEAD_THRESHOLD, summary["lead_key"], np.nan) + LOWEST_PITCH,
+        accompaniment=rest / max(top, 1),
+        duration=len(summary) / FRAME_RATE,
+    )
+
+
+def _read_window(window: Chunk, logits: Floats) -> tuple[Notes, Notes, Notes]:
+    onset, frame, offset, lead = (sigmoid(logits[head]) for head in (ONSET, FRAME, OFFSET, LEAD))
+    origin, core = window.start - MARGIN, slice(MARGIN, MARGIN + window.length)
+
+    # Only the onset head may start a note.
+    struck = _peaks(onset, ONSET_THRESHOLD)
+    t, key = np.nonzero(struck[core])
+    t += MARGIN
+    starts = np.zeros(len(t), START)
+    starts["frame"], starts["key"] = t + origin, key
+    starts["late"] = peak_offsets(onset[t - 1, key], onset[t, key], onset[t + 1, key])
+    starts["velocity"] = sigmoid(logits[VELOCITY, t, key])
+    timbre = logits[FIRST_FAMILY:, t[:, None] + TIMBRE_FRAMES, key[:, None]]
+    starts["family"] = timbre.mean(axis=2).T
+
+    quiet = frame < FRAME_THRESHOLD
+    ended = (quiet & ~np.roll(quiet, 1, axis=0)) | _peaks(offset, OFFSET_THRESHOLD)
+    end, end_key = np.nonzero(ended[core])
+    brief = quiet[t + SHORTEST_NOTE + 1, key]
+    stops = np.zeros(len(end) + brief.sum(), STOP)
+    stops["frame"] = np.concatenate([end + MARGIN, t[brief] + SHORTEST_NOTE + 1]) + origin
+    stops["key"] = np.concatenate([end_key, key[brief]])
+    return starts, stops, _summarise(logits, frame, lead, struck)[core]
+
+
+def _peaks(curve: Floats, threshold: float) -> Ints:
+    """Frames above the threshold and above the two on each side."""
+    earlier = np.maximum(np.roll(curve, 1, axis=0), np.roll(curve, 2, axis=0))
+    later = np.maximum(np.roll(curve, -1, axis=0), np.roll(curve, -2, axis=0))
+    return (curve > threshold) & (curve > earlier) & (curve >= later)
+
+
+def _summarise(logits: Floats, frame: Floats, lead: Floats, struck: Ints) -> Notes:
+    t = np.arange(len(frame))
+    smooth = sum(np.roll(lead, shift, axis=0) for shift in range(-2, 3)) / np.float32(5)
+    key = smooth.argmax(axis=1)
+    families = np.exp(np.clip(logits[FIRST_FAMILY:, t, key], -30, 30))
+    summary = np.zeros(len(frame), SUMMARY)
+    summary["lead_key"], summary["lead"], summary["struck"] = key, smooth[t, key], struck[t, key]
+    summary["voice"] = families[-1] / families.sum(axis=0)
+    sounding = frame * (frame > FRAME_THRESHOLD)
+    apart = np.abs(np.arange(KEYS) - sounding.argmax(axis=1)[:, None]) > 2  # a voice slides
+    summary["top"], summary["rest"] = sounding.max(axis=1), (sounding * apart).sum(axis=1)
+    return summary
+
+
+def _notes(starts: Notes, stops: Notes, frames: int) -> Notes:
+    """End each note at its key's next stop or start."""
+    line = frames + MARGIN  # keys are laid end to end, so that one search serves them all
+
+    def place(events: Notes) -> Ints:
+        return events["key"].astype(np.int64) * line + events["frame"]
+
+    ends = np.sort(np.concatenate([place(starts), place(stops), np.arange(1, KEYS + 1) * line - 1]))
+    end = ends[np.searchsorted(ends, place(starts) + SHORTEST_NOTE, side="right")] % line
+    onset = np.maximum(starts["frame"] + starts["late"].astype(float), 0) / FRAME_RATE
+    family = assign_families(starts["family"], onset, starts["key"])
+    return make_notes(
+        onset,
+        np.minimum(end, frames + 1) / FRAME_RATE,
+        starts["key"] + LOWEST_PITCH,
+        velocity=np.clip(np.round(starts["velocity"] * 127), 1, 127),
+        instrument=np.unique(family, return_inverse=True)[1],
+        program=PROGRAMS[family],
+    )
+
+
+def _lead(summary: Notes) -> Notes:
+    key = np.where(summary["lead"] > LEAD_THRESHOLD, summary["lead_key"].astype(int), -1)
+    edges = np.flatnonzero((np.diff(key, prepend=-2) != 0) | summary["struck"])
+    lengths = np.diff(edges, append=len(key))
+    sung = np.add.reduceat(summary["voice"].astype(np.float32), edges) / lengths
+    kept = (key[edges] >= 0) & (lengths >= SHORTEST_LEAD_NOTE)
+    edges, lengths, sung = edges[kept], lengths[kept], sung[kept]
+    # One note is too little to judge by: its neighbours have a say.
+    sung = np.convolve(np.pad(sung - 0.5, 5), np.hanning(11), "valid")[: len(edges)]
+    return make_notes(
+        edges / FRAME_RATE,
+        (edges + lengths) / FRAME_RATE,
+        key[edges] + LOWEST_PITCH,
+        program=np.where(sung > 0, PROGRAMS[-1], PROGRAMS[0]),
+    )

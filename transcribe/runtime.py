@@ -1,0 +1,36 @@
+"""Run the shipped networks."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from transcribe.notes import Floats
+
+MODELS = Path(__file__).with_name("models")
+
+
+def run_network(name: str, picture: Floats, frames: int) -> Floats:
+    """(frames, pitches, channels) in, (heads, frames, pitches) out; short input is zero-padded."""
+    padded = np.zeros((1, picture.shape[2], frames, picture.shape[1]), np.float32)
+    padded[0, :, : len(picture)] = picture.transpose(2, 0, 1)
+    logits: Floats = _session(name, frames).run(None, {"input": padded})[0]
+    return logits[0, :, : len(picture)]
+
+
+@cache
+def _session(name: str, frames: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # files are spread over processes instead
+    options.add_free_dimension_override_by_name("t", frames)  # a fixed length lets layers fuse
+    return onnxruntime.InferenceSession(MODELS / f"{name}.onnx", options, ["CPUExecutionProvider"])
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+
+
+def peak_offsets(before: Floats, peak: Floats, after: Floats) -> Floats:
+    """How many frames late the tip of a triangle is, given three samples around it."""
+    return (after - before) / (2 * (peak - np.minimum(before, after)) + 1e-9)

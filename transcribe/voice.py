@@ -1,0 +1,97 @@
+"""Cut one voice's pitch track into notes, with a small network that reads the track."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from transcribe.chunks import chunks
+from transcribe.notes import Floats, Notes, make_notes
+from transcribe.pitch_track import BANDS, CONFIDENCE, PITCH, TRACK_RATE
+from transcribe.runtime import peak_offsets, run_network, sigmoid
+
+WINDOW, MARGIN = 512, 40  # frames
+PITCH_LAGS = (-8, -4, -2, -1, 1, 2, 4, 8)
+FEATURES = 32
+ONSET_THRESHOLD = 0.3  # a probability; training/segmenter.py reports its neighbours' scores
+SHORTEST_NOTE = 4  # frames
+
+
+@dataclass(frozen=True)
+class Voice:
+    """One row a frame, at TRACK_RATE."""
+
+    track: Floats
+    onset: Floats  # the probability that a note starts
+    sounding: Floats  # the probability that a note sounds
+
+    @property
+    def contour(self) -> Floats:
+        """The pitch as sung, NaN where there is no note."""
+        heard = (self.sounding > 0.5) & (self.track[:, CONFIDENCE] > 0.3)
+        return np.where(heard, self.track[:, PITCH], np.nan)
+
+    def notes(self, threshold: float = ONSET_THRESHOLD) -> Notes:
+        """Notes with unrounded pitch; a lower threshold cuts more finely."""
+        around = sliding_window_view(np.pad(self.onset, 3), 7)
+        sounding = self.sounding > 0.5
+        struck = (self.onset > threshold) & (around.argmax(axis=1) == 3)
+        # A voice that comes in from silence has started a note, however softly.
+        entering = sounding & ~np.concatenate([[False], sounding[:-1]])
+        lately = sliding_window_view(np.pad(struck, (6, 4)), 11).any(axis=1)
+        starts = np.flatnonzero(struck | (entering & ~lately))
+        late = peak_offsets(*around[starts, 2:5].T) * struck[starts]
+        level = self.track[:, BANDS].max(axis=1)
+
+        rows = []
+        for start, shift, limit in zip(starts, late, [*starts[1:], len(sounding)], strict=False):
+            silent = np.flatnonzero(~sounding[start + SHORTEST_NOTE : limit])
+            end = start + SHORTEST_NOTE + silent[0] if len(silent) else limit
+            pitch = held_pitch(self.track[start:end])
+            if end - start >= SHORTEST_NOTE and sounding[start:end].any() and np.isfinite(pitch):
+                rows.append((max(start + shift, 0), end, pitch, level[start:end].max()))
+        onset, offset, pitches, loudness = np.array(rows).reshape(-1, 4).T
+        velocity = 105 * 10 ** ((loudness - loudness.max(initial=-np.inf)) / 60)
+        return make_notes(
+            onset / TRACK_RATE, offset / TRACK_RATE, pitches, velocity=np.maximum(velocity, 1)
+        )
+
+
+def segment(track: Floats) -> Voice:
+    logits = [
+        run_network("segmenter", chunk.data[:, None], WINDOW + 2 * MARGIN)[:, MARGIN:-MARGIN, 0]
+        for chunk in chunks([segmenter_features(track)], WINDOW, MARGIN)
+    ]
+    return Voice(track, *sigmoid(np.concatenate(logits, axis=1)))
+
+
+def held_pitch(track: Floats) -> float:
+    """The pitch that a note settles on: a scoop into it and a fall from it count for little."""
+    weights = track[:, CONFIDENCE] ** 2 * np.hanning(len(track) + 4)[3:-1]
+    if track[:, CONFIDENCE].max() < 0.3:
+        return np.nan
+    order = np.argsort(track[:, PITCH])
+    median = track[order[np.searchsorted(np.cumsum(weights[order]), weights.sum() / 2)], PITCH]
+    return float(np.average(track[:, PITCH], weights=weights * (abs(track[:, PITCH] - median) < 1)))
+
+
+def segmenter_features(track: Floats) -> Floats:
+    """Shape (frames, FEATURES); free of key and of recording level."""
+    pitch, confidence, bands = track[:, PITCH], track[:, CONFIDENCE], track[:, BANDS]
+    level = bands.max(axis=1)
+    nearby = sliding_window_view(np.pad(level, 60, "edge"), 121).max(axis=1)
+    loudness = np.maximum(level - nearby + 50, 0) / 25
+    bands = np.maximum(bands - nearby[:, None], -60)
+
+    def at(values: Floats, lag: int) -> Floats:
+        return values[np.clip(np.arange(len(values)) + lag, 0, len(values) - 1)]
+
+    columns = [confidence, loudness, 4 * (loudness - at(loudness, -1))]
+    for lag in PITCH_LAGS:
+        step = np.tanh((at(pitch, lag) - pitch) / 1.5) * confidence * at(confidence, lag)
+        columns += [step, np.abs(step)]
+    change = np.tanh((at(bands, 1) - at(bands, -1)) / 12)
+    slow_change = np.tanh((at(bands, 3) - at(bands, -3)) / 15)
+    columns += [change, slow_change, np.abs(change).mean(axis=1), np.abs(slow_change).mean(axis=1)]
+    columns.append(loudness * (bands[:, 0] - bands[:, 1:].max(axis=1)) / 40)
+    return np.column_stack(columns).astype(np.float32)
