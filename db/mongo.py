@@ -63,7 +63,9 @@ class MongoStore:
             raise StoreError(f"cannot reach MongoDB at {self.name}") from None
         except errors.PyMongoError as error:
             refused = getattr(error, "code", None) in UNAUTHORISED
-            reason = "the user name or password was refused" if refused else str(error).split("\n")[0]
+            reason = (
+                "the user name or password was refused" if refused else str(error).split("\n")[0]
+            )
             raise StoreError(f"cannot use MongoDB at {self.name}: {reason}") from None
 
     def insert_track(self, track: Document, features: bytes) -> bool:

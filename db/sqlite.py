@@ -134,7 +134,9 @@ class SqliteStore:
         return dict(self._rows("SELECT stamp, id FROM tracks"))
 
     def checksum(self) -> tuple[int, int]:
-        [(count, total)] = self._rows("SELECT count(*), sum(stamp % ?) FROM tracks", CHECKSUM_MODULUS)
+        [(count, total)] = self._rows(
+            "SELECT count(*), sum(stamp % ?) FROM tracks", CHECKSUM_MODULUS
+        )
         return count, total or 0
 
     def sighting(self, path: str) -> Document | None:

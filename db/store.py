@@ -16,7 +16,9 @@ class StoreError(Exception):
 
 def check_format(name: str, version: int) -> None:
     if version > FORMAT_VERSION:
-        raise StoreError(f"{name} has format {version}, from a newer songsearch: upgrade to open it")
+        raise StoreError(
+            f"{name} has format {version}, from a newer songsearch: upgrade to open it"
+        )
 
 
 class Store(Protocol):

@@ -27,7 +27,12 @@ logger = logging.getLogger("songsearch")
 
 
 def add_files(
-    store: Store, location: str, paths: list[Path], csv: Path | None, jobs: int | None, progress: Progress
+    store: Store,
+    location: str,
+    paths: list[Path],
+    csv: Path | None,
+    jobs: int | None,
+    progress: Progress,
 ) -> AddReport:
     report, jobs = AddReport(), max(jobs or loky.cpu_count(), 1)
     files = list(find_files(paths, report.errors))
@@ -62,7 +67,9 @@ def _up_to_date(store: Store, job: Job, sighting: Document) -> bool:
         if file_state(job.path).items() <= sighting.items():
             tracks = [store.track_with_content(content) for content in sighting["contents"]]
             for track in filter(None, tracks if job.metadata else []):
-                change_track(store, track["id"], lambda t: {"imported": t["imported"] | job.metadata})
+                change_track(
+                    store, track["id"], lambda t: {"imported": t["imported"] | job.metadata}
+                )
             return all(
                 track and any(file["path"] == sighting["path"] for file in track["files"])
                 for track in tracks

@@ -42,7 +42,9 @@ def read_query(
 def strings(query: Query) -> list[dict[str, str]]:
     """What was heard, for the log."""
     lines = [melody.readings[0] for melody in query.melodies]
-    lines = lines or [describe(line[: MOST_PHRASES * PHRASE_NOTES]) for line in melodic_lines(query.notes)[:1]]
+    lines = lines or [
+        describe(line[: MOST_PHRASES * PHRASE_NOTES]) for line in melodic_lines(query.notes)[:1]
+    ]
     return [readable_strings(line) for line in lines]
 
 
@@ -90,7 +92,9 @@ def audio_query(path: Path, mode: str) -> Query:
         if mode == "clip":
             return query
         if heard.accompaniment > MOSTLY_ONE_VOICE:
-            return replace(query, melodies=sung_melodies([heard.lead], heard.lead_contour, FRAME_RATE))
+            return replace(
+                query, melodies=sung_melodies([heard.lead], heard.lead_contour, FRAME_RATE)
+            )
     voice = segment(track_pitch(read_audio(path)))
     melodies = sung_melodies([voice.notes(), voice.notes(FINER_CUT)], voice.contour, TRACK_RATE)
     return replace(query, melodies=melodies, is_one_voice=True)
@@ -104,7 +108,9 @@ def sung_melodies(readings: list[Notes], contour: Floats, rate: float) -> tuple[
     melodies = []
     for phrase in _phrases(readings[0]):
         start, end = phrase["onset"][0], phrase["offset"][-1]
-        cuts = [notes[(notes["onset"] >= start - 0.1) & (notes["onset"] < end)] for notes in readings]
+        cuts = [
+            notes[(notes["onset"] >= start - 0.1) & (notes["onset"] < end)] for notes in readings
+        ]
         lines = tuple(describe(cut if len(cut) >= FEWEST_NOTES else phrase) for cut in cuts)
         times = np.arange(start + 0.5 / CONTOUR_RATE, end, 1 / CONTOUR_RATE)
         frames = np.minimum((times * rate).round().astype(int), len(contour) - 1)

@@ -38,7 +38,9 @@ def analyse(path: Path, piece: Piece) -> Analysis:
         assert heard.polyphony
         # The network's notes even for one voice, because a clip of it may not pass for one.
         music = Music(heard.polyphony.notes, heard.music.beats)
-        lines = [heard.music.notes] if heard.voice else [heard.polyphony.lead, top_line(music.notes)]
+        lines = (
+            [heard.music.notes] if heard.voice else [heard.polyphony.lead, top_line(music.notes)]
+        )
         model, duration = heard.model, heard.duration
     lines = [line for line in lines if len(line) >= FEWEST_NOTES]
     fields = {

@@ -101,7 +101,9 @@ class Ingest:
             displaced.remove(earlier)
 
             def replace(track: Document) -> Document:
-                return fresh | self._seen_here(track | {"files": []}, piece) | {"stamp": new_stamp()}
+                return (
+                    fresh | self._seen_here(track | {"files": []}, piece) | {"stamp": new_stamp()}
+                )
 
             if change_track(self.store, earlier["id"], replace, analysis.packed):
                 self.report.changed += 1

@@ -147,7 +147,9 @@ class Library:
         """One track, with its interval and duration strings."""
         found = self.find(name)
         if len(found) > 1:
-            raise SongsearchError(f"{os.fspath(name)} holds {len(found)} tracks: name one by its id")
+            raise SongsearchError(
+                f"{os.fspath(name)} holds {len(found)} tracks: name one by its id"
+            )
         return _existing(self._store.track(found[0].id), name)
 
     def edit(self, name: PathLike, fields: Mapping[str, object]) -> Track:

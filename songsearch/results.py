@@ -50,7 +50,9 @@ class Track:
     def to_json(self) -> dict[str, Any]:
         fields = {"id": self.id, "path": self.path, "title": self.title, "artist": self.artist}
         fields |= vars(self) | {"added": self.added.isoformat()}
-        return {key: value for key, value in fields.items() if key != "strings" or value is not None}
+        return {
+            key: value for key, value in fields.items() if key != "strings" or value is not None
+        }
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,9 @@ def mode_of(mode: str, query: Query, found: list[Hit]) -> str:
         return "clip"
     if query.is_one_voice or not len(query.notes):
         return "hum"
-    return "clip" if query.is_recording and (not found or found[0].kind == "recording") else "version"
+    return (
+        "clip" if query.is_recording and (not found or found[0].kind == "recording") else "version"
+    )
 
 
 def _rounded(value: float | None, digits: int) -> float | None:

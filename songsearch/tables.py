@@ -43,11 +43,19 @@ def _rows(path: Path, lines: list[str], separator: str, above: int) -> list[tupl
             raise csv.Error(f"two columns are named {repeated[0]!r}")
         for cells in ([cell.strip() for cell in cells] for cells in reader):
             if any(cells[len(names) :]):
-                raise csv.Error(f"more cells than the header has: quote a value with a {separator!r}")
+                raise csv.Error(
+                    f"more cells than the header has: quote a value with a {separator!r}"
+                )
             if any(cells) and [field_name(cell) for cell in cells] != names:
-                row = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
+                row = {
+                    name: cell for name, cell in zip(names, cells, strict=False) if name and cell
+                }
                 rows.append((above + reader.line_num, row))
     except csv.Error as error:
-        reason = re.sub(r"unexpected end of data|.* expected after .*", "a quotation mark is unpaired", str(error))
+        reason = re.sub(
+            r"unexpected end of data|.* expected after .*",
+            "a quotation mark is unpaired",
+            str(error),
+        )
         raise SongsearchError(f"{path}, line {above + reader.line_num}: {reason}") from error
     return rows

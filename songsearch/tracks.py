@@ -79,7 +79,10 @@ def merged_metadata(track: Document) -> dict[str, str]:
 
 
 def change_track(
-    store: Store, track_id: str, change: Callable[[Document], Document], features: bytes | None = None
+    store: Store,
+    track_id: str,
+    change: Callable[[Document], Document],
+    features: bytes | None = None,
 ) -> Document | None:
     """Apply the fields that `change` returns, again if someone else got in first.
 

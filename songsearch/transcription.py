@@ -51,13 +51,16 @@ class Transcribed:
 
 def check_output(path: Path, overwrite: bool) -> str:
     """The format to write at a path, if it may be written."""
-    suffix = path.suffix.lower().lstrip(".")
-    suffix = SUFFIX_SPELLINGS.get(suffix, suffix)
-    if suffix not in FORMATS:
-        raise SongsearchError(f"{path}: the suffix must be one of .{', .'.join(FORMATS)}")
     if path.exists() and not overwrite:
         raise SongsearchError(f"{path} exists: ask to overwrite it, or choose another name")
-    return suffix
+    return format_of(path.suffix)
+
+
+def format_of(suffix: str) -> str:
+    name = suffix.lower().lstrip(".")
+    if (name := SUFFIX_SPELLINGS.get(name, name)) not in FORMATS:
+        raise SongsearchError(f"cannot write {suffix!r}: the formats are {', '.join(FORMATS)}")
+    return name
 
 
 def transcribe(audio: str | os.PathLike[str], *, model: str = "auto") -> Transcribed:

@@ -57,7 +57,11 @@ class Where:
         unseen = set(self.fields)
         for track in tracks:
             fields = {"type": track.type, "duration": str(track.duration), **track.metadata}
-            fields |= {"id": track.id, "added": track.added.isoformat(), "path": " ".join(track.paths[:1])}
+            fields |= {
+                "id": track.id,
+                "added": track.added.isoformat(),
+                "path": " ".join(track.paths[:1]),
+            }
             unseen -= fields.keys()
             if self.accepts(fields):
                 yield track
@@ -120,7 +124,9 @@ def _test(sign: str, value: str, quoted: bool) -> Callable[[str], bool]:
         return lambda text: (order := _order(text, value)) is not None and ORDERINGS[sign](order, 0)
     if sign != ":":
         numeric = NUMBER.fullmatch(value) or ISO_DATE.fullmatch(value)
-        return lambda text: (_order(text, value) == 0 if numeric else text == value) != (sign == "!=")
+        return lambda text: (
+            (_order(text, value) == 0 if numeric else text == value) != (sign == "!=")
+        )
     low, dots, high = value.partition("..")
     if dots and low and high and not quoted:
         above, below = _test(">=", low, quoted), _test("<=", high, quoted)

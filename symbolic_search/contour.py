@@ -14,7 +14,9 @@ KEY_TRIALS = (-0.4, 0.0, 0.4)
 
 
 @numba.njit(cache=True, nogil=True)
-def contour_distances(contour: Floats, line: Floats, first: int, key: float, tempo: float) -> Floats:
+def contour_distances(
+    contour: Floats, line: Floats, first: int, key: float, tempo: float
+) -> Floats:
     """Mean semitones apart: with time warped, and with time only stretched.
 
     `contour` is NaN where nothing is sung, and starts near note `first` of `line`.

@@ -83,7 +83,11 @@ def best_path(query: Floats, line: Floats, end: int, c: Costs) -> tuple[float, I
     """The lowest cost, and its steps as rows `(query from, query to, line from, line to)`."""
     m, n, never = len(query), len(line), 1e9
     total = np.full((m + 1, n + 1), never)
-    key, tempo, paired = np.zeros((m + 1, n + 1)), np.zeros((m + 1, n + 1)), np.zeros((m + 1, n + 1))
+    key, tempo, paired = (
+        np.zeros((m + 1, n + 1)),
+        np.zeros((m + 1, n + 1)),
+        np.zeros((m + 1, n + 1)),
+    )
     came = np.zeros((m + 1, n + 1, 2), np.int8)
     query_logs, line_logs = _group_logs(query), _group_logs(line)
     total[0, :n] = c.mid_phrase * (1 - line[:, OPENING])

@@ -162,7 +162,9 @@ def _log_prior(found: Shortlist, reports: Floats) -> Floats:
     anywhere = start_weights(found.notes[found.windows[:, 0] + first]) / found.lines[:, OPENINGS]
     opening = 0.5 ** (1.0 + found.skipped + first)  # a first note or two may go unheard
     opening *= 1 - found.lines[:, RECORDED]  # a recording opens with an introduction
-    return np.log(found.lines[:, SHARE] * (OPENING_SHARE * opening + (1 - OPENING_SHARE) * anywhere))
+    return np.log(
+        found.lines[:, SHARE] * (OPENING_SHARE * opening + (1 - OPENING_SHARE) * anywhere)
+    )
 
 
 def _sung_features(

@@ -45,7 +45,9 @@ def index_lines(tracks: list[Symbols]) -> Arrays:
     starts = starts_of([len(line) for line in lines])
     notes = np.concatenate([np.zeros((0, COLUMNS), np.float32), *lines])
     symbols = _joined([np.append(LINE_BREAK, intervals(line)) for line in lines], np.int8)
-    origins = _joined([at + first for (_, first), at in zip(merged, starts, strict=False)], np.int32)
+    origins = _joined(
+        [at + first for (_, first), at in zip(merged, starts, strict=False)], np.int32
+    )
     start_costs = (MID_PHRASE_COST * (1 - notes[:, OPENING])).astype(np.int16)
     return {
         "lines": np.array(about, np.float32).reshape(-1, 5),

@@ -17,7 +17,9 @@ EXTRA_NOTE, MISSED_NOTE, WRONG_NOTE = 9, 11, 22
 
 
 @numba.njit(cache=True, nogil=True)
-def scan(query: Ints, steps: Ints, start_costs: Ints, pitch_weight: int, rhythm_weight: int) -> Ints:
+def scan(
+    query: Ints, steps: Ints, start_costs: Ints, pitch_weight: int, rhythm_weight: int
+) -> Ints:
     """The cost of the query's best alignment that ends at each note. Weights are in eighths.
 
     `query` and `steps` are as strings.fine_steps gives them.

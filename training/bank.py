@@ -89,7 +89,9 @@ def _in_tune(audio: Floats, pitch: int) -> bool:
 def _from_soundfont(path: Path) -> Iterator[Source]:
     import fluidsynth
 
-    synth = fluidsynth.Synth(1.0, 2 * SAMPLE_RATE, **{"synth.reverb.active": 0, "synth.chorus.active": 0})
+    synth = fluidsynth.Synth(
+        1.0, 2 * SAMPLE_RATE, **{"synth.reverb.active": 0, "synth.chorus.active": 0}
+    )
     font = synth.sfload(str(path))
 
     def play(pitch: int, velocity: int, seconds: float) -> Floats:

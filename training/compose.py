@@ -3,15 +3,16 @@
 import numpy as np
 from numpy.random import Generator
 
+from transcribe.beats import Music
 from transcribe.notes import Floats, Ints, Notes, in_order, join_notes, make_notes
 
 SCALES = ((0, 2, 4, 5, 7, 9, 11), (0, 2, 3, 5, 7, 8, 11), tuple(range(12)), (0, 2, 4, 7, 9))
 
 
-def excerpt(pieces: list[Notes], seconds: float, rng: Generator) -> Notes:
+def excerpt(pieces: list[Music], seconds: float, rng: Generator) -> Notes:
     """A random stretch of a random piece, in another key and tempo."""
     while True:
-        piece = pieces[rng.integers(len(pieces))]
+        piece = pieces[rng.integers(len(pieces))].notes
         start, speed = rng.choice(piece["onset"]) - rng.uniform(0, 1), rng.uniform(0.8, 1.2)
         notes = piece[(piece["onset"] >= start) & (piece["onset"] < start + seconds * speed)]
         for edge in ("onset", "offset"):
@@ -106,7 +107,9 @@ def chorale(seconds: float, rng: Generator) -> list[Notes]:
             cost = np.abs(near - degree) + 0.15 * np.abs(scale[near] - centre)
             degree = near[np.argmin(cost + rng.uniform(0, 2.5, len(near)))]
             middle = (start + end) / 2 if rng.random() < 0.25 else end
-            rows.append((start, middle - (rng.random() < 0.2) * rng.uniform(0, 0.12), scale[degree]))
+            rows.append(
+                (start, middle - (rng.random() < 0.2) * rng.uniform(0, 0.12), scale[degree])
+            )
             if middle < end:
                 rows.append((middle, end, scale[degree + rng.choice((-1, 1))]))
         voices.append(make_notes(*np.array(rows).T))

@@ -51,7 +51,9 @@ class Graph:
         if kind == "Max":
             return self.add("MaxPool", x, kernel_shape=(1, layer.input.shape[2]))
         if kind == "Rescaling":
-            return self.add("Add", self.add("Mul", x, np.array(layer.scale)), np.array(layer.offset))
+            return self.add(
+                "Add", self.add("Mul", x, np.array(layer.scale)), np.array(layer.offset)
+            )
         weights = layer.get_weights()
         if isinstance(layer, KeyBias):
             return self.add("Identity", weights[0].transpose(0, 3, 1, 2))
@@ -85,7 +87,11 @@ def to_onnx(network: keras.Model) -> bytes:
     body = helper.make_graph(
         graph.nodes,
         "songsearch",
-        [helper.make_tensor_value_info("input", onnx.TensorProto.FLOAT, (1, channels, "t", pitches))],
+        [
+            helper.make_tensor_value_info(
+                "input", onnx.TensorProto.FLOAT, (1, channels, "t", pitches)
+            )
+        ],
         [helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, None)],
         graph.constants,
     )

@@ -19,7 +19,9 @@ Tensor = keras.KerasTensor
 def build_network() -> keras.Model:
     """(batch, frames, SEMITONES, CHANNELS) to logits (batch, frames, SEMITONES, HEADS)."""
     spectrogram = keras.Input((None, SEMITONES, CHANNELS), name="spectrogram")
-    x = layers.Conv2D(16, 3, padding="same", activation="relu")(layers.Rescaling(4, -1)(spectrogram))
+    x = layers.Conv2D(16, 3, padding="same", activation="relu")(
+        layers.Rescaling(4, -1)(spectrogram)
+    )
     # Harmonics 1 to 6, 8, 10 and 12 all lie whole octaves from the root, fifth or third.
     x = ops.relu(Intervals(shifts=(0, 7, 4), octaves_below=1)(x) + KeyBias()(x))
     x = _block(x, (3, 1), 1)
@@ -103,7 +105,9 @@ class KeyBias(layers.Layer):
     """Tells the shared weights which register they are in."""
 
     def build(self, shape: tuple[int, ...]) -> None:
-        self.bias = self.add_weight(shape=(1, 1, SEMITONES, WIDTH), initializer="zeros", name="bias")
+        self.bias = self.add_weight(
+            shape=(1, 1, SEMITONES, WIDTH), initializer="zeros", name="bias"
+        )
 
     def call(self, x: Tensor) -> Tensor:
         return self.bias * 1

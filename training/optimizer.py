@@ -43,7 +43,9 @@ class Trainer:
         self.steps += 1
         rate = peak_rate * min(self.steps / WARM_UP_STEPS, 1, max(left, 0) / DECAY_SHARE)
         gradients, terms = self._gradients(x, y)
-        for variable, soap, gradient in zip(self.variables, self.optimizers, gradients, strict=True):
+        for variable, soap, gradient in zip(
+            self.variables, self.optimizers, gradients, strict=True
+        ):
             variable.assign(soap.step(variable.numpy(), gradient.numpy(), rate))
         return {name: float(term) for name, term in terms.items()}
 

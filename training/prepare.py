@@ -17,9 +17,9 @@ def build_arrangements(folder: Path, midi: Path) -> None:
     pieces = []
     for path in sorted(midi.rglob("*.mid")):
         with suppress(UnreadableError):
-            notes = read_midi(path.read_bytes()).notes
-            if (~notes["is_drum"]).sum() > 200:
-                pieces.append(notes)
+            music = read_midi(path.read_bytes())
+            if (~music.notes["is_drum"]).sum() > 200:
+                pieces.append(music)
     (folder / "arrangements.pickle").write_bytes(pickle.dumps(pieces))
 
 

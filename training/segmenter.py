@@ -41,14 +41,18 @@ def build_segmenter() -> keras.Model:
     features = keras.Input((None, 1, FEATURES))
     x = layers.Conv2D(WIDTH, (3, 1), padding="same", activation="relu")(features)
     for dilation in (1, 2, 4, 8, 3, 1):
-        x = ops.relu(x + layers.Conv2D(WIDTH, (3, 1), padding="same", dilation_rate=(dilation, 1))(x))
+        x = ops.relu(
+            x + layers.Conv2D(WIDTH, (3, 1), padding="same", dilation_rate=(dilation, 1))(x)
+        )
     return keras.Model(features, layers.Conv2D(2, 1, kernel_initializer="zeros")(x))
 
 
 def gather(studio: Studio, recordings: list[Path]) -> list[Example]:
     """The recordings as they are come first; then altered copies, and synthetic solos."""
     originals = [(np.concatenate(list(read_audio(p))), read_truth(p)) for p in recordings]
-    examples = [Example(i, track_pitch([audio]), notes) for i, (audio, notes) in enumerate(originals)]
+    examples = [
+        Example(i, track_pitch([audio]), notes) for i, (audio, notes) in enumerate(originals)
+    ]
     for i, (audio, notes) in list(enumerate(originals)) * VARIANTS:
         stretch, notes = int(studio.rng.integers(15, 25)), notes.copy()
         notes["onset"] *= stretch / 20

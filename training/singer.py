@@ -21,11 +21,7 @@ RATE = 100  # vocoder frames a second
 FFT_SIZE = 512
 ESPEAK_VOICES = ("en+m1", "en+f2", "it+m3", "it+f4", "de+m7", "es+f1", "fr+m2", "sw+f5")
 PIPER_VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
-WORDS = (
-    "la la love you me my no now day go oh we see so far away night light time moon river do re "
-    "mi fa sol ti da na ma baby home heart sky blue shine never morning yellow hello wander true "
-    "calling dream fire she the and over under joy cherry garden summer rolling where how"
-).split()
+WORDS = ["la", "la", "love", "you", "me", "my", "no", "now", "day", "go", "oh", "we", "see", "so", "far", "away", "night", "light", "time", "moon", "river", "do", "re", "mi", "fa", "sol", "ti", "da", "na", "ma", "baby", "home", "heart", "sky", "blue", "shine", "never", "morning", "yellow", "hello", "wander", "true", "calling", "dream", "fire", "she", "the", "and", "over", "under", "joy", "cherry", "garden", "summer", "rolling", "where", "how"]
 
 
 class Syllable(NamedTuple):
@@ -93,7 +89,9 @@ def _syllables(audio: Floats) -> Iterator[Syllable]:
             )
 
 
-def sing(line: Notes, seconds: float, syllables: list[Syllable], rng: np.random.Generator) -> Floats:
+def sing(
+    line: Notes, seconds: float, syllables: list[Syllable], rng: np.random.Generator
+) -> Floats:
     """Sing a line that has one note at a time, with scoops, vibrato and drift."""
     frames, bins = int(seconds * RATE) + 100, FFT_SIZE // 2 + 1
     envelope, aperiodicity = np.full((frames, bins), -25.0), np.ones((frames, bins))

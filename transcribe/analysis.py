@@ -25,7 +25,11 @@ class Transcription:
     @property
     def written(self) -> Music:
         """With whole pitches: for one voice, the ones that the singer meant."""
-        return replace(self.music, notes=resolve_tuning(self.music.notes)) if self.voice else self.music
+        return (
+            replace(self.music, notes=resolve_tuning(self.music.notes))
+            if self.voice
+            else self.music
+        )
 
 
 def transcribe_audio(path: Path, model: str = "auto") -> Transcription:

@@ -28,9 +28,10 @@ def _opened(path: Path) -> Iterator[InputContainer]:
     # With no protocol allowed, a playlist cannot make FFmpeg open another file or a URL.
     options = {"protocol_whitelist": "none"}
     try:
-        with path.open("rb") as file, av.open(
-            file, "r", options=options, metadata_errors="replace"
-        ) as container:
+        with (
+            path.open("rb") as file,
+            av.open(file, "r", options=options, metadata_errors="replace") as container,
+        ):
             if not container.streams.audio or container.streams.audio[0].codec_context is None:
                 raise UnreadableError("has no sound in it")
             yield container

@@ -19,7 +19,9 @@ def write_csv(heard: Transcription, path: Path) -> None:
         writer = csv.writer(file)
         writer.writerow(notes.dtype.names or ())
         for onset, offset, pitch, *rest in notes.tolist():
-            writer.writerow([f"{onset:.3f}", f"{offset:.3f}", f"{round(pitch, 2):g}", *map(int, rest)])
+            writer.writerow(
+                [f"{onset:.3f}", f"{offset:.3f}", f"{round(pitch, 2):g}", *map(int, rest)]
+            )
 
 
 def write_json(heard: Transcription, path: Path) -> None:

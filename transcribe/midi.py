@@ -91,7 +91,11 @@ def _events(data: bytes, track: int) -> Iterator[Event]:
                     return
                 at += 1 + is_meta
                 length = quantity()
-                if is_meta and kind in (TEMPO, METRE) and (value := int.from_bytes(data[at : at + 3])):
+                if (
+                    is_meta
+                    and kind in (TEMPO, METRE)
+                    and (value := int.from_bytes(data[at : at + 3]))
+                ):
                     yield tick, track, META, kind, value
                 at += length
                 continue

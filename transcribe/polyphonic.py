@@ -66,7 +66,8 @@ def decode(windows: Iterable[tuple[Chunk, Floats]]) -> Polyphony:
     return Polyphony(
         notes=_notes(starts, stops, len(summary)),
         lead=_lead(summary),
-        lead_contour=np.where(summary["lead"] > LEAD_THRESHOLD, summary["lead_key"], np.nan) + LOWEST_PITCH,
+        lead_contour=np.where(summary["lead"] > LEAD_THRESHOLD, summary["lead_key"], np.nan)
+        + LOWEST_PITCH,
         accompaniment=rest / max(top, 1),
         duration=len(summary) / FRAME_RATE,
     )

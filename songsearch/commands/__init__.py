@@ -1,0 +1,64 @@
+"""The command line: a module for each verb, each a thin caller of Library."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from db import StoreError
+from songsearch.commands import (
+    add,
+    demo,
+    edit,
+    evaluate,
+    listing,
+    log,
+    remove,
+    search,
+    show,
+    transcribe,
+)
+from songsearch.commands.options import Db
+from songsearch.commands.output import FAILED, complain
+from songsearch.errors import SongsearchError
+
+app = typer.Typer(
+    name="songsearch",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for verb in (demo.demo, add.add, search.search, transcribe.transcribe):
+    app.command()(verb)
+app.command("list")(listing.list_tracks)
+for verb in (show.show, edit.edit, remove.remove, log.log, evaluate.evaluate):
+    app.command()(verb)
+
+
+@app.callback()
+def choose_database(context: typer.Context, db: Db = None) -> None:
+    """Search your own recordings and scores by hum, clip or typed notes."""
+    context.default_map = {str(context.invoked_subcommand): {"db": db}}
+
+
+class _Complaints(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain(record.getMessage())
+
+
+def main() -> None:
+    # Our matrices are small: starting a pool of threads costs more than it saves.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    logging.getLogger("songsearch").addHandler(_Complaints())
+    try:
+        app(prog_name="songsearch")
+    except (SongsearchError, StoreError, OSError) as error:
+        complain(error)
+        sys.exit(FAILED)
+    except Exception:  # Python's own status for a crash is 1, which here means "no match"
+        sys.excepthook(*sys.exc_info())
+        sys.exit(FAILED)

@@ -1,0 +1,41 @@
+"""`songsearch add`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from songsearch.commands.options import Db, Json
+from songsearch.commands.output import counted, finish, print_json, progress_bar, say
+from songsearch.library import Library
+
+
+def add(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Audio, scores or folders.")],
+    metadata: Annotated[
+        Path | None, Option(metavar="CSV", help="More fields; its `file` column names the track.")
+    ] = None,
+    jobs: Annotated[int | None, Option(min=1, help="Processes. Default: one a core.")] = None,
+    as_json: Json = False,
+    db: Db = None,
+) -> None:
+    """Add recordings and scores to the catalogue.
+
+    What it already has is skipped, so run it again after an interruption or a move.
+    """
+    with Library(db) as library, progress_bar("Adding") as progress:
+        report = library.add(paths, metadata=metadata, jobs=jobs, progress=progress)
+        size = len(library)
+    if as_json:
+        print_json(vars(report))
+    else:
+        others = {
+            "changed": report.changed,
+            "found at a new path": report.moved,
+            "unchanged": report.unchanged,
+            "not music": report.ignored,
+            "failed": len(report.errors),
+        }
+        counts = "".join(f", {count:,} {name}" for name, count in others.items() if count)
+        say(f"{report.added:,} added{counts}. The catalogue has {counted(size, 'track')}.")
+    finish(report.errors)

@@ -1,0 +1,114 @@
+"""`songsearch log`."""
+
+import re
+from datetime import datetime, timedelta
+from itertools import islice
+from typing import Annotated
+
+from typer import Option
+
+from db import Document
+from songsearch.commands.options import Db, Json
+from songsearch.commands.output import counted, print_csv, print_json, print_table, say
+from songsearch.errors import SongsearchError
+from songsearch.library import Library
+from songsearch.query_log import PERCENTILES, outcome
+
+RECENT = 10
+HOURS = {"h": 1, "d": 24, "w": 24 * 7, "y": 24 * 365}
+BEST_FIELDS = ("id", "title", "artist", "score", "confidence")
+CSV_HEADER = (
+    "id", "time", "query", "mode", "outcome", "error", "milliseconds", "intervals", "durations",
+    *(f"best_{name}" for name in BEST_FIELDS),
+)  # fmt: skip
+
+
+def log(
+    since: Annotated[
+        str | None, Option(metavar="WHEN", help="A date (2026-12-31) or an age (12h, 7d, 2w).")
+    ] = None,
+    limit: Annotated[
+        int | None, Option(min=0, max=10**9, help="How many searches to list or export.")
+    ] = None,
+    as_json: Json = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV, one row for each search.")] = False,
+    summary: Annotated[bool, Option("--summary", help="Print the totals alone.")] = False,
+    prune: Annotated[
+        str | None, Option(metavar="WHEN", help="Delete the searches before a date or age.")
+    ] = None,
+    db: Db = None,
+) -> None:
+    """Show recent searches, the most-found tracks, the no-match rate and latency."""
+    if as_csv and (as_json or summary):
+        raise SongsearchError("--csv goes with neither --json nor --summary")
+    if prune is not None and (since or limit is not None or as_json or as_csv or summary):
+        raise SongsearchError("--prune takes no other option")
+    start = None if since is None else _moment(since)
+    with Library(db) as library:
+        if prune is not None:
+            say(f"Deleted {counted(library.prune_log(_moment(prune)), 'log record')}.")
+        elif summary:
+            (print_json if as_json else _print_summary)(library.log_summary(start))
+        elif as_csv:
+            print_csv(CSV_HEADER, map(_csv_row, islice(library.log(start), limit)))
+        elif as_json:
+            for query in islice(library.log(start), limit):
+                print_json(query)
+        else:
+            _print_recent(list(islice(library.log(start), RECENT if limit is None else limit)))
+            _print_summary(library.log_summary(start))
+
+
+def _moment(text: str) -> datetime:
+    try:
+        if age := re.fullmatch(
+            r"([0-9]+) ?(h|hours?|d|days?|w|weeks?|y|years?)", text.strip().lower()
+        ):
+            return datetime.now().astimezone() - timedelta(hours=int(age[1]) * HOURS[age[2][0]])
+        return datetime.fromisoformat(text.strip()).astimezone()
+    except (ValueError, OverflowError):
+        raise SongsearchError(
+            f"cannot read the time {text!r}: write a date like 2026-12-31, or an age like 7d"
+        ) from None
+
+
+def _csv_row(query: Document) -> list[object]:
+    best, heard = (next(iter(query[key]), {}) for key in ("results", "strings"))
+    return [
+        *(query["id"], query["time"].isoformat(), query["query"], query["mode"], outcome(query)),
+        *(query["error"], query["milliseconds"]["total"]),
+        *(heard.get(name) for name in ("intervals", "durations")),
+        *(best.get(name) for name in BEST_FIELDS),
+    ]
+
+
+def _print_recent(queries: list[Document]) -> None:
+    rows = [
+        (
+            f"{query['time'].astimezone():%F %T}",
+            query["query"][-40:],
+            query["mode"],
+            f"{query['milliseconds']['total']:.0f}",
+            query["results"][0]["title"] if query["matched"] else query["error"] or "no match",
+        )
+        for query in queries
+    ]
+    if rows:
+        print_table(("time", "query", "mode", "ms", "outcome"), rows)
+        say()
+
+
+def _print_summary(summary: Document) -> None:
+    rate = summary["no_match_rate"]
+    unmatched = "" if rate is None else f"; {rate:.0%} of the rest had no confident match"
+    say(f"Searches: {summary['queries']:,}, of which {summary['failed']:,} failed{unmatched}.")
+    if summary["most_found"]:
+        say()
+        rows = [(track["count"], track["id"], track["title"]) for track in summary["most_found"]]
+        print_table(("found", "id", "title"), rows)
+    if stages := summary["milliseconds"]:
+        say()
+        print_table(
+            ("stage", *(f"p{p} ms" for p in PERCENTILES)),
+            [(stage, *(f"{ms:.1f}" for ms in stages[stage].values())) for stage in stages],
+        )

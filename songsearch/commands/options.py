@@ -1,0 +1,38 @@
+"""Options that several verbs share."""
+
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+Db = Annotated[
+    str | None,
+    Option(
+        metavar="URI|FILE",
+        help="A mongodb:// URI or an SQLite file. Default: $SONGSEARCH_DB, or your data folder.",
+    ),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, one line for each item.")]
+Where = Annotated[
+    str | None,
+    Option(metavar="EXPR", help="Only tracks like: genre:jazz AND year>=1960 AND NOT artist:Monk"),
+]
+TrackNames = Annotated[
+    list[str], Argument(metavar="TRACK...", help="An id, its first digits, a file or a folder.")
+]
+Mode = Annotated[
+    Literal["auto", "hum", "clip", "version"],
+    Option(case_sensitive=False, help="What kind of query it is."),
+]
+Using = Annotated[
+    str | None, Option(metavar="MATCHERS", help="Only some of notes, passages and melody.")
+]
+Weights = Annotated[
+    str | None,
+    Option(
+        metavar="NAME=N,...",
+        help="Weigh interval, contour, rhythm, metre, degree and salience (each 1 by default), "
+        "or name a preset: pitch, rhythm, contour, tonal.",
+    ),
+]
+Strict = Annotated[bool, Option("--strict", help="Exact occurrences only, in any key and tempo.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace a file that exists.")]

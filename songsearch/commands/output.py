@@ -1,0 +1,104 @@
+"""Results to stdout; messages and progress to stderr."""
+
+import csv
+import json
+import re
+import sys
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+
+import typer
+
+NO_MATCH, FAILED = 1, 2  # exit statuses
+WIDEST_CELL = 44
+# A tag could otherwise move the cursor, retitle the window or reverse the rest of the line.
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def plain(value: object) -> str:
+    return CONTROLS.sub(" ", "" if value is None else str(value))
+
+
+def say(text: object = "") -> None:
+    print(plain(text))
+
+
+def tell(message: object) -> None:
+    print(plain(message), file=sys.stderr)
+
+
+def complain(message: object) -> None:
+    tell(f"songsearch: {message}")
+
+
+def finish(errors: Sequence[object]) -> None:
+    """End a batch that carried on past its errors."""
+    for error in errors:
+        complain(error)
+    if errors:
+        raise typer.Exit(FAILED)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, default=datetime.isoformat))
+
+
+def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(header)
+    for row in rows:
+        writer.writerow(_inert(cell) if isinstance(cell, str) else cell for cell in row)
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet would run text that starts like a formula."""
+    return "'" * plain(text).lstrip().startswith(("=", "+", "-", "@")) + plain(text)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Rich takes minutes over 100,000 rows. The last column is never cut."""
+    table = [[*map(_cut, row[:-1]), plain(row[-1])] for row in (header, *rows)]
+    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+    for *cells, last in table:
+        padded = (
+            cell + " " * (size - _width(cell)) for cell, size in zip(cells, widths, strict=False)
+        )
+        print("  ".join([*padded, last]).rstrip())
+
+
+def _cut(value: object) -> str:
+    text = plain(value)
+    return text if len(text) <= WIDEST_CELL else text[: WIDEST_CELL - 1] + "…"
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    letters = (letter for letter in text if not unicodedata.combining(letter))
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in letters)
+
+
+def clock(seconds: float) -> str:
+    minutes, second = divmod(int(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,113 @@
+"""`songsearch search`."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from songsearch.commands.options import Db, Json, Mode, Strict, Using, Weights, Where
+from songsearch.commands.output import (
+    FAILED,
+    NO_MATCH,
+    clock,
+    complain,
+    counted,
+    print_json,
+    print_table,
+    say,
+)
+from songsearch.errors import SongsearchError
+from songsearch.library import Library
+from songsearch.results import Hit, SearchResult
+
+NOTE_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
+
+
+def search(
+    queries: Annotated[
+        list[str] | None, Argument(metavar="[QUERY]...", help="Audio or score files.")
+    ] = None,
+    notes: Annotated[
+        str | None,
+        Option(help='Typed notes ("C4 D4 E4:2"), ABC ("K:G GAB"), Parsons code or a rhythm.'),
+    ] = None,
+    mode: Mode = "auto",
+    top: Annotated[int, Option(min=1, help="How many results.")] = 10,
+    where: Where = None,
+    using: Using = None,
+    weights: Weights = None,
+    strict: Strict = False,
+    explain: Annotated[bool, Option("--explain", help="Show the match note by note.")] = False,
+    as_json: Json = False,
+    db: Db = None,
+) -> None:
+    """Find what a hum, a clip, a score or some typed notes are from."""
+    asked: list[dict[str, Any]] = [{"query": query} for query in queries or ()]
+    asked += [{"notes": notes}] * (notes is not None)
+    if not asked:
+        raise SongsearchError("give a file to search with, or --notes")
+    options = {"mode": mode, "top": top, "where": where, "using": using, "weights": weights}
+    options |= {"strict": strict, "explain": explain}
+    with Library(db) as library:
+        if not len(library):
+            complain(f"{library.name} is empty: add music with `songsearch add FOLDER`")
+        raise Exit(max([_ask(library, question, options, as_json) for question in asked]))
+
+
+def _ask(library: Library, question: dict[str, Any], options: dict[str, Any], as_json: bool) -> int:
+    try:
+        result = library.search(**question, **options)
+    except SongsearchError as error:
+        complain(error)
+        if as_json:
+            failed = SearchResult(*question.values(), error.query_id, options["mode"], False, [])
+            print_json(failed.to_json() | {"error": str(error)})
+        return FAILED
+    if result.uncovered:
+        complain(f"{counted(result.uncovered, 'track')} could not be searched: add them again")
+    print_json(result.to_json()) if as_json else print_result(result)
+    sys.stdout.flush()
+    return 0 if result.matched else NO_MATCH
+
+
+def print_result(result: SearchResult) -> None:
+    if result.matched:
+        say(f"{result.query} ({result.mode}): {result.results[0].title}")
+    else:
+        nearest = "; the nearest are" * bool(result.results)
+        say(f"{result.query} ({result.mode}): no confident match{nearest}")
+    if result.results:
+        header = ("#", "confidence", "title", "artist", "kind", "at", "key", "tempo", "id", "file")
+        print_table(header, [(rank, *_cells(hit)) for rank, hit in enumerate(result.results, 1)])
+        if alignment := result.results[0].alignment:
+            say()
+            _print_alignment(alignment)
+    say()
+
+
+def _cells(hit: Hit) -> tuple[object, ...]:
+    return (
+        f"{hit.confidence:.0%}",
+        hit.title,
+        hit.artist,
+        hit.kind,
+        f"{clock(hit.start)}-{clock(hit.end)}",
+        None if hit.transposition is None else f"{hit.transposition:+.1f}",
+        None if hit.tempo_ratio is None else f"x{hit.tempo_ratio:.2f}",
+        hit.id,
+        hit.path and Path(hit.path).name,
+    )
+
+
+def _print_alignment(steps: list[dict[str, Any]]) -> None:
+    print_table(
+        ("second", "query", "second", "track", "step"),
+        [(*_notes(step["query"]), *_notes(step["track"]), step["operation"]) for step in steps],
+    )
+
+
+def _notes(notes: Sequence[tuple[float, float]]) -> tuple[str, str]:
+    names = (f"{NOTE_NAMES[round(pitch) % 12]}{round(pitch) // 12 - 1}" for _, pitch in notes)
+    return f"{notes[0][0]:.2f}" if notes else "", " ".join(names)
