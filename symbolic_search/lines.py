@@ -8,8 +8,8 @@ import numpy as np
 from transcribe.beats import Beats
 from transcribe.notes import Floats, Notes
 
-ONSET, PITCH, SPAN, LENGTH, ACCENT, DEGREE, SALIENCE, OPENING = range(8)
-COLUMNS = 8
+ONSET, PITCH, SPAN, LENGTH, ACCENT, DEGREE, SALIENCE, OPENING, CERTAINTY = range(9)
+COLUMNS = 9
 UNKNOWN = -1.0  # the accent of a note whose beat is not known
 CHORD_SECONDS = 0.04  # onsets closer than this are one chord
 LONGEST_SPAN = 5.0  # in the line's usual notes: nobody hums a long rest in full
@@ -45,7 +45,8 @@ def top_line(notes: Notes) -> Notes:
     return line
 
 
-def describe(notes: Notes, beats: Beats | None = None) -> Floats:
+def describe(notes: Notes, beats: Beats | None = None, certainty: Floats | float = 1) -> Floats:
+    """`certainty` is the probability that each note starts anew, and is no part of the last."""
     onset, pitch = notes["onset"], notes["pitch"]
     length = np.maximum(notes["offset"] - onset, 0.01)
     span = np.maximum(np.append(np.diff(onset), length[-1]), 0.01)
@@ -54,7 +55,7 @@ def describe(notes: Notes, beats: Beats | None = None) -> Floats:
     line[:, ONSET], line[:, PITCH], line[:, LENGTH] = onset, pitch, length
     line[:, SPAN] = np.minimum(span, LONGEST_SPAN * usual)
     line[:, ACCENT] = UNKNOWN if beats is None or len(beats) < 2 else _accents(onset, beats)
-    line[:, DEGREE] = _degrees(pitch, line[:, SPAN])
+    line[:, DEGREE], line[:, CERTAINTY] = _degrees(pitch, line[:, SPAN]), certainty
 
     step = np.diff(pitch, prepend=pitch[0], append=pitch[-1])
     turns = (step[:-1] * step[1:] < 0) & (np.abs(step[:-1]) > 0.5)

@@ -27,7 +27,8 @@ from symbolic_search.strings import intervals
 from symbolic_search.weights import Weights
 from transcribe.notes import Floats, Ints
 
-FINALISTS = 20  # tracks that are compared with the contour
+FINALISTS = 30  # tracks that are compared with the contour
+USUAL_NOTES = 20
 OPENING_SHARE = 0.5  # of queries, which start where the tune does
 SAME_TUNE = 85  # percent of intervals that two versions of one tune share around a place
 WIDEST_MARGIN = 12.0  # nats; also the margin when there is no rival
@@ -57,8 +58,10 @@ class MelodyMatcher:
 
     def score(self, query: Query, shortlists: list[Shortlist]) -> list[Match]:
         matches = []
-        for found in (found for found in shortlists if found.track_ids):
+        for found in shortlists:
             melody, ranking = found.melody, rank(found, query)
+            if not len(ranking.windows):
+                continue
             name = f"{query_kind(melody, query.weights)}_confidence"
             sure = confidences(name, confidence_features(found, ranking))
             # Each further phrase of a long query is one more chance of a coincidence.
@@ -70,7 +73,7 @@ class MelodyMatcher:
                 first, last = found.notes[start + report[[edit.FIRST, edit.LAST]].astype(int)]
                 matches.append(
                     Match(
-                        found.track_ids[row], self.name, "piece", float(score),
+                        str(found.track_ids[row]), self.name, "piece", float(score),
                         confidence=1.0 if query.strict else float(confidence),
                         start=float(first[ONSET]),
                         end=float(last[ONSET] + last[LENGTH]),
@@ -127,36 +130,51 @@ def usable_weights(melody: Melody, weights: Weights) -> Weights:
 
 
 def edit_costs(melody: Melody, weights: Weights) -> edit.Costs:
-    costs, weights = dict(FITTED["edit_costs"]), usable_weights(melody, weights)
+    costs = edit.WRITTEN_COSTS._asdict() if melody.contour is None else dict(FITTED["sung_costs"])
+    weights = usable_weights(melody, weights)
+    costs["breath"] *= weights.rhythm
     for name, weight in (*weights._asdict().items(), ("step", weights.interval)):
         costs[name] *= weight
     if not (weights.interval and weights.rhythm):
         # With pitch or rhythm unchecked, splitting and joining notes could make anything fit.
-        costs["fragmentation"] = costs["consolidation"] = costs["insertion"]
+        costs["fragmentation"] = costs["consolidation"] = costs["deletion"]
     return edit.Costs(**{name: float(cost) for name, cost in costs.items()})
 
 
-def rank(found: Shortlist, query: Query) -> Ranking:
-    melody, kind = found.melody, query_kind(found.melody, query.weights)
+def tempered(cost: Floats, notes: int) -> Floats:
+    """A singer's mistakes are not independent, so evidence grows more slowly than the notes."""
+    return cost * (USUAL_NOTES / notes) ** 0.5
+
+
+def finalists(found: Shortlist, query: Query) -> tuple[Ints, Floats, dict[str, Floats]]:
+    """The best windows by edit distance, their reports, and the features that rerank them."""
+    melody = found.melody
     costs, line = edit_costs(melody, query.weights), melody.readings[0]
     reports = edit.align(line, found.notes, found.windows, costs)
-    prior = _log_prior(found, reports)
-    rows = np.argsort(reports[:, edit.COST] - 0.5 * prior, kind="stable")
-    tracks = np.array(found.track_ids)
-    firsts = np.sort(np.unique(tracks[rows], return_index=True)[1])
-    rows = rows[: firsts[: max(FINALISTS, query.top)][-1] + 1]
-    reports, windows = reports[rows], found.windows[rows]
-    features = {"edit": reports[:, edit.COST], "prior": prior[rows]}
-    if kind == "sung":
-        features |= _sung_features(found, windows, reports, costs)
-    scores = weighted_sum(f"{kind}_score", features) + features["prior"]
+    prior, distance = log_prior(found, reports), tempered(reports[:, edit.COST], len(line))
+    rows = np.argsort(distance - prior, kind="stable")
+    firsts = np.sort(np.unique(found.track_ids[rows], return_index=True)[1])
+    rows = rows[: firsts[: max(FINALISTS, query.top)].max(initial=0) + 1]
+    rows = rows[reports[rows, edit.COST] < edit.NEVER / 2]
+    features = {"edit": distance[rows], "prior": prior[rows]}
+    if len(rows) and query_kind(melody, query.weights) == "sung":
+        features |= _sung_features(found, rows, reports[rows], costs)
+    return rows, reports[rows], features
+
+
+def rank(found: Shortlist, query: Query) -> Ranking:
+    rows, reports, features = finalists(found, query)
+    is_sung = "warped" in features
+    scores = features["prior"] + (
+        weighted_sum("sung_score", features) if is_sung else -features["edit"]
+    )
     order = np.argsort(-scores, kind="stable")
-    best = order[np.sort(np.unique(tracks[rows[order]], return_index=True)[1])]
+    best = order[np.sort(np.unique(found.track_ids[rows[order]], return_index=True)[1])]
     features = {name: values[best] for name, values in features.items()}
     return Ranking(rows[best], reports[best], features, scores[best])
 
 
-def _log_prior(found: Shortlist, reports: Floats) -> Floats:
+def log_prior(found: Shortlist, reports: Floats) -> Floats:
     """The chance of humming from this very place, so that a long piece gains nothing by length."""
     first = reports[:, edit.FIRST].astype(int)
     anywhere = start_weights(found.notes[found.windows[:, 0] + first]) / found.lines[:, OPENINGS]
@@ -168,13 +186,13 @@ def _log_prior(found: Shortlist, reports: Floats) -> Floats:
 
 
 def _sung_features(
-    found: Shortlist, windows: Ints, reports: Floats, costs: edit.Costs
+    found: Shortlist, rows: Ints, reports: Floats, costs: edit.Costs
 ) -> dict[str, Floats]:
-    melody = found.melody
+    melody, windows = found.melody, found.windows[rows]
     notes = len(melody.readings[0])
     others = [edit.align(line, found.notes, windows, costs) for line in melody.readings[1:]]
     per_note = [
-        report[:, edit.COST] / len(line)
+        np.minimum(report[:, edit.COST] / len(line), 10)
         for report, line in zip([reports, *others], melody.readings, strict=True)
     ]
     warped, straight = np.array(
@@ -198,6 +216,12 @@ def _sung_features(
     return {name: np.sqrt(notes) * np.log(0.15 + values) for name, values in measures.items()}
 
 
+def _steadiness(melody: Melody) -> float:
+    """The share of a voice's time on held pitches. Speech glides."""
+    moves = np.abs(np.diff([0, 0] if melody.contour is None else melody.contour))
+    return float((moves < 0.25).sum() / (1 + np.isfinite(moves).sum()))
+
+
 def confidence_features(found: Shortlist, ranking: Ranking) -> dict[str, Floats]:
     """How well each track fits, and how far it is ahead of the best different tune."""
     melody, scores = found.melody, ranking.scores
@@ -217,6 +241,7 @@ def confidence_features(found: Shortlist, ranking: Ranking) -> dict[str, Floats]
     crowd = np.minimum(scores - rivals[4], 2 * WIDEST_MARGIN)
     size, ones = np.log(found.searched) / 10, np.ones(len(scores))
     fits = {name: values / np.sqrt(notes) for name, values in ranking.features.items()}
+    fits["mean_cost"] = np.log(0.1 + ranking.reports[:, edit.COST] / notes)
     return fits | {
         "bias": ones,
         "prior": ranking.features["prior"],
@@ -225,6 +250,9 @@ def confidence_features(found: Shortlist, ranking: Ranking) -> dict[str, Floats]
         "variety": ones * np.log(1 + np.count_nonzero(intervals(melody.readings[0]))),
         "pitched": ones * melody.has_intervals,
         "timed": ones * melody.has_rhythm,
+        "recorded": found.lines[ranking.windows, RECORDED],
+        "in_a_mix": ones * (len(melody.readings) == 1 and melody.contour is not None),
+        "steady": ones * _steadiness(melody),
         "margin": margin,
         "margin_by_size": margin * size,
         "crowd": crowd,

@@ -3,18 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from symbolic_search import rabin_karp
+from symbolic_search.fitted import FITTED
 from symbolic_search.lines import COLUMNS, FEWEST_NOTES, OPENING, tunefulness
 from symbolic_search.matching import Arrays, Melody, Query, Shelf, Symbols, starts_of
-from symbolic_search.scan import best_of_each, scan
+from symbolic_search.scan import OPENING_STEPS, ScanCosts, best_of_each, scan
 from symbolic_search.strings import FINENESS, fine_steps, intervals, merge_repeats
 from symbolic_search.weights import Weights
 from transcribe.notes import Floats, Ints
 
-SURVIVORS = 70  # lines from each scan
+SURVIVORS = 120  # lines from each scan
 SEEDS, COMMON_GRAM = 20, 2000  # lines from hashing; occurrences beyond which a gram is no clue
-MID_PHRASE_COST, UNTUNEFUL_COST = 12, 16  # in the scan's units
 LINE_BREAK = 127  # an interval that no query has, so that no gram spans two lines
 CONTEXT = 8  # notes around a place that its alignment may use
 
@@ -24,13 +25,18 @@ class Shortlist:
     melody: Melody
     notes: Floats  # the surroundings of every place, end to end
     windows: Ints  # rows (first, last, expected end) into `notes`
-    track_ids: list[str]
+    track_ids: NDArray[np.str_]
     lines: Floats  # for each window, its row of the index's "lines"
     skipped: Ints  # notes of its line before each window
     searched: int  # notes in all the lines searched
 
 
 TRACK, SHARE, TUNEFULNESS, OPENINGS, RECORDED = range(5)  # the columns of "lines"
+Passages = tuple[Floats, NDArray[np.str_], Floats, Ints]  # notes, ids, lines, places
+_NO_PASSAGES: Passages = (
+    np.zeros((0, COLUMNS), np.float32), np.zeros(0, str),
+    np.zeros((0, 5), np.float32), np.zeros((0, 3), int),
+)  # fmt: skip
 
 
 def index_lines(tracks: list[Symbols]) -> Arrays:
@@ -48,7 +54,7 @@ def index_lines(tracks: list[Symbols]) -> Arrays:
     origins = _joined(
         [at + first for (_, first), at in zip(merged, starts, strict=False)], np.int32
     )
-    start_costs = (MID_PHRASE_COST * (1 - notes[:, OPENING])).astype(np.int16)
+    openings = (OPENING_STEPS * notes[:, OPENING]).astype(np.int8)
     return {
         "lines": np.array(about, np.float32).reshape(-1, 5),
         "notes": notes,
@@ -56,10 +62,10 @@ def index_lines(tracks: list[Symbols]) -> Arrays:
         "hashes": rabin_karp.build_table(symbols),
         "plain.starts": starts,
         "plain.steps": _steps(lines),
-        "plain.start_costs": start_costs,
+        "plain.openings": openings,
         "merged.starts": starts_of([len(line) for line, _ in merged]),
         "merged.steps": _steps([line for line, _ in merged]),
-        "merged.start_costs": start_costs[origins],
+        "merged.openings": openings[origins],
         "merged.origins": origins,
     }
 
@@ -87,7 +93,7 @@ def shortlist(melody: Melody, shelves: list[Shelf], weights: Weights, query: Que
         if weights.interval:
             views.append(("merged", merge_repeats(line)[0]))
         sources = [
-            ([_scanned(sung, view, shelf, weights) for shelf in shelves], SURVIVORS)
+            ([scanned(sung, view, shelf, weights) for shelf in shelves], SURVIVORS)
             for view, sung in views
             if len(sung) >= FEWEST_NOTES
         ]
@@ -95,60 +101,62 @@ def shortlist(melody: Melody, shelves: list[Shelf], weights: Weights, query: Que
             sources.append(([_seeded(line, shelf) for shelf in shelves], SEEDS))
 
     wanted = [shelf.wanted[shelf.arrays["lines"][:, TRACK].astype(int)] for shelf in shelves]
-    first_lines = starts_of([len(lines) for lines in wanted])
-    ends: dict[int, list[int]] = {}
+    allowed = np.concatenate([np.zeros(0, bool), *wanted])
+    chosen = [np.zeros((0, 2), int)]
     for found, count in sources if shelves else ():
         costs, places = (np.concatenate(column) for column in zip(*found, strict=True))
-        usable = np.flatnonzero(np.concatenate(wanted) & np.isfinite(costs))
+        usable = np.flatnonzero(allowed & np.isfinite(costs))
         if len(usable) > (kept := max(count, 2 * query.top)):
             usable = usable[np.argpartition(costs[usable], kept)[:kept]]
-        for number, place in zip(usable.tolist(), places[usable].tolist(), strict=True):
-            if all(abs(place - other) > CONTEXT // 2 for other in ends.setdefault(number, [])):
-                ends[number].append(place)
+        chosen.append(np.column_stack([usable, places[usable]]))
+    numbers, ends = np.concatenate(chosen).T
+    order = np.lexsort((ends, numbers))
+    numbers, ends = numbers[order], ends[order]
+    apart = (np.diff(numbers, prepend=-1) > 0) | (np.diff(ends, prepend=0) > CONTEXT // 2)
+    apart[1:] |= ends[1:] // CONTEXT != ends[:-1] // CONTEXT
 
-    reach = int(1.5 * max(map(len, melody.readings))) + CONTEXT
-    passages, expected, ids, about, skipped = [], [], [], [], []
-    for number in sorted(ends):
-        on = int(np.searchsorted(first_lines, number, side="right")) - 1
-        arrays, row = shelves[on].arrays, number - first_lines[on]
-        line_start, line_end = arrays["plain.starts"][row : row + 2].tolist()
-        for end in ends[number]:
-            first, last = max(line_start, end - reach), min(line_end, end + CONTEXT)
-            if query.strict:
-                first, last = end + 1 - len(line), end + 1
-            passages.append(arrays["notes"][first:last])
-            expected.append(end - first)
-            skipped.append(first - line_start)
-            about.append(arrays["lines"][row])
-            ids.append(str(shelves[on].ids[int(about[-1][TRACK])]))
-    starts = starts_of([len(passage) for passage in passages])
-    sizes = (np.diff(shelf.arrays["plain.starts"]) for shelf in shelves)
-    return Shortlist(
-        melody=melody,
-        notes=np.concatenate([np.zeros((0, COLUMNS), np.float32), *passages]),
-        windows=np.column_stack([starts[:-1], starts[1:], starts[:-1] + expected]).astype(np.int64),
-        track_ids=ids,
-        lines=np.array(about).reshape(-1, 5),
-        skipped=np.array(skipped, int),
-        searched=sum(int(size @ lines) for size, lines in zip(sizes, wanted, strict=True)),
+    longest = max(map(len, melody.readings))
+    reach = (longest - 1, 1) if query.strict else (int(1.3 * longest) + CONTEXT, CONTEXT)
+    first_lines = starts_of([len(lines) for lines in wanted])
+    parts = [_NO_PASSAGES]
+    for shelf, first, last in zip(shelves, first_lines, first_lines[1:], strict=False):
+        here = apart & (numbers >= first) & (numbers < last)
+        parts.append(_passages(shelf, numbers[here] - first, ends[here], *reach))
+    notes, ids, lines, places = map(np.concatenate, zip(*parts, strict=True))
+    sizes, ends, skipped = places.T
+    edges = starts_of(sizes.tolist())
+    lengths = (np.diff(shelf.arrays["plain.starts"]) for shelf in shelves)
+    searched = sum(int(length @ on) for length, on in zip(lengths, wanted, strict=True))
+    windows = np.column_stack([edges[:-1], edges[1:], edges[:-1] + ends])
+    return Shortlist(melody, notes, windows, ids, lines, skipped, searched)
+
+
+def _passages(shelf: Shelf, rows: Ints, ends: Ints, before: int, after: int) -> Passages:
+    starts, lines = shelf.arrays["plain.starts"], shelf.arrays["lines"][rows]
+    first, last = (
+        np.maximum(starts[rows], ends - before),
+        np.minimum(starts[rows + 1], ends + after),
     )
+    notes = shelf.arrays["notes"].take(rabin_karp.expand_ranges(first, last)[1], axis=0)
+    places = np.column_stack([last - first, ends - first, first - starts[rows]])
+    return notes, shelf.ids[lines[:, TRACK].astype(int)], lines, places
 
 
-def _scanned(query: Floats, view: str, shelf: Shelf, weights: Weights) -> tuple[Floats, Ints]:
+def scanned(query: Floats, view: str, shelf: Shelf, weights: Weights) -> tuple[Floats, Ints]:
     """Each line's lowest cost, and the note where that alignment ends."""
-    arrays, pattern = shelf.arrays, fine_steps(query)
-    steps = arrays[f"{view}.steps"]
+    arrays, pattern, c = shelf.arrays, fine_steps(query), ScanCosts(**FITTED["scan_costs"])
+    steps, lines = arrays[f"{view}.steps"], arrays["lines"]
     if not weights.interval:  # only the direction counts
         pattern[0] = 2 * pattern[0].clip(-FINENESS, FINENESS)
         steps = np.array([2 * steps[0].clip(-FINENESS, FINENESS), steps[1]])
     pitch = weights.interval or min(weights.contour, 1)
     scale = max(pitch, weights.rhythm / 2)
-    costs = scan(
-        pattern, steps, arrays[f"{view}.start_costs"],
-        round(8 * pitch / scale), round((5 if pitch else 8) * weights.rhythm / scale),
-    )  # fmt: skip
+    c = c._replace(
+        pitch=round(c.pitch * pitch / scale), rhythm=round(c.rhythm * weights.rhythm / scale)
+    )
+    costs = scan(pattern, steps, arrays[f"{view}.openings"], c)
     lowest, places = best_of_each(costs, arrays[f"{view}.starts"])
-    lowest = lowest + UNTUNEFUL_COST * (1 - arrays["lines"][:, TUNEFULNESS])
+    lowest = lowest + c.line_prior * np.log(np.sqrt(lines[:, OPENINGS]) / lines[:, SHARE])
     return lowest, arrays["merged.origins"][places] if view == "merged" else places
 
 

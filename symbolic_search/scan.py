@@ -4,6 +4,8 @@ A row of the table depends on earlier rows only, never on itself, so its loop ru
 lanes over all tunes laid end to end.
 """
 
+from typing import NamedTuple
+
 import numba
 import numpy as np
 from numpy import int16
@@ -11,18 +13,29 @@ from numpy import int16
 from transcribe.notes import Ints
 
 BLOCK = 2048  # places at a time, to stay in the processor's cache
-# Costs, in the units of strings.FINENESS.
-PITCH_CAP, RHYTHM_CAP = 22, 10
-EXTRA_NOTE, MISSED_NOTE, WRONG_NOTE = 9, 11, 22
+OPENING_STEPS = 16
+
+
+class ScanCosts(NamedTuple):
+    """In the units of strings.FINENESS. training/fit_melody.py fits them."""
+
+    pitch: int  # eighths of a unit for each unit of error
+    rhythm: int
+    pitch_cap: int
+    rhythm_cap: int
+    extra_note: int
+    missed_note: int
+    wrong_note: int
+    mid_phrase: int  # starting where no phrase does
+    later_phrase: int  # starting after the opening
+    line_prior: int  # for each nat by which a line is less likely to be hummed from any one place
 
 
 @numba.njit(cache=True, nogil=True)
-def scan(
-    query: Ints, steps: Ints, start_costs: Ints, pitch_weight: int, rhythm_weight: int
-) -> Ints:
-    """The cost of the query's best alignment that ends at each note. Weights are in eighths.
+def scan(query: Ints, steps: Ints, openings: Ints, c: ScanCosts) -> Ints:
+    """The cost of the query's best alignment that ends at each note.
 
-    `query` and `steps` are as strings.fine_steps gives them.
+    `query` and `steps` are as strings.fine_steps gives them; `openings` are in OPENING_STEPS.
     """
     notes, reach = steps.shape[1], 2 * query.shape[1]
     costs = np.empty(notes, int16)
@@ -31,16 +44,19 @@ def scan(
         first, last = max(block - reach, 0), min(block + BLOCK, notes)
         size = last - first
         older, old, new = rows[0, :size], rows[1, :size], rows[2, :size]
-        older[:], old[:] = 8000, start_costs[first:last]
+        intervals, ratios, opens = steps[0, first:last], steps[1, first:last], openings[first:last]
+        for j in range(size):
+            inside = int16(OPENING_STEPS - opens[j])
+            old[j] = int16(int16(inside * c.mid_phrase) >> 4) + int16(c.later_phrase) * (inside > 0)
+            older[j] = 8000
         for i in range(1, query.shape[1]):
-            rhythm = rhythm_weight if i < query.shape[1] - 1 else 0  # the last note is cut short
-            new[:2] = old[:2] + PITCH_CAP
-            _row(
-                new, old, older, steps[0, first:last], steps[1, first:last],
-                query[0, i], query[0, i - 1], query[1, i], int16(pitch_weight), int16(rhythm),
-            )  # fmt: skip
+            rhythm = c.rhythm if i < query.shape[1] - 1 else 0  # the last note is cut short
+            for j in range(min(size, 2)):
+                new[j] = old[j] + c.wrong_note
+            _row(new, old, older, intervals, ratios, query[:, i], query[:, i - 1], rhythm, c)
             older, old, new = old, new, older
-        costs[block:last] = old[block - first :]
+        for j in range(block, last):
+            costs[j] = old[j - first]
     return costs
 
 
@@ -48,24 +64,25 @@ def scan(
 def _gap(a: int, b: int, cap: int, weight: int) -> int:
     # Every step is narrowed again, or Numba widens it to 64 bits and the lanes are lost.
     distance = min(max(int16(a - b), int16(b - a)), int16(cap))
-    return int16(int16(distance * weight) >> 3)  # type: ignore[return-value]
+    return int16(int16(distance * int16(weight)) >> 3)  # type: ignore[return-value]
 
 
 @numba.njit(cache=True)
 def _row(
     new: Ints, old: Ints, older: Ints, intervals: Ints, ratios: Ints,
-    interval: int, previous: int, ratio: int, pitch_weight: int, rhythm_weight: int,
+    step: Ints, previous: Ints, rhythm: int, c: ScanCosts,
 ) -> None:  # fmt: skip
-    two = int16(interval + previous)
-    extra = int16(EXTRA_NOTE + min(abs(interval), abs(previous), 8) // 2)
+    interval, ratio, two = step[0], step[1], int16(step[0] + previous[0])
+    extra = int16(c.extra_note + min(abs(interval), abs(previous[0]), 8) // 2)
+    missed_note, wrong_note = int16(c.missed_note), int16(c.wrong_note)
     for j in range(len(new) - 2):
         one_step = intervals[j + 2]
         two_steps = int16(one_step + intervals[j + 1])
-        timing = _gap(ratio, ratios[j + 2], RHYTHM_CAP, rhythm_weight)
-        same = int16(old[j + 1] + timing + _gap(interval, one_step, PITCH_CAP, pitch_weight))
-        added = int16(older[j + 1] + extra + _gap(two, one_step, PITCH_CAP, pitch_weight))
-        missed = int16(old[j] + MISSED_NOTE + _gap(interval, two_steps, PITCH_CAP, pitch_weight))
-        wrong = int16(older[j] + WRONG_NOTE + _gap(two, two_steps, PITCH_CAP, pitch_weight))
+        timing = _gap(ratio, ratios[j + 2], c.rhythm_cap, rhythm)
+        same = int16(old[j + 1] + timing + _gap(interval, one_step, c.pitch_cap, c.pitch))
+        added = int16(older[j + 1] + extra + _gap(two, one_step, c.pitch_cap, c.pitch))
+        missed = int16(old[j] + missed_note + _gap(interval, two_steps, c.pitch_cap, c.pitch))
+        wrong = int16(older[j] + wrong_note + _gap(two, two_steps, c.pitch_cap, c.pitch))
         new[j + 2] = min(min(same, added), min(missed, wrong))
 
 

@@ -59,17 +59,27 @@ def _context(x: Tensor) -> Tensor:
     """What all keys are doing, over a second or so: cheap, being once a frame."""
     summary = layers.Conv2D(64, 1, activation="relu")(ops.max(x, axis=2, keepdims=True))
     for dilation in (1, 3, 9):
-        summary += layers.Conv2D(
+        summary += DilatedConv(
             64, (3, 1), padding="same", dilation_rate=(dilation, 1), activation="relu"
         )(summary)
     return layers.Conv2D(WIDTH, 1, kernel_initializer="zeros")(summary)
 
 
 class DilatedConv(layers.Conv2D):
-    """Keras emulates dilation by shuffling the input, which is slower than asking for it."""
+    """Dilated in time, as a plain convolution of frames laid side by side.
+
+    TensorFlow's own dilation trains two to sixty times slower, depending on the processor.
+    """
 
     def convolution_op(self, inputs: Tensor, kernel: Tensor) -> Tensor:
-        return tf.nn.conv2d(inputs, kernel, 1, "SAME", dilations=self.dilation_rate)
+        step, side = self.dilation_rate[0], self.kernel_size[1] // 2
+        batch, frames, keys, channels = ops.shape(inputs)
+        x = tf.pad(inputs, ((0, 0), (0, -frames % step), (side, side), (0, 0)))
+        x = tf.reshape(x, (batch, -1, step * (keys + 2 * side), channels))
+        x = tf.reshape(
+            tf.nn.conv2d(x, kernel, 1, "SAME"), (batch, -1, keys + 2 * side, self.filters)
+        )
+        return tf.slice(x, (0, 0, side, 0), (batch, frames, keys, self.filters))
 
 
 class Intervals(layers.Layer):

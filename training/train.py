@@ -21,7 +21,7 @@ from transcribe.heads import FIRST_FAMILY, FRAME, LEAD, OFFSET, ONSET, VELOCITY
 from transcribe.notes import Floats
 from transcribe.spectrum import spectrogram
 
-BATCH, CROP_FRAMES = 6, 100
+BATCH, CROP_FRAMES = 6, 108
 POOL_SCENES, BATCHES_PER_SCENE = 600, 2
 CHECKPOINT_SECONDS = 120
 LOSS_WEIGHTS = {"onset": 4, "frame": 0.7, "offset": 0.5, "velocity": 1, "lead": 1, "family": 0.05}

@@ -39,7 +39,6 @@ SUMMARY = np.dtype(
 class Polyphony:
     notes: Notes
     lead: Notes  # the melody; its program is the voice's where it is sung
-    lead_contour: Floats  # its pitch in every frame, NaN where it rests
     accompaniment: float  # how much sounds besides the strongest note, as a share of it
     duration: float
 
@@ -66,8 +65,6 @@ def decode(windows: Iterable[tuple[Chunk, Floats]]) -> Polyphony:
     return Polyphony(
         notes=_notes(starts, stops, len(summary)),
         lead=_lead(summary),
-        lead_contour=np.where(summary["lead"] > LEAD_THRESHOLD, summary["lead_key"], np.nan)
-        + LOWEST_PITCH,
         accompaniment=rest / max(top, 1),
         duration=len(summary) / FRAME_RATE,
     )

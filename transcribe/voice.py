@@ -1,6 +1,6 @@
 """Cut one voice's pitch track into notes, with a small network that reads the track."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -15,6 +15,7 @@ PITCH_LAGS = (-8, -4, -2, -1, 1, 2, 4, 8)
 FEATURES = 32
 ONSET_THRESHOLD = 0.3  # a probability; training/segmenter.py reports its neighbours' scores
 SHORTEST_NOTE = 4  # frames
+CLEAR_TONE = 0.7  # the pitch model's confidence
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,18 @@ class Voice:
     track: Floats
     onset: Floats  # the probability that a note starts
     sounding: Floats  # the probability that a note sounds
+
+    def generous(self) -> "Voice":
+        """With every clear tone as a note. A score leaves out what a search can still use."""
+        level = self.track[:, BANDS].max(axis=1)
+        clear = (self.track[:, CONFIDENCE] > CLEAR_TONE) & (level > _loudest_nearby(level) - 25)
+        return replace(self, sounding=np.maximum(self.sounding, clear))
+
+    def certainty(self, notes: Notes) -> Floats:
+        """From 0 to 1: how sure it is that each note starts anew."""
+        frames = np.round(notes["onset"] * TRACK_RATE).astype(int)
+        gaps = notes["onset"] - np.append(-1, notes["offset"][:-1])
+        return np.clip(self.onset[frames] / 0.5 + np.maximum(gaps, 0) / 0.2, 0, 1)
 
     @property
     def contour(self) -> Floats:
@@ -75,11 +88,15 @@ def held_pitch(track: Floats) -> float:
     return float(np.average(track[:, PITCH], weights=weights * (abs(track[:, PITCH] - median) < 1)))
 
 
+def _loudest_nearby(level: Floats) -> Floats:
+    return sliding_window_view(np.pad(level, 60, "edge"), 121).max(axis=1)
+
+
 def segmenter_features(track: Floats) -> Floats:
     """Shape (frames, FEATURES); free of key and of recording level."""
     pitch, confidence, bands = track[:, PITCH], track[:, CONFIDENCE], track[:, BANDS]
     level = bands.max(axis=1)
-    nearby = sliding_window_view(np.pad(level, 60, "edge"), 121).max(axis=1)
+    nearby = _loudest_nearby(level)
     loudness = np.maximum(level - nearby + 50, 0) / 25
     bands = np.maximum(bands - nearby[:, None], -60)
 

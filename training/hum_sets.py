@@ -1,0 +1,122 @@
+"""The public humming sets as the melody matcher sees them. Slow steps are kept in WORK."""
+
+import csv
+import pickle
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from songsearch.features import analyse, unpack
+from songsearch.phrasing import lead_melodies, sung_melodies
+from symbolic_search.lines import describe
+from symbolic_search.matching import Query, Shelf, Symbols
+from symbolic_search.melody import MelodyMatcher
+from symbolic_search.melody_shortlist import Shortlist
+from training.distractors import distinct_tunes
+from transcribe.audio import read_audio
+from transcribe.notes import Floats, Ints
+from transcribe.pitch_track import track_pitch
+from transcribe.polyphonic import transcribe_polyphony
+from transcribe.sources import list_pieces
+from transcribe.spectrum import SAMPLE_RATE
+from transcribe.voice import segment
+
+SETS = ("hum-mirqbsh", "hum-ioacas", "hum-arrangements")
+LAST_TARGET = "00048"  # of hum-mirqbsh; the Essen tunes follow
+MANY_TUNES = 100_000
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    name: str
+    tracks: dict[str, Symbols]
+    shelf: Shelf
+
+    @classmethod
+    def of(cls, name: str, tracks: dict[str, Symbols]) -> "Catalogue":
+        arrays = MelodyMatcher().index(list(tracks.values()))
+        return cls(name, tracks, Shelf(arrays, np.array(list(tracks)), np.ones(len(tracks), bool)))
+
+
+@dataclass(frozen=True)
+class Hum:
+    query: Query
+    targets: list[str]
+    catalogue: Catalogue
+
+    def shortlists(
+        self, wanted: Ints | None = None, extra: Sequence[Shelf] = ()
+    ) -> list[Shortlist]:
+        shelf = self.catalogue.shelf
+        shelf = shelf if wanted is None else replace(shelf, wanted=wanted.astype(bool))
+        return MelodyMatcher().shortlist(self.query, [shelf, *extra])
+
+
+@dataclass(frozen=True)
+class Material:
+    """What a hum must not be taken for, and what must not be taken for a hum."""
+
+    many_tunes: Shelf
+    recordings: Shelf
+    not_hums: list[Hum]  # speech, noise, and the melodies of unrelated music
+
+
+def kept(path: Path, make: Callable[[], T]) -> T:
+    if not path.exists():
+        path.write_bytes(pickle.dumps(make()))
+    made: T = pickle.loads(path.read_bytes())
+    return made
+
+
+def analysed(work: Path, name: str, folder: Path) -> dict[str, Symbols]:
+    def pack_all() -> dict[str, bytes]:
+        return {p.stem: analyse(p, list_pieces(p)[0]).packed for p in sorted(folder.iterdir())}
+
+    return {stem: unpack(data) for stem, data in kept(work / f"{name}.tracks", pack_all).items()}
+
+
+def _pitch_tracks(folder: Path) -> list[tuple[list[str], Floats]]:
+    with (folder / "queries.csv").open() as file:
+        return [
+            (row["targets"].split("|"), track_pitch(read_audio(folder / row["query"])))
+            for row in csv.DictReader(file)
+        ]
+
+
+def load_hums(work: Path, data: Path) -> list[Hum]:
+    tracks = {name: analysed(work, name, data / name / "catalogue") for name in SETS}
+    tracks["hum-ioacas"] |= {k: v for k, v in tracks["hum-mirqbsh"].items() if k > LAST_TARGET}
+    hums = []
+    for name in SETS:
+        catalogue = Catalogue.of(name, tracks[name])
+        for targets, track in kept(work / f"{name}.hums", partial(_pitch_tracks, data / name)):
+            hums.append(Hum(Query(sung_melodies(segment(track))), targets, catalogue))
+    return hums
+
+
+def load_material(work: Path, data: Path, catalogue: Catalogue) -> Material:
+    def many_tunes() -> Shelf:
+        tunes = distinct_tunes(work, MANY_TUNES - len(catalogue.tracks))
+        tracks = {f"tune {i}": Symbols(n, [describe(n)], False) for i, n in enumerate(tunes)}
+        return Catalogue.of("many", tracks).shelf
+
+    def not_hums() -> list[Query]:
+        speech = np.load(work / "speech.npy")
+        sounds = [[part] for part in np.array_split(speech, len(speech) // SAMPLE_RATE // 5)]
+        sounds += [list(read_audio(path)) for path in sorted((data / "noise").glob("*.opus"))]
+        melodies = [sung_melodies(segment(track_pitch(sound))) for sound in sounds]
+        for path in sorted((data / "clips-gtzan" / "catalogue").iterdir())[::8]:
+            lead = transcribe_polyphony(list(read_audio(path))[:2]).lead
+            melodies.append(lead_melodies(lead))
+        return [Query(phrases) for phrases in melodies if phrases]
+
+    return Material(
+        kept(work / "many.shelf", many_tunes),
+        Catalogue.of("covers", analysed(work, "covers80", data / "covers80" / "recordings")).shelf,
+        [Hum(query, [], catalogue) for query in kept(work / "not.hums", not_hums)],
+    )
