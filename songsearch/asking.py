@@ -7,7 +7,13 @@ from pathlib import Path
 
 from songsearch.errors import blaming
 from songsearch.phrasing import MOST_PHRASES, PHRASE_NOTES, lead_melodies, phrases, sung_melodies
-from symbolic_search.lines import FEWEST_NOTES, describe, melodic_lines, tunefulness
+from symbolic_search.lines import (
+    FEWEST_NOTES,
+    describe,
+    described_lines,
+    melodic_lines,
+    tunefulness,
+)
 from symbolic_search.matching import Matcher, Melody, Query
 from symbolic_search.strings import readable_strings
 from symbolic_search.typed import MOST_CHARACTERS, parse_typed
@@ -64,7 +70,7 @@ def file_query(path: Path) -> Query:
 
 
 def score_query(music: Music) -> Query:
-    lines = [describe(line, music.beats) for line in melodic_lines(music.notes)]
+    lines = described_lines(music.notes, melodic_lines(music.notes), music.beats)
     if not lines:
         raise ValueError(f"a melody needs at least {FEWEST_NOTES} notes")
     line = max(lines, key=lambda line: tunefulness(line) * min(len(line), PHRASE_NOTES))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from db import Document
-from symbolic_search.lines import FEWEST_NOTES, describe, melodic_lines, top_line
+from symbolic_search.lines import FEWEST_NOTES, describe, described_lines, melodic_lines, top_line
 from symbolic_search.matching import Symbols, starts_of
 from symbolic_search.strings import readable_strings
 from transcribe.beats import Music
@@ -37,9 +37,11 @@ def analyse(path: Path, piece: Piece) -> Analysis:
         heard = transcribe_audio(path)
         assert heard.polyphony
         # The network's notes even for one voice, because a clip of it may not pass for one.
-        music = Music(heard.polyphony.notes, heard.music.beats)
+        music = Music(heard.polyphony.notes, heard.music.beats) if heard.voice else heard.music
         lines = (
-            [heard.music.notes] if heard.voice else [heard.polyphony.lead, top_line(music.notes)]
+            [heard.music.notes]
+            if heard.voice
+            else [heard.polyphony.lead, top_line(heard.polyphony.notes)]
         )
         model, duration = heard.model, heard.duration
     lines = [line for line in lines if len(line) >= FEWEST_NOTES]
@@ -69,5 +71,5 @@ def unpack(packed: bytes) -> Symbols:
     """Raises one of UNPACK_ERRORS if the bytes are damaged."""
     with np.load(io.BytesIO(packed)) as arrays:
         lines, beats = np.split(arrays["lines"], arrays["line_starts"])[1:-1], arrays["beats"]
-        described = [describe(line, beats) for line in lines]
-        return Symbols(arrays["notes"], described, bool(arrays["is_recording"]))
+        notes = arrays["notes"]
+        return Symbols(notes, described_lines(notes, lines, beats), bool(arrays["is_recording"]))

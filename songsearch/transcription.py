@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from transcribe.beats import Beats
     from transcribe.notes import Notes
 
-MODELS = ("auto", "poly", "mono")
-FORMATS = ("mid", "json", "csv")
+MODELS = ("auto", "poly", "mono", "drums", "melody")
+FORMATS = ("mid", "musicxml", "json", "csv", "png", "svg")
 SUFFIX_SPELLINGS = {"midi": "mid", "xml": "musicxml"}
 
 

@@ -6,6 +6,7 @@ A line is a float32 array with a row a note and the columns named below.
 import numpy as np
 
 from transcribe.beats import Beats
+from transcribe.keys import MAJOR_PROFILE
 from transcribe.notes import Floats, Notes
 
 ONSET, PITCH, SPAN, LENGTH, ACCENT, DEGREE, SALIENCE, OPENING, CERTAINTY = range(9)
@@ -14,20 +15,29 @@ UNKNOWN = -1.0  # the accent of a note whose beat is not known
 CHORD_SECONDS = 0.04  # onsets closer than this are one chord
 LONGEST_SPAN = 5.0  # in the line's usual notes: nobody hums a long rest in full
 FEWEST_NOTES = 3
-# Krumhansl and Kessler's ratings of each degree in a major key; a minor key counts as its relative.
-MAJOR_PROFILE = np.array([6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88])
+SOUND_EFFECTS = 120  # General MIDI programs from here on have no tune
+# A minor key counts as its relative major.
 KEY_PROFILES = np.array([np.roll(MAJOR_PROFILE, tonic) for tonic in range(12)])
 
 
 def melodic_lines(notes: Notes) -> list[Notes]:
     """The top of each part, and of all parts together, for a melody that moves between them."""
-    pitched = notes[~notes["is_drum"]]
+    pitched = notes[~notes["is_drum"] & (notes["program"] < SOUND_EFFECTS)]
     parts = [pitched[pitched["instrument"] == i] for i in np.unique(pitched["instrument"])]
     lines = {}
     for line in map(top_line, parts + [pitched] * (len(parts) > 1)):
         if len(line) >= FEWEST_NOTES:
             lines[np.diff(line["pitch"]).tobytes()] = line  # a doubled part is one line
     return list(lines.values())
+
+
+def described_lines(notes: Notes, lines: list[Notes], beats: Beats) -> list[Floats]:
+    """A line is the less certain, the more of its instruments' notes it leaves out."""
+    played = (np.isin(notes["instrument"], np.unique(line["instrument"])).sum() for line in lines)
+    return [
+        describe(line, beats, len(line) / max(count, len(line)))
+        for line, count in zip(lines, played, strict=True)
+    ]
 
 
 def top_line(notes: Notes) -> Notes:
@@ -87,4 +97,4 @@ def tunefulness(line: Floats) -> float:
     steps = np.abs(np.diff(line[:, PITCH]))
     stepwise = np.mean((steps > 0.5) & (steps < 4.5))
     high_enough = np.clip((np.median(line[:, PITCH]) - 45) / 12, 0, 1)
-    return float(min(stepwise / 0.45, 1) * high_enough)
+    return float(min(stepwise / 0.45, 1) * high_enough * np.sqrt(line[:, CERTAINTY].mean()))

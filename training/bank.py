@@ -19,7 +19,7 @@ from transcribe.spectrum import SAMPLE_RATE
 
 GENERAL_MIDI = ("FluidR3_GM", "MuseScore_General_Full", "TimGM6mb", "OPL-3_FM_128M")
 DRUM_KITS = ("Black_Pearl_4_LV2", "Red_Zeppelin_4_LV2")
-DRUMS = 128  # stands in the place of a program
+PERCUSSION = 128  # stands in the place of a program
 RANGES = {
     "piano": (21, 108), "mallets": (48, 102), "organ": (33, 96), "guitar": (36, 90),
     "bass": (24, 63), "strings": (30, 99), "brass": (33, 87), "saxophone": (39, 87),
@@ -53,9 +53,9 @@ def build_bank(folder: Path, soundfonts: Path, salamander: Path, rng: np.random.
     patches: dict[int, dict[str, list[Sample]]] = defaultdict(lambda: defaultdict(list))
     with (folder / "bank.int16").open("wb") as file:
         for font, program, pitch, velocity, audio in (row for rows in sources for row in rows):
-            if np.abs(audio).max() < 1e-4 or (program != DRUMS and not _in_tune(audio, pitch)):
+            if np.abs(audio).max() < 1e-4 or (program != PERCUSSION and not _in_tune(audio, pitch)):
                 continue
-            audio = _trimmed(audio)
+            audio = trimmed(audio)
             loudness = np.sqrt(np.mean(audio[: SAMPLE_RATE // 4] ** 2))
             patches[program][font].append(Sample(pitch, velocity, file.tell() // 2, len(audio)))
             file.write(np.clip(audio * 2000 / loudness, -32767, 32767).astype(np.int16).tobytes())
@@ -66,7 +66,7 @@ def build_bank(folder: Path, soundfonts: Path, salamander: Path, rng: np.random.
     (folder / "bank.pickle").write_bytes(pickle.dumps({p: f for p, f in usable.items() if f}))
 
 
-def _trimmed(audio: Floats) -> Floats:
+def trimmed(audio: Floats) -> Floats:
     """Start where the attack becomes audible, so that the label is where a listener puts it."""
     size = np.abs(audio)
     start = np.argmax(size > 0.1 * size[: SAMPLE_RATE // 2].max())
@@ -107,7 +107,7 @@ def _from_soundfont(path: Path) -> Iterator[Source]:
         if synth.sfpreset_name(font, bank, preset):
             synth.program_select(0, font, bank, preset)
             for pitch in range(35, 82):
-                yield f"{path.stem} {preset}", DRUMS, pitch, 100, play(pitch, 100, 1.5)
+                yield f"{path.stem} {preset}", PERCUSSION, pitch, 100, play(pitch, 100, 1.5)
     for program, family in () if is_kit else FAMILY_OF_PROGRAM.items():
         synth.program_select(0, font, 0, program)
         low, high = RANGES[FAMILIES[family].name]

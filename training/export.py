@@ -1,4 +1,4 @@
-"""Ship trained weights: `python -m training.export WORK/weights.npz`.
+"""Ship trained weights: `python -m training.export pitched|rhythm WEIGHTS`.
 
 The ONNX graph is written layer by layer, channels first. A general converter keeps the transposes
 and reshapes that suit training, and its model runs at a third of the speed.
@@ -14,11 +14,10 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from training.network import Intervals, KeyBias, load_network
+from training.network import NETWORKS, Intervals, KeyBias, load_network
 from transcribe.notes import Floats
+from transcribe.runtime import MODELS
 
-SHIPPED_WEIGHTS = Path(__file__).with_name("pitched-weights.npz")
-SHIPPED_MODEL = Path(__file__).parents[1] / "transcribe" / "models" / "pitched.onnx"
 PLAIN_OPERATIONS = {"Relu": "Relu", "Add": "Add", "Sigmoid": "Sigmoid", "StopGradient": "Identity"}
 
 
@@ -60,7 +59,13 @@ class Graph:
         if isinstance(layer, Intervals):
             return self._intervals(layer, x, *weights)
         reach = (np.array(layer.kernel_size) // 2 * layer.dilation_rate).tolist()
-        x = self.convolve(x, *weights, dilations=layer.dilation_rate, pads=reach * 2)
+        reach = [
+            r * (layer.padding == "same" and s == 1)
+            for r, s in zip(reach, layer.strides, strict=True)
+        ]
+        x = self.convolve(
+            x, *weights, dilations=layer.dilation_rate, pads=reach * 2, strides=layer.strides
+        )
         return self.add("Relu", x) if layer.activation is keras.activations.relu else x
 
     def _intervals(self, layer: Intervals, x: str, kernel: Floats, bias: Floats) -> str:
@@ -101,9 +106,12 @@ def to_onnx(network: keras.Model) -> bytes:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", choices=NETWORKS)
     parser.add_argument("weights", type=Path)
-    shutil.copy(parser.parse_args().weights, SHIPPED_WEIGHTS)  # the next run resumes from these
-    SHIPPED_MODEL.write_bytes(to_onnx(load_network(SHIPPED_WEIGHTS)))
+    args = parser.parse_args()
+    (MODELS / f"{args.name}.onnx").write_bytes(to_onnx(load_network(args.name, args.weights)))
+    # The next run resumes from these.
+    shutil.copy(args.weights, Path(__file__).with_name(f"{args.name}-weights.npz"))
 
 
 if __name__ == "__main__":

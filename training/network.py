@@ -1,4 +1,4 @@
-"""The onsets-and-frames network. Every weight is shared across pitch."""
+"""The pitched onsets-and-frames network, and the rhythm network for drums and beats."""
 
 from pathlib import Path
 
@@ -7,17 +7,22 @@ import numpy as np
 import tensorflow as tf
 from keras import layers, ops
 
+from transcribe import rhythm
 from transcribe.heads import FIRST_FAMILY, HEADS
+from transcribe.instruments import DRUMS
 from transcribe.spectrum import CHANNELS, SEMITONES
 
-WIDTH = 32
+WIDTH, RHYTHM_WIDTH = 32, 64
 OCTAVES = SEMITONES // 12
 
 Tensor = keras.KerasTensor
 
 
-def build_network() -> keras.Model:
-    """(batch, frames, SEMITONES, CHANNELS) to logits (batch, frames, SEMITONES, HEADS)."""
+def pitched_network() -> keras.Model:
+    """(batch, frames, SEMITONES, CHANNELS) to logits (batch, frames, SEMITONES, HEADS).
+
+    Every weight is shared across pitch.
+    """
     spectrogram = keras.Input((None, SEMITONES, CHANNELS), name="spectrogram")
     x = layers.Conv2D(16, 3, padding="same", activation="relu")(
         layers.Rescaling(4, -1)(spectrogram)
@@ -40,19 +45,47 @@ def build_network() -> keras.Model:
     return keras.Model(spectrogram, [onset, sustained, family])
 
 
-def load_network(weights: Path | None) -> keras.Model:
-    network = build_network()
+def rhythm_network() -> keras.Model:
+    """(batch, frames, SEMITONES, rhythm.CHANNELS) to logits (batch, frames, 1, DOWNBEAT + 1)."""
+    features = keras.Input((None, SEMITONES, rhythm.CHANNELS))
+    x = layers.Conv2D(24, 3, strides=(1, 3), padding="same", activation="relu")(features)
+    x = _block(x, (3, 3), 1)
+    # Drums are told apart by where they lie; a new harmony is one wherever it lies.
+    anywhere = layers.Conv2D(RHYTHM_WIDTH, 1)(ops.max(x, axis=2, keepdims=True))
+    x = ops.relu(layers.Conv2D(RHYTHM_WIDTH, (1, SEMITONES // 3))(x) + anywhere)
+    for dilation in (1, 2, 4, 1, 8):
+        x = _block(x, (3, 1), dilation, _damped())
+    hits = layers.Conv2D(len(DRUMS), (3, 1), padding="same", **_head(-3))(x)
+    forces = layers.Conv2D(len(DRUMS), 1, **_head(0))(x)
+    for dilation in (14, 25, 50, 10, 35, 70, 5, 2):
+        x = _block(x, (3, 1), dilation, _damped())
+    return keras.Model(features, [hits, forces, layers.Conv2D(2, 1, **_head(-2))(x)])
+
+
+NETWORKS = {"pitched": pitched_network, "rhythm": rhythm_network}
+
+
+def load_network(name: str, weights: Path | None) -> keras.Model:
+    network = NETWORKS[name]()
     if weights:
         network.set_weights(list(np.load(weights).values()))
     return network
+
+
+def _damped() -> keras.Initializer:
+    """Small, so that a deep stack starts near the identity."""
+    return keras.initializers.VarianceScaling(0.1)
 
 
 def _head(bias: float) -> dict[str, object]:
     return {"kernel_initializer": "zeros", "bias_initializer": keras.initializers.Constant(bias)}
 
 
-def _block(x: Tensor, kernel: tuple[int, int], dilation: int) -> Tensor:
-    return ops.relu(x + DilatedConv(WIDTH, kernel, padding="same", dilation_rate=(dilation, 1))(x))
+def _block(
+    x: Tensor, kernel: tuple[int, int], dilation: int, start: object = "glorot_uniform"
+) -> Tensor:
+    options = {"padding": "same", "dilation_rate": (dilation, 1), "kernel_initializer": start}
+    return ops.relu(x + DilatedConv(x.shape[-1], kernel, **options)(x))
 
 
 def _context(x: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from training.bank import build_bank
+from training.kits import build_kits
 from training.singer import build_singers
 from transcribe.errors import UnreadableError
 from transcribe.midi import read_midi
@@ -29,11 +30,13 @@ def main() -> None:
     parser.add_argument("--midi", type=Path, required=True, help="folder of arrangements")
     parser.add_argument("--salamander", type=Path, required=True, help="folder of piano samples")
     parser.add_argument("--soundfonts", type=Path, default=Path("/usr/share/sounds/sf2"))
+    parser.add_argument("--hydrogen", type=Path, default=Path("/usr/share/hydrogen"))
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     build_arrangements(args.work, args.midi)
     build_singers(args.work, np.random.default_rng(0))
     build_bank(args.work, args.soundfonts, args.salamander, np.random.default_rng(0))
+    build_kits(args.work, args.hydrogen)
 
 
 if __name__ == "__main__":

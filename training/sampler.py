@@ -4,7 +4,7 @@ import numba
 import numpy as np
 from numpy.random import Generator
 
-from training.bank import DRUMS, Bank
+from training.bank import Bank
 from transcribe.instruments import FAMILIES, FAMILY_OF_PROGRAM
 from transcribe.notes import Floats, Ints, Notes
 from transcribe.spectrum import SAMPLE_RATE
@@ -21,15 +21,14 @@ def play(
     weights = np.array([FONT_WEIGHTS.get(font[:5], 1) for font in fonts])
     samples = list(fonts.values())[rng.choice(len(fonts), p=weights / weights.sum())]
     keys, velocities = np.array(samples)[:, :2].T
-    is_drum = program == DRUMS
-    expressive = not is_drum and FAMILIES[FAMILY_OF_PROGRAM[program]].name not in FIXED_PITCH
-    notes = _playable(notes, keys, reach=0 if is_drum else 3)
+    expressive = FAMILIES[FAMILY_OF_PROGRAM[program]].name not in FIXED_PITCH
+    notes = _playable(notes, keys)
     notes = notes[notes["onset"] < seconds]
 
     audio = np.zeros(int(seconds * SAMPLE_RATE), np.float32)
     release = rng.uniform(0.015, 0.05 if expressive else 0.1)
     vibrato = expressive * (rng.random() < 0.6) * rng.uniform(0.05, 0.35)
-    legato, timbre_shift = expressive * rng.uniform(0, 0.9), rng.uniform(-2, 2) * (not is_drum)
+    legato, timbre_shift = expressive * rng.uniform(0, 0.9), rng.uniform(-2, 2)
     for i, note in enumerate(notes):
         misfit = np.abs(keys - note["pitch"] + timbre_shift) * 20
         sample = samples[np.argmin(misfit + np.abs(velocities - int(note["velocity"])))]
@@ -39,7 +38,7 @@ def play(
         skip = min(int(rng.uniform(0.05, 0.25) * SAMPLE_RATE), sample.length // 4) * slurred
         shift = note["pitch"] - sample.pitch + tuning + rng.normal(0, 0.1 if expressive else 0.025)
         available = (sample.length - skip) / SAMPLE_RATE / 2 ** (shift / 12)
-        held = min(9 if is_drum else note["offset"] - note["onset"], available)
+        held = min(note["offset"] - note["onset"], available)
         note["offset"] = note["onset"] + held
         glide = np.clip(before["pitch"] - note["pitch"], -2, 2) * slurred * (rng.random() < 0.3)
         _add_note(
@@ -58,9 +57,9 @@ def play(
     return audio, notes
 
 
-def _playable(notes: Notes, keys: Ints, reach: int) -> Notes:
+def _playable(notes: Notes, keys: Ints) -> Notes:
     """Notes that the patch has samples for, with each key sounding once at a time."""
-    notes = notes[np.abs(notes["pitch"][:, None] - keys).min(axis=1) <= reach]
+    notes = notes[np.abs(notes["pitch"][:, None] - keys).min(axis=1) <= 3]
     notes = notes[np.lexsort((notes["onset"], notes["pitch"]))]
     struck_again = np.where(np.diff(notes["pitch"]) == 0, notes["onset"][1:], np.inf)
     notes["offset"][:-1] = np.minimum(notes["offset"][:-1], struck_again)

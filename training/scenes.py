@@ -8,15 +8,18 @@ from pathlib import Path
 import numpy as np
 
 from training import compose
-from training.bank import DRUMS, Bank
+from training.bank import PERCUSSION, Bank
 from training.degrade import degrade, noise, unit_level
+from training.kits import play_kit, random_groove
 from training.sampler import play
 from training.singer import sing
+from transcribe.beats import Beats, make_beats
 from transcribe.instruments import FAMILY_OF_PROGRAM, VOICE
 from transcribe.notes import Floats, Notes, join_notes, make_notes
 from transcribe.spectrum import SAMPLE_RATE
 
 SECONDS = 7.0
+ELECTRIC_GUITARS = (27, 28, 29, 30)
 HIGH_WINDS_AND_STRINGS = (40, 40, 40, 41, 56, 64, 65, 68, 71, 71, 73, 110, 52, 21, 48)
 LOW_WINDS_AND_STRINGS = (42, 42, 41, 57, 60, 65, 66, 66, 67, 70, 70, 71, 52, 19, 48)
 
@@ -27,6 +30,11 @@ class Scene:
     notes: Notes = field(default_factory=make_notes)
     lead: Notes | None = None  # None when nobody can say what the melody is
     tuning: float = 0
+    beats: Beats = field(default_factory=make_beats)  # position 0 where the bars are not known
+
+    @property
+    def seconds(self) -> float:
+        return len(self.audio) / SAMPLE_RATE
 
 
 class Studio:
@@ -37,8 +45,9 @@ class Studio:
         self.bank = Bank(folder)
         self.pieces = pickle.loads((folder / "arrangements.pickle").read_bytes())
         self.singers = pickle.loads((folder / "singers.pickle").read_bytes())
+        self.kits = pickle.loads((folder / "kits.pickle").read_bytes())
         self.speech = np.load(folder / "speech.npy")
-        self.programs = sorted(set(self.bank.patches) - {DRUMS})
+        self.programs = sorted(set(self.bank.patches) - {PERCUSSION})
 
     def scene(self, kind: Callable[[Scene], None] | None = None) -> Scene:
         rng = self.rng
@@ -52,14 +61,18 @@ class Studio:
         """Mix a part in, at a level measured while it plays. Returns what sounded."""
         rng = self.rng
         if program == VOICE.program:
-            notes = compose.one_at_a_time(notes[notes["onset"] < SECONDS])
-            notes["offset"] = np.minimum(notes["offset"], SECONDS + 0.5)
+            notes = compose.one_at_a_time(notes[notes["onset"] < scene.seconds])
+            notes["offset"] = np.minimum(notes["offset"], scene.seconds + 0.5)
             notes["pitch"] -= 12 * np.round((np.median(notes["pitch"]) - rng.uniform(52, 70)) / 12)
             sung = notes.copy()
             sung["pitch"] += scene.tuning + rng.normal(0, 0.13, len(notes))
-            audio = sing(sung, SECONDS, self.singers[rng.integers(len(self.singers))], rng)
+            audio = sing(sung, scene.seconds, self.singers[rng.integers(len(self.singers))], rng)
+        elif program == PERCUSSION:
+            audio, notes = play_kit(self.kits, notes, scene.seconds, rng)
         else:
-            audio, notes = play(self.bank, notes, program, SECONDS, scene.tuning, rng)
+            audio, notes = play(self.bank, notes, program, scene.seconds, scene.tuning, rng)
+            if program in ELECTRIC_GUITARS and len(notes) and rng.random() < 0.4:
+                audio = np.tanh(unit_level(audio) * np.float32(rng.uniform(1, 5)))
         if len(notes):
             power = (audio.reshape(-1, SAMPLE_RATE // 4) ** 2).mean(axis=1)
             level = np.sqrt(np.sort(power)[-7:].mean()) + 1e-9
@@ -115,7 +128,7 @@ class Studio:
             part = compose.humanise(pitched[i], rng.uniform(0, 0.012), rng)
             self._add(scene, part, 52 if program == VOICE.program else program, rng.normal(-2, 3))
         if drums and rng.random() < 0.85:
-            self._add(scene, join_notes(drums), DRUMS, rng.uniform(-8, 3))
+            self._add(scene, join_notes(drums), PERCUSSION, rng.uniform(-8, 3))
 
     def solo(self, scene: Scene) -> None:
         rng = self.rng
@@ -133,6 +146,10 @@ class Studio:
 
     def _no_music(self, scene: Scene) -> None:
         scene.audio += unit_level(noise(len(scene.audio), self.speech, self.rng))
+        if self.rng.random() < 0.5:
+            self._add(
+                scene, random_groove(np.arange(0, SECONDS + 1, 0.5), self.rng), PERCUSSION, 20
+            )
         scene.lead = make_notes()
 
     def _available(self, program: int) -> int:

@@ -18,6 +18,7 @@ from benchmarks.note_scores import note_f1, read_truth
 from training.degrade import degrade
 from training.export import to_onnx
 from training.labels import edge
+from training.network import DilatedConv
 from training.optimizer import Trainer
 from training.scenes import Studio
 from transcribe.audio import read_audio
@@ -41,9 +42,7 @@ def build_segmenter() -> keras.Model:
     features = keras.Input((None, 1, FEATURES))
     x = layers.Conv2D(WIDTH, (3, 1), padding="same", activation="relu")(features)
     for dilation in (1, 2, 4, 8, 3, 1):
-        x = ops.relu(
-            x + layers.Conv2D(WIDTH, (3, 1), padding="same", dilation_rate=(dilation, 1))(x)
-        )
+        x = ops.relu(x + DilatedConv(WIDTH, (3, 1), padding="same", dilation_rate=(dilation, 1))(x))
     return keras.Model(features, layers.Conv2D(2, 1, kernel_initializer="zeros")(x))
 
 

@@ -1,17 +1,24 @@
 """A recording's whole analysis: which transcriber fits it, and what that one hears."""
 
+from collections import deque
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from transcribe.audio import read_audio
 from transcribe.beats import Music
+from transcribe.counting import count_beats
 from transcribe.instruments import VOICE
+from transcribe.notes import join_notes
 from transcribe.pitch_track import TRACK_RATE, track_pitch
 from transcribe.polyphonic import Polyphony, transcribe_polyphony
+from transcribe.rhythm import RhythmListener
+from transcribe.spectrum import spectrogram_blocks
 from transcribe.tuning import resolve_tuning
 from transcribe.voice import Voice, segment
 
 ONE_VOICE = 0.2  # the most Polyphony.accompaniment that one voice in a room shows
+FEWEST_HITS = 0.7  # a second, over the whole recording, that rule one voice out
 
 
 @dataclass(frozen=True)
@@ -22,23 +29,36 @@ class Transcription:
     polyphony: Polyphony | None = None
     voice: Voice | None = None
 
-    @property
+    @cached_property
     def written(self) -> Music:
         """With whole pitches: for one voice, the ones that the singer meant."""
-        return (
-            replace(self.music, notes=resolve_tuning(self.music.notes))
-            if self.voice
-            else self.music
-        )
+        notes = self.music.notes
+        return replace(self.music, notes=resolve_tuning(notes) if self.voice else notes)
 
 
 def transcribe_audio(path: Path, model: str = "auto") -> Transcription:
-    polyphony = None
-    if model != "mono":
-        polyphony = transcribe_polyphony(read_audio(path))
-        if model == "poly" or polyphony.accompaniment > ONE_VOICE:
-            return Transcription("poly", Music(polyphony.notes), polyphony.duration, polyphony)
+    """`model` is auto, poly, melody, drums or mono."""
+    tags, rhythm = {"title": path.stem}, RhythmListener()
+    if model == "mono":
+        return _one_voice(path, None)
+    if model == "drums":
+        deque(rhythm.tap(spectrogram_blocks(read_audio(path))), maxlen=0)
+        music = Music(rhythm.drums(surely_there=True), rhythm.beats(), tags)
+        return Transcription(model, music, rhythm.duration)
+
+    heard = transcribe_polyphony(read_audio(path), rhythm)
+    notes = heard.lead if model == "melody" else heard.notes
+    if model == "auto":
+        drums = rhythm.drums()
+        if heard.accompaniment <= ONE_VOICE and len(drums) < FEWEST_HITS * heard.duration:
+            return _one_voice(path, heard)
+        model, notes = "poly", join_notes([notes, drums])
+    return Transcription(model, Music(notes, rhythm.beats(), tags), heard.duration, heard)
+
+
+def _one_voice(path: Path, heard: Polyphony | None) -> Transcription:
     voice = segment(track_pitch(read_audio(path)))
     notes = voice.notes()
-    notes["program"] = VOICE.program if polyphony is None else polyphony.main_program
-    return Transcription("mono", Music(notes), len(voice.track) / TRACK_RATE, polyphony, voice)
+    notes["program"] = VOICE.program if heard is None else heard.main_program
+    music = Music(notes, count_beats(notes), {"title": path.stem})
+    return Transcription("mono", music, len(voice.track) / TRACK_RATE, heard, voice)

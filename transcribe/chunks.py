@@ -14,17 +14,36 @@ class Chunk(NamedTuple):
     length: int  # of the stretch itself
 
 
+class Chunker:
+    """Cuts a stream along its first axis; beyond the stream's ends the margins are zero."""
+
+    def __init__(self, length: int, margin: int) -> None:
+        self._length, self._margin, self._start = length, margin, 0
+        self._held: Floats | None = None
+
+    def feed(self, block: Floats) -> Iterator[Chunk]:
+        before = self._silence(block) if self._held is None else self._held
+        self._held = np.concatenate([before, block], dtype=np.float32)
+        while len(self._held) >= self._length + 2 * self._margin:
+            yield self._take(self._held)
+
+    def finish(self) -> Iterator[Chunk]:
+        if self._held is not None:
+            self._held = np.concatenate([self._held, self._silence(self._held)])
+            while len(self._held) > 2 * self._margin:
+                yield self._take(self._held)
+
+    def _silence(self, like: Floats) -> Floats:
+        return np.zeros((self._margin, *like.shape[1:]), np.float32)
+
+    def _take(self, held: Floats) -> Chunk:
+        data, start = held[: self._length + 2 * self._margin], self._start
+        self._held, self._start = held[self._length :], start + self._length
+        return Chunk(data, start, len(data) - 2 * self._margin)
+
+
 def chunks(blocks: Iterable[Floats], length: int, margin: int) -> Iterator[Chunk]:
-    """Cut a stream along its first axis; beyond the stream's ends the margins are zero."""
-    held, start = None, 0
+    chunker = Chunker(length, margin)
     for block in blocks:
-        silence = np.zeros((margin, *block.shape[1:]), np.float32)
-        held = np.concatenate([silence if held is None else held, block], dtype=np.float32)
-        while len(held) >= length + 2 * margin:
-            yield Chunk(held[: length + 2 * margin], start, length)
-            held, start = held[length:], start + length
-    if held is not None:
-        rest = len(held) - margin
-        held = np.concatenate([held, silence])
-        for at in range(0, rest, length):
-            yield Chunk(held[at : at + length + 2 * margin], start + at, min(length, rest - at))
+        yield from chunker.feed(block)
+    yield from chunker.finish()

@@ -1,4 +1,4 @@
-"""The instrument families that the network tells apart."""
+"""The instrument families and the drums that the networks tell apart."""
 
 from typing import NamedTuple
 
@@ -26,3 +26,25 @@ FAMILIES = (
 )
 FAMILY_OF_PROGRAM = {program: i for i, family in enumerate(FAMILIES) for program in family.members}
 VOICE = FAMILIES[-1]
+
+
+class Drum(NamedTuple):
+    name: str
+    key: int  # the General MIDI key that stands for it in output
+    members: tuple[int, ...]
+
+
+DRUMS = (
+    Drum("kick", 36, (35, 36)),
+    Drum("snare", 38, (38, 40)),
+    Drum("hihat", 42, (42, 44, 46)),
+    Drum("tom", 45, (41, 43, 45, 47, 48, 50)),
+    Drum("cymbal", 49, (49, 51, 52, 53, 55, 57, 59)),
+)
+DRUM_OF_KEY = {key: i for i, drum in enumerate(DRUMS) for key in drum.members}
+# The parts of a transcription: one a family, then these.
+DRUM_PART, LEAD_PART = len(FAMILIES), len(FAMILIES) + 1
+
+
+def family_name(program: int, is_drum: bool = False) -> str:
+    return "drums" if is_drum else FAMILIES[FAMILY_OF_PROGRAM[program]].name

@@ -7,10 +7,11 @@ import numpy as np
 
 from transcribe.chunks import Chunk, chunks
 from transcribe.heads import FIRST_FAMILY, FRAME, KEYS, LEAD, OFFSET, ONSET, VELOCITY
-from transcribe.instruments import FAMILIES
+from transcribe.instruments import FAMILIES, LEAD_PART
 from transcribe.notes import Floats, Ints, Notes, make_notes
 from transcribe.orchestration import assign_families
-from transcribe.runtime import peak_offsets, run_network, sigmoid
+from transcribe.rhythm import RhythmListener
+from transcribe.runtime import peak_offsets, peaks, run_network, sigmoid
 from transcribe.spectrum import FRAME_RATE, LOWEST_PITCH, spectrogram_blocks
 
 WINDOW, MARGIN = 8 * FRAME_RATE, 32  # frames; the margin is the network's reach
@@ -48,9 +49,12 @@ class Polyphony:
         return int(np.bincount(self.notes["program"], sounding, minlength=1).argmax())
 
 
-def transcribe_polyphony(blocks: Iterable[Floats]) -> Polyphony:
+def transcribe_polyphony(
+    blocks: Iterable[Floats], rhythm: RhythmListener | None = None
+) -> Polyphony:
     """Only events and a few bytes a frame are kept, so length costs little memory."""
-    windows = chunks(spectrogram_blocks(blocks), WINDOW, MARGIN)
+    pictures = spectrogram_blocks(blocks)
+    windows = chunks(rhythm.tap(pictures) if rhythm else pictures, WINDOW, MARGIN)
     return decode((window, window_logits(window)) for window in windows)
 
 
@@ -75,7 +79,7 @@ def _read_window(window: Chunk, logits: Floats) -> tuple[Notes, Notes, Notes]:
     origin, core = window.start - MARGIN, slice(MARGIN, MARGIN + window.length)
 
     # Only the onset head may start a note.
-    struck = _peaks(onset, ONSET_THRESHOLD)
+    struck = peaks(onset, ONSET_THRESHOLD)
     t, key = np.nonzero(struck[core])
     t += MARGIN
     starts = np.zeros(len(t), START)
@@ -86,20 +90,13 @@ def _read_window(window: Chunk, logits: Floats) -> tuple[Notes, Notes, Notes]:
     starts["family"] = timbre.mean(axis=2).T
 
     quiet = frame < FRAME_THRESHOLD
-    ended = (quiet & ~np.roll(quiet, 1, axis=0)) | _peaks(offset, OFFSET_THRESHOLD)
+    ended = (quiet & ~np.roll(quiet, 1, axis=0)) | peaks(offset, OFFSET_THRESHOLD)
     end, end_key = np.nonzero(ended[core])
     brief = quiet[t + SHORTEST_NOTE + 1, key]
     stops = np.zeros(len(end) + brief.sum(), STOP)
     stops["frame"] = np.concatenate([end + MARGIN, t[brief] + SHORTEST_NOTE + 1]) + origin
     stops["key"] = np.concatenate([end_key, key[brief]])
     return starts, stops, _summarise(logits, frame, lead, struck)[core]
-
-
-def _peaks(curve: Floats, threshold: float) -> Ints:
-    """Frames above the threshold and above the two on each side."""
-    earlier = np.maximum(np.roll(curve, 1, axis=0), np.roll(curve, 2, axis=0))
-    later = np.maximum(np.roll(curve, -1, axis=0), np.roll(curve, -2, axis=0))
-    return (curve > threshold) & (curve > earlier) & (curve >= later)
 
 
 def _summarise(logits: Floats, frame: Floats, lead: Floats, struck: Ints) -> Notes:
@@ -150,5 +147,6 @@ def _lead(summary: Notes) -> Notes:
         edges / FRAME_RATE,
         (edges + lengths) / FRAME_RATE,
         key[edges] + LOWEST_PITCH,
+        instrument=LEAD_PART,
         program=np.where(sung > 0, PROGRAMS[-1], PROGRAMS[0]),
     )

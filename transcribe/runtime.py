@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from transcribe.notes import Floats
+from transcribe.notes import Floats, Ints
 
 MODELS = Path(__file__).with_name("models")
 
@@ -29,6 +29,13 @@ def _session(name: str, frames: int) -> onnxruntime.InferenceSession:
 
 def sigmoid(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
+
+
+def peaks(curve: Floats, threshold: float | Floats) -> Ints:
+    """Frames above the threshold and above the two on each side."""
+    earlier = np.maximum(np.roll(curve, 1, axis=0), np.roll(curve, 2, axis=0))
+    later = np.maximum(np.roll(curve, -1, axis=0), np.roll(curve, -2, axis=0))
+    return (curve > threshold) & (curve > earlier) & (curve >= later)
 
 
 def peak_offsets(before: Floats, peak: Floats, after: Floats) -> Floats:

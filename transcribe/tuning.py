@@ -6,13 +6,15 @@ Dynamic programming finds the smooth drift, and the scale, under which the notes
 
 import numpy as np
 
-from transcribe.notes import Floats, Notes
+from transcribe.keys import MAJOR_SCALE
+from transcribe.notes import Notes
+from transcribe.viterbi import cheapest_path
 
 DRIFTS = np.arange(-1.5, 1.51, 0.1)  # semitones that the reference may be off
 NOTE_ERROR, DRIFT_STEP = 0.22, 0.09  # standard deviations, in semitones
 ACCIDENTAL_COST = 2.5  # nats for a note outside the scale
 DRIFT_COST = 0.1  # nats a note for a reference a semitone off, so that 440 Hz wins a tie
-MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)
+MOVES = np.minimum(0.5 * ((DRIFTS[:, None] - DRIFTS) / DRIFT_STEP) ** 2, 8)
 
 
 def resolve_tuning(notes: Notes) -> Notes:
@@ -24,20 +26,8 @@ def resolve_tuning(notes: Notes) -> Notes:
     best, resolved = np.inf, notes.copy()
     for tonic in range(12):
         costs = misfit + ACCIDENTAL_COST * ~np.isin((options - tonic) % 12, MAJOR_SCALE)
-        total, path = _smoothest(costs.min(axis=0))
+        total, path = cheapest_path(costs.min(axis=0), MOVES)
         if total < best:
             chosen = np.take_along_axis(options, costs.argmin(axis=0)[None], 0)[0]
             best, resolved["pitch"] = total, chosen[np.arange(len(notes)), path]
     return resolved
-
-
-def _smoothest(costs: Floats) -> tuple[float, list[int]]:
-    moves = np.minimum(0.5 * ((DRIFTS[:, None] - DRIFTS) / DRIFT_STEP) ** 2, 8)
-    totals, came = costs[0], []
-    for row in costs[1:]:
-        came.append((totals + moves).argmin(axis=1))
-        totals = row + (totals + moves).min(axis=1)
-    path = [int(totals.argmin())]
-    for step in reversed(came):
-        path.append(int(step[path[-1]]))
-    return float(totals.min()), path[::-1]

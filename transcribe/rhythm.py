@@ -1,0 +1,90 @@
+"""Drums and beats from the rhythm network, which reads the same spectrogram as the pitched one."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from transcribe.beat_tracking import track_beats
+from transcribe.beats import Beats
+from transcribe.chunks import Chunk, Chunker
+from transcribe.heads import BEAT, DOWNBEAT, FORCES, HITS
+from transcribe.instruments import DRUM_PART, DRUMS
+from transcribe.notes import Floats, Notes, make_notes
+from transcribe.runtime import peak_offsets, peaks, run_network, sigmoid
+from transcribe.spectrum import FRAME_RATE
+
+WINDOW, MARGIN = 31 * FRAME_RATE, 260  # frames; the margin is the network's reach
+CHANGE_SPANS = (6, 24)  # frames before and after, which are compared to hear a new harmony
+CHANNELS = 3 + len(CHANGE_SPANS)
+HIT_THRESHOLDS = np.array([0.25, 0.2, 0.2, 0.3, 0.3])  # probabilities, in the order of DRUMS
+HIT_SECONDS = 0.1
+# A kit is playing where this many sure hits fall within this many seconds each way.
+SURE_HIT, KIT_HITS, KIT_SECONDS = 0.55, 8, 5
+
+
+def reduced(spectrogram: Floats) -> Floats:
+    """Shape (frames, SEMITONES, 2): each semitone in the short window, and among the peaks."""
+    short = (spectrogram[..., 1] + spectrogram[..., 4] + spectrogram[..., 7]) / 3
+    tones = np.maximum(np.maximum(spectrogram[..., 2], spectrogram[..., 5]), spectrogram[..., 8])
+    return np.stack([short, tones], axis=-1)
+
+
+def rhythm_features(picture: Floats) -> Floats:
+    """Shape (frames, SEMITONES, CHANNELS), from what `reduced` gives."""
+    short, tones = picture.transpose(2, 0, 1).astype(np.float32)
+    reach, frames = max(CHANGE_SPANS), len(picture)
+    sums = np.cumsum(np.pad(tones**2, ((reach + 1, reach), (0, 0))), axis=0)
+    views = [3 * short - 1, 3 * tones - 1, 6 * np.diff(short, axis=0, prepend=short[:1])]
+    for span in CHANGE_SPANS:
+        before, now, after = (sums[reach + step :][:frames] for step in (-span, 0, span))
+        views.append((after - 2 * now + before) * np.float32(5 / span))
+    return np.stack(views, axis=-1)
+
+
+class RhythmListener:
+    """Listens in on a stream of spectrogram blocks, and keeps a few bytes a frame."""
+
+    def __init__(self) -> None:
+        self._chunker = Chunker(WINDOW, MARGIN)
+        self._logits: list[Floats] = []
+
+    def tap(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        for block in blocks:
+            self._hear(self._chunker.feed(reduced(block)))
+            yield block
+        self._hear(self._chunker.finish())
+
+    def _hear(self, windows: Iterable[Chunk]) -> None:
+        for window in windows:
+            logits = run_network("rhythm", rhythm_features(window.data), WINDOW + 2 * MARGIN)
+            self._logits.append(logits[:, MARGIN:-MARGIN, 0].T.astype(np.float16))
+
+    def _heard(self, heads: slice | int) -> Floats:
+        return sigmoid(np.concatenate([part[:, heads] for part in self._logits], dtype=np.float32))
+
+    @property
+    def duration(self) -> float:
+        return sum(map(len, self._logits)) / FRAME_RATE
+
+    def beats(self) -> Beats:
+        return track_beats(self._heard(BEAT), self._heard(DOWNBEAT))
+
+    def drums(self, *, surely_there: bool = False) -> Notes:
+        """Unless drums are surely there, lone hits are taken for some other instrument's attack."""
+        hits = np.pad(self._heard(HITS), ((2, 2), (0, 0)))
+        t, drum = np.nonzero(peaks(hits, HIT_THRESHOLDS))
+        late = peak_offsets(hits[t - 1, drum], hits[t, drum], hits[t + 1, drum])
+        onset = np.maximum(t - 2 + late.astype(float), 0) / FRAME_RATE
+        sure = np.sort(onset[hits[t, drum] > SURE_HIT])
+        nearby = np.searchsorted(sure, onset + KIT_SECONDS) - np.searchsorted(
+            sure, onset - KIT_SECONDS
+        )
+        kept = surely_there | (nearby >= KIT_HITS)
+        return make_notes(
+            onset[kept],
+            onset[kept] + HIT_SECONDS,
+            np.array([each.key for each in DRUMS])[drum[kept]],
+            velocity=np.clip(np.round(127 * self._heard(FORCES)[t - 2, drum][kept]), 1, 127),
+            instrument=DRUM_PART,
+            is_drum=True,
+        )
