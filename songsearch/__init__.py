@@ -3,7 +3,7 @@
 from db import StoreError
 from songsearch.errors import SongsearchError
 from songsearch.library import Library
-from songsearch.results import AddReport, Evaluation, Hit, SearchResult, Track
+from songsearch.results import AddReport, Evaluation, Hit, Pattern, SearchResult, Track
 from songsearch.transcription import transcribe
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Evaluation",
     "Hit",
     "Library",
+    "Pattern",
     "SearchResult",
     "SongsearchError",
     "StoreError",

@@ -16,7 +16,7 @@ import platformdirs
 from db import Document, open_store
 from songsearch import query_log, tracks
 from songsearch.errors import SongsearchError, blaming
-from songsearch.results import AddReport, Evaluation, SearchResult, Track
+from songsearch.results import AddReport, Evaluation, Pattern, SearchResult, Track
 from songsearch.where import Where
 
 if TYPE_CHECKING:
@@ -93,13 +93,14 @@ class Library:
         strict: bool = False,
         explain: bool = False,
         log: bool = True,
+        label: str | None = None,
     ) -> SearchResult:
-        """Ask with an audio or score file, or with typed `notes`."""
+        """Ask with an audio or score file, or with typed `notes`. `label` renames the query."""
         from songsearch import asking, searching
 
         options = {"top": top, "where": where, "using": using, "weights": weights, "strict": strict}
         store = self._store if log else None
-        with query_log.entry(store, notes if query is None else query, mode, options) as entry:
+        with query_log.entry(store, label or query or notes, mode, options) as entry:
             with blaming():
                 matchers = searching.choose_matchers(mode, using)
                 settings = searching.settings(top, weights, strict)
@@ -121,6 +122,25 @@ class Library:
             with entry.stage("results"):
                 hits = searching.hits(self._store, asked, matches, explain)
             return entry.finish(searching.mode_of(mode, asked, hits), hits, self._index.uncovered)
+
+    def patterns(
+        self, *names: PathLike, where: str | None = None, length: int = 12, top: int = 10
+    ) -> list[Pattern]:
+        """Phrases that recur in one track, or that several share. A file need not be added."""
+        from songsearch import recurring
+
+        shelves, only = [], None if where is None else {track.id for track in self.tracks(where)}
+        named: set[str] = set()
+        for name in names:
+            if os.path.isfile(name) and not tracks.tracks_under(self._store, name):
+                shelves.append(recurring.file_shelf(Path(name)))
+            else:
+                named |= {track.id for track in self.find(name)}
+        if names:
+            only = named if only is None else named & only
+        self._index.refresh()
+        shelves += self._index.shelves("melody", only)
+        return recurring.patterns(self._store, [s for s in shelves if s.wanted.any()], length, top)
 
     def evaluate(
         self,

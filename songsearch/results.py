@@ -3,9 +3,13 @@
 import os
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from db import Document
+from songsearch.errors import SongsearchError
+from songsearch.saving import PICTURES, check_output, save_whole
 
 CONFIDENT = 0.6  # the confidence from which a search counts as matched
 
@@ -85,6 +89,32 @@ class SearchResult:
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
+
+    def save_picture(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Draw the first result's alignment, which a search with `explain` has, as PNG or SVG."""
+        from songsearch.alignment_picture import draw_alignment
+
+        check_output(Path(path), PICTURES, overwrite)
+        if not self.results or not any(step["track"] for step in self.results[0].alignment or ()):
+            raise SongsearchError(f"{path}: there is no alignment to draw")
+        save_whole(Path(path), partial(draw_alignment, self.results[0]))
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    id: str | None  # None in a file that is not in the catalogue
+    title: str | None
+    start: float
+    end: float
+    transposition: float  # semitones above the prototype
+    distance: float  # from the prototype, for each note; 0 is the same
+
+
+@dataclass(frozen=True)
+class Pattern:
+    prototype: str  # as `search --notes` takes it
+    tracks: int
+    occurrences: list[Occurrence]
 
 
 @dataclass

@@ -38,8 +38,8 @@ def strike(notes: Notes) -> Floats:
     return 0.7 * audio / np.abs(audio).max()
 
 
-def write_wav(path: Path, audio: Floats) -> Path:
+def write_wav(path: Path, audio: Floats, rate: int = SAMPLE_RATE) -> Path:
     with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        file.setparams((1, 2, rate, 0, "NONE", ""))
         file.writeframes((np.clip(audio, -1, 1) * 32767).astype("<i2").tobytes())
     return path

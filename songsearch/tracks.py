@@ -99,17 +99,21 @@ def change_track(
     return None
 
 
+def tracks_under(store: Store, path: str | os.PathLike[str]) -> list[Document]:
+    prefix = os.path.join(stored_path(Path(path)), "")
+    return [
+        track
+        for track in store.tracks()
+        if any(f"{file['path']}{os.sep}".startswith(prefix) for file in track["files"])
+    ]
+
+
 def find_tracks(store: Store, name: str | Path) -> list[Document]:
     """The track with an id or its first digits, or all those of a file or under a folder."""
     if track := store.track(storable(name)):
         return [track]
-    path, text = stored_path(name), storable(name)
-    found = [
-        track
-        for track in store.tracks()
-        if text
-        and any(f"{file['path']}{os.sep}".startswith(f"{path}{os.sep}") for file in track["files"])
-    ]
+    text = storable(name)
+    found = tracks_under(store, name) if text else []
     if not found and len(text) >= 4:
         found = [track for track in store.tracks() if track["id"].startswith(text)]
         if len(found) > 1:

@@ -2,10 +2,12 @@
 
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from songsearch.errors import SongsearchError, blaming
+from songsearch.saving import PICTURES, check_output, save_whole
 
 if TYPE_CHECKING:
     from transcribe.analysis import Transcription
@@ -13,8 +15,7 @@ if TYPE_CHECKING:
     from transcribe.notes import Notes
 
 MODELS = ("auto", "poly", "mono", "drums", "melody")
-FORMATS = ("mid", "musicxml", "json", "csv", "png", "svg")
-SUFFIX_SPELLINGS = {"midi": "mid", "xml": "musicxml"}
+FORMATS = ("mid", "musicxml", "json", "csv", *PICTURES)
 
 
 @dataclass(frozen=True)
@@ -37,30 +38,8 @@ class Transcribed:
         """Write the format that the suffix names. The file appears whole or not at all."""
         from transcribe.export import WRITERS
 
-        path = Path(path)
-        writer = WRITERS[check_output(path, overwrite)]
-        partial = path.with_name(f".{os.getpid()}.partial{path.suffix}")
-        with blaming(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                writer(self._heard, partial)
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
-
-
-def check_output(path: Path, overwrite: bool) -> str:
-    """The format to write at a path, if it may be written."""
-    if path.exists() and not overwrite:
-        raise SongsearchError(f"{path} exists: ask to overwrite it, or choose another name")
-    return format_of(path.suffix)
-
-
-def format_of(suffix: str) -> str:
-    name = suffix.lower().lstrip(".")
-    if (name := SUFFIX_SPELLINGS.get(name, name)) not in FORMATS:
-        raise SongsearchError(f"cannot write {suffix!r}: the formats are {', '.join(FORMATS)}")
-    return name
+        writer = WRITERS[check_output(Path(path), FORMATS, overwrite)]
+        save_whole(Path(path), partial(writer, self._heard))
 
 
 def transcribe(audio: str | os.PathLike[str], *, model: str = "auto") -> Transcribed:

@@ -30,6 +30,7 @@ from transcribe.notes import Floats, Ints
 FINALISTS = 30  # tracks that are compared with the contour
 USUAL_NOTES = 20
 OPENING_SHARE = 0.5  # of queries, which start where the tune does
+TEMPO_RANGE, ODD_TEMPO = 0.7, 3.0  # doublings within which people hum; nats for each one beyond
 SAME_TUNE = 85  # percent of intervals that two versions of one tune share around a place
 WIDEST_MARGIN = 12.0  # nats; also the margin when there is no rival
 
@@ -180,7 +181,8 @@ def log_prior(found: Shortlist, reports: Floats) -> Floats:
     anywhere = start_weights(found.notes[found.windows[:, 0] + first]) / found.lines[:, OPENINGS]
     opening = 0.5 ** (1.0 + found.skipped + first)  # a first note or two may go unheard
     opening *= 1 - found.lines[:, RECORDED]  # a recording opens with an introduction
-    return np.log(
+    pace = np.maximum(np.abs(np.log2(reports[:, edit.TEMPO])) - TEMPO_RANGE, 0)
+    return -ODD_TEMPO * pace * (found.melody.contour is not None) + np.log(
         found.lines[:, SHARE] * (OPENING_SHARE * opening + (1 - OPENING_SHARE) * anywhere)
     )
 

@@ -121,7 +121,7 @@ def shortlist(melody: Melody, shelves: list[Shelf], weights: Weights, query: Que
     parts = [_NO_PASSAGES]
     for shelf, first, last in zip(shelves, first_lines, first_lines[1:], strict=False):
         here = apart & (numbers >= first) & (numbers < last)
-        parts.append(_passages(shelf, numbers[here] - first, ends[here], *reach))
+        parts.append(passages(shelf, numbers[here] - first, ends[here], *reach))
     notes, ids, lines, places = map(np.concatenate, zip(*parts, strict=True))
     sizes, ends, skipped = places.T
     edges = starts_of(sizes.tolist())
@@ -131,7 +131,7 @@ def shortlist(melody: Melody, shelves: list[Shelf], weights: Weights, query: Que
     return Shortlist(melody, notes, windows, ids, lines, skipped, searched)
 
 
-def _passages(shelf: Shelf, rows: Ints, ends: Ints, before: int, after: int) -> Passages:
+def passages(shelf: Shelf, rows: Ints, ends: Ints, before: int, after: int) -> Passages:
     starts, lines = shelf.arrays["plain.starts"], shelf.arrays["lines"][rows]
     first, last = (
         np.maximum(starts[rows], ends - before),

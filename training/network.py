@@ -48,11 +48,11 @@ def pitched_network() -> keras.Model:
 def rhythm_network() -> keras.Model:
     """(batch, frames, SEMITONES, rhythm.CHANNELS) to logits (batch, frames, 1, DOWNBEAT + 1)."""
     features = keras.Input((None, SEMITONES, rhythm.CHANNELS))
-    x = layers.Conv2D(24, 3, strides=(1, 3), padding="same", activation="relu")(features)
+    x = KeyGroups(24, 3, strides=(1, 3), padding="same", activation="relu")(features)
     x = _block(x, (3, 3), 1)
     # Drums are told apart by where they lie; a new harmony is one wherever it lies.
     anywhere = layers.Conv2D(RHYTHM_WIDTH, 1)(ops.max(x, axis=2, keepdims=True))
-    x = ops.relu(layers.Conv2D(RHYTHM_WIDTH, (1, SEMITONES // 3))(x) + anywhere)
+    x = ops.relu(KeyGroups(RHYTHM_WIDTH, (1, SEMITONES // 3), (1, SEMITONES // 3))(x) + anywhere)
     for dilation in (1, 2, 4, 1, 8):
         x = _block(x, (3, 1), dilation, _damped())
     hits = layers.Conv2D(len(DRUMS), (3, 1), padding="same", **_head(-3))(x)
@@ -113,6 +113,16 @@ class DilatedConv(layers.Conv2D):
             tf.nn.conv2d(x, kernel, 1, "SAME"), (batch, -1, keys + 2 * side, self.filters)
         )
         return tf.slice(x, (0, 0, side, 0), (batch, frames, keys, self.filters))
+
+
+class KeyGroups(layers.Conv2D):
+    """Its stride along pitch is its width, so each group of keys can be read as channels."""
+
+    def convolution_op(self, inputs: Tensor, kernel: Tensor) -> Tensor:
+        batch, _, keys, channels = ops.shape(inputs)
+        frames, width = self.kernel_size
+        x = tf.reshape(inputs, (batch, -1, keys // width, width * channels))
+        return tf.nn.conv2d(x, tf.reshape(kernel, (frames, 1, -1, self.filters)), 1, "SAME")
 
 
 class Intervals(layers.Layer):

@@ -88,7 +88,7 @@ PITCHED_WEIGHTS = {
 RHYTHM_WEIGHTS = {"hits": 1.5, "forces": 2, "beat": 1, "downbeat": 1.5}
 TASKS = {
     "pitched": Task(_pitched_examples, _pitched_losses, PITCHED_WEIGHTS, 6, 108, 2),
-    "rhythm": Task(_rhythm_examples, _rhythm_losses, RHYTHM_WEIGHTS, 4, 700, 1),
+    "rhythm": Task(_rhythm_examples, _rhythm_losses, RHYTHM_WEIGHTS, 4, 700, 2),
 }
 
 

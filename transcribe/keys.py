@@ -32,6 +32,11 @@ class Key(NamedTuple):
         return FIFTHS[letter], sharps, (pitch - sharps) // 12 - 1
 
 
+def note_name(pitch: float) -> str:
+    letter, sharps, octave = Key(0, False).spell(round(pitch))
+    return f"{letter}{'#' * sharps}{'b' * -sharps}{octave}"
+
+
 def find_key(notes: Notes) -> Key:
     pitched = notes[~notes["is_drum"]]
     lengths = np.minimum(pitched["offset"] - pitched["onset"], 1)

@@ -14,6 +14,7 @@ from songsearch.commands import (
     evaluate,
     listing,
     log,
+    patterns,
     remove,
     search,
     show,
@@ -31,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for verb in (demo.demo, add.add, search.search, transcribe.transcribe):
+for verb in (demo.demo, add.add, search.search, transcribe.transcribe, patterns.patterns):
     app.command()(verb)
 app.command("list")(listing.list_tracks)
 for verb in (show.show, edit.edit, remove.remove, log.log, evaluate.evaluate):
@@ -53,7 +54,7 @@ def main() -> None:
     # Our matrices are small: starting a pool of threads costs more than it saves.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    logging.getLogger("songsearch").addHandler(_Complaints())
+    logging.getLogger("songsearch").handlers = [_Complaints()]
     try:
         app(prog_name="songsearch")
     except (SongsearchError, StoreError, OSError) as error:

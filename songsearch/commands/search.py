@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from songsearch.commands.options import Db, Json, Mode, Strict, Using, Weights, Where
+from songsearch.commands.options import Db, Json, Mode, Overwrite, Strict, Using, Weights, Where
 from songsearch.commands.output import (
     FAILED,
     NO_MATCH,
@@ -17,12 +18,12 @@ from songsearch.commands.output import (
     print_json,
     print_table,
     say,
+    tell,
 )
 from songsearch.errors import SongsearchError
 from songsearch.library import Library
 from songsearch.results import Hit, SearchResult
-
-NOTE_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
+from songsearch.saving import PICTURES, check_output
 
 
 def search(
@@ -33,6 +34,8 @@ def search(
         str | None,
         Option(help='Typed notes ("C4 D4 E4:2"), ABC ("K:G GAB"), Parsons code or a rhythm.'),
     ] = None,
+    mic: Annotated[bool, Option("--mic", help="Hum into the microphone.")] = False,
+    seconds: Annotated[float, Option(min=2, max=120, help="How long --mic listens.")] = 10,
     mode: Mode = "auto",
     top: Annotated[int, Option(min=1, help="How many results.")] = 10,
     where: Where = None,
@@ -40,36 +43,58 @@ def search(
     weights: Weights = None,
     strict: Strict = False,
     explain: Annotated[bool, Option("--explain", help="Show the match note by note.")] = False,
+    picture: Annotated[
+        Path | None, Option(metavar="FILE", help="Explain, and draw it as .png or .svg.")
+    ] = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
     db: Db = None,
 ) -> None:
     """Find what a hum, a clip, a score or some typed notes are from."""
     asked: list[dict[str, Any]] = [{"query": query} for query in queries or ()]
     asked += [{"notes": notes}] * (notes is not None)
-    if not asked:
-        raise SongsearchError("give a file to search with, or --notes")
+    if not asked and not mic:
+        raise SongsearchError("give a file to search with, --notes or --mic")
+    if picture:
+        check_output(picture, PICTURES, overwrite)
+        if len(asked) + mic > 1:
+            raise SongsearchError("--picture draws one query")
     options = {"mode": mode, "top": top, "where": where, "using": using, "weights": weights}
-    options |= {"strict": strict, "explain": explain}
-    with Library(db) as library:
+    options |= {"strict": strict, "explain": explain or bool(picture)}
+    with Library(db) as library, ExitStack() as cleanup:
         if not len(library):
             complain(f"{library.name} is empty: add music with `songsearch add FOLDER`")
-        raise Exit(max([_ask(library, question, options, as_json) for question in asked]))
+        if mic:
+            from songsearch.microphone import recording
+
+            tell(f"Listening for {seconds:g} seconds…")
+            asked.append(
+                {"label": "microphone", "query": cleanup.enter_context(recording(seconds))}
+            )
+        results = [_ask(library, question, options, as_json) for question in asked]
+    if picture and results[0] and results[0].results:
+        results[0].save_picture(picture, overwrite=overwrite)
+    raise Exit(max(FAILED if r is None else 0 if r.matched else NO_MATCH for r in results))
 
 
-def _ask(library: Library, question: dict[str, Any], options: dict[str, Any], as_json: bool) -> int:
+def _ask(
+    library: Library, question: dict[str, Any], options: dict[str, Any], as_json: bool
+) -> SearchResult | None:
     try:
         result = library.search(**question, **options)
     except SongsearchError as error:
         complain(error)
         if as_json:
-            failed = SearchResult(*question.values(), error.query_id, options["mode"], False, [])
+            failed = SearchResult(
+                next(iter(question.values())), error.query_id, options["mode"], False, []
+            )
             print_json(failed.to_json() | {"error": str(error)})
-        return FAILED
+        return None
     if result.uncovered:
         complain(f"{counted(result.uncovered, 'track')} could not be searched: add them again")
     print_json(result.to_json()) if as_json else print_result(result)
     sys.stdout.flush()
-    return 0 if result.matched else NO_MATCH
+    return result
 
 
 def print_result(result: SearchResult) -> None:
@@ -109,5 +134,7 @@ def _print_alignment(steps: list[dict[str, Any]]) -> None:
 
 
 def _notes(notes: Sequence[tuple[float, float]]) -> tuple[str, str]:
-    names = (f"{NOTE_NAMES[round(pitch) % 12]}{round(pitch) // 12 - 1}" for _, pitch in notes)
+    from transcribe.keys import note_name
+
+    names = (note_name(pitch) for _, pitch in notes)
     return f"{notes[0][0]:.2f}" if notes else "", " ".join(names)

@@ -9,7 +9,8 @@ from songsearch import transcription
 from songsearch.commands.options import Overwrite
 from songsearch.commands.output import counted, finish, say
 from songsearch.errors import SongsearchError
-from songsearch.transcription import FORMATS, MODELS, check_output, format_of
+from songsearch.saving import check_output, format_of
+from songsearch.transcription import FORMATS, MODELS
 
 
 def transcribe(
@@ -28,7 +29,7 @@ def transcribe(
     errors = []
     for source, target in _targets(audio, out, suffix).items():
         try:
-            check_output(target, overwrite)
+            check_output(target, FORMATS, overwrite)
             heard = transcription.transcribe(source, model=model.lower())
             heard.save(target, overwrite=overwrite)
             say(f"{target}: {counted(len(heard.notes), 'note')}, by the {heard.model} model")
@@ -38,11 +39,11 @@ def transcribe(
 
 
 def _targets(audio: list[Path], out: str | None, suffix: str | None) -> dict[Path, Path]:
-    suffix = suffix and format_of(suffix)
+    suffix = suffix and format_of(suffix, FORMATS)
     path, sources = Path(out or "."), list(dict.fromkeys(audio))
     is_folder = path.is_dir() or (out or "").endswith(("/", "\\")) or not path.suffix
     if len(sources) == 1 and not is_folder:
-        if suffix not in (None, format_of(path.suffix)):
+        if suffix not in (None, format_of(path.suffix, FORMATS)):
             raise SongsearchError(f"--format {suffix} disagrees with the suffix of {path}")
         return {sources[0]: path}
     if not is_folder and path.suffix.lower()[1:] in FORMATS:

@@ -1,0 +1,49 @@
+"""`songsearch patterns`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option
+
+from songsearch.commands.options import Db, Json, Where
+from songsearch.commands.output import clock, counted, print_json, print_table, say, tell
+from songsearch.library import Library
+
+SHOWN = 8  # occurrences of each pattern
+
+
+def patterns(
+    names: Annotated[
+        list[str] | None,
+        Argument(metavar="[TRACK]...", help="Ids, files or folders. Default: the whole catalogue."),
+    ] = None,
+    where: Where = None,
+    length: Annotated[int, Option(help="Notes in a phrase.")] = 12,
+    top: Annotated[int, Option(min=1, help="How many patterns.")] = 10,
+    as_json: Json = False,
+    db: Db = None,
+) -> None:
+    """Find the phrases that recur in a piece, or that several pieces share."""
+    with Library(db) as library:
+        found = library.patterns(*names or (), where=where, length=length, top=top)
+    if not found:
+        tell(f"No phrase of {length} notes recurs.")
+    for pattern in found:
+        if as_json:
+            print_json(asdict(pattern))
+            continue
+        say(
+            f"{len(pattern.occurrences):,} times in {counted(pattern.tracks, 'track')}: {pattern.prototype}"
+        )
+        rows = [
+            (
+                o.title,
+                f"{clock(o.start)}-{clock(o.end)}",
+                f"{o.transposition:+.0f}",
+                o.distance,
+                o.id,
+            )
+            for o in pattern.occurrences[:SHOWN]
+        ]
+        print_table(("title", "at", "key", "distance", "id"), rows)
+        say()

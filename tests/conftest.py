@@ -1,0 +1,109 @@
+import asyncio
+import shutil
+import socket
+import subprocess
+import sys
+import uuid
+from pathlib import Path
+
+import platformdirs
+import pymongo
+import pytest
+from hypothesis import settings
+
+from songsearch import Library
+from songsearch.commands import main
+from tests.music import TUNES, midi_file
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    monkeypatch.setenv("SONGSEARCH_DB", str(tmp_path / "catalogue.db"))
+    monkeypatch.setenv("SONGSEARCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def find_mongod():
+    """From PATH, or else from conda-forge, once."""
+    if found := shutil.which("mongod"):
+        return found
+    import rattler
+
+    async def install():
+        packages = rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], ["mongodb"], virtual_packages=packages)
+        await rattler.install(records, prefix, show_progress=False)
+
+    prefix = platformdirs.user_cache_path("songsearch-tests") / "mongodb"
+    if not any(prefix.glob("**/bin/mongod*")):
+        asyncio.run(install())
+    return next(prefix.glob("**/bin/mongod*"))
+
+
+@pytest.fixture(scope="session")
+def mongo_server(tmp_path_factory):
+    port, folder = free_port(), tmp_path_factory.mktemp("mongod")
+    command = [find_mongod(), "--dbpath", folder, "--port", str(port), "--bind_ip", "127.0.0.1"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+        try:
+            with pymongo.MongoClient("127.0.0.1", port, serverSelectionTimeoutMS=60_000) as client:
+                client.admin.command("ping")
+            yield f"mongodb://127.0.0.1:{port}"
+        finally:
+            server.kill()
+
+
+@pytest.fixture(params=["sqlite", "mongodb"])
+def location(request, tmp_path):
+    if request.param == "sqlite":
+        return str(tmp_path / "both.db")
+    return f"{request.getfixturevalue('mongo_server')}/t{uuid.uuid4().hex}"
+
+
+@pytest.fixture
+def library(location):
+    with Library(location) as opened:
+        yield opened
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A MIDI file of each demo tune, named by its title."""
+    music = tmp_path / "music"
+    music.mkdir()
+    for title, tune in TUNES.items():
+        midi_file(music / f"{title}.mid", tune.notes)
+    return music
+
+
+@pytest.fixture
+def tunes(folder):
+    """The default catalogue, holding `folder`."""
+    with Library() as opened:
+        opened.add(folder)
+        yield opened
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    """The command, in this process: its status, stdout and stderr."""
+
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["songsearch", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code or 0, *capsys.readouterr()
+
+    return command
+
+
+CLI = [sys.executable, str(Path(__file__).parents[1] / "cli.py")]

@@ -1,0 +1,134 @@
+"""The Store contract, on both back ends."""
+
+import random
+import sqlite3
+from datetime import UTC, datetime, timedelta
+
+import pymongo
+import pytest
+
+from db import StoreError, open_store
+from db.store import CHECKSUM_MODULUS
+from tests.conftest import free_port
+
+START = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+@pytest.fixture
+def store(location):
+    opened = open_store(location)
+    yield opened
+    opened.close()
+
+
+def track(number, **fields):
+    return {
+        "id": f"id{number}", "content_hash": f"hash{number}", "stamp": (1 << 62) + number,
+        "revision": 0, "added": START + timedelta(seconds=number),
+        "strings": [{"intervals": "+2 0"}], "metadata": {"title": "Für $Elise"}, **fields,
+    }  # fmt: skip
+
+
+def test_a_track_comes_back_as_it_went_in(store):
+    assert store.insert_track(track(1), b"notes")
+    assert store.track("id1") == store.track_with_content("hash1") == track(1)
+    assert list(store.tracks()) == [{k: v for k, v in track(1).items() if k != "strings"}]
+    assert store.track("other") is None
+
+
+def test_content_is_stored_once(store):
+    store.insert_track(track(1), b"first")
+    assert not store.insert_track(track(2, content_hash="hash1"), b"second")
+    assert dict(store.features([track(1)["stamp"], track(2)["stamp"]])) == {
+        track(1)["stamp"]: b"first"
+    }
+
+
+def test_features_may_exceed_a_mongodb_document(store):
+    features = random.Random(0).randbytes(17 << 20)
+    store.insert_track(track(1), features)
+    assert dict(store.features([track(1)["stamp"]]))[track(1)["stamp"]] == features
+
+
+def test_a_stale_update_changes_nothing(store):
+    store.insert_track(track(1), b"old")
+    assert store.update_track(track(1, metadata={"title": "first"}))
+    assert not store.update_track(track(1, stamp=5, metadata={"title": "second"}), b"new")
+    assert store.track("id1") == track(1, revision=1, metadata={"title": "first"})
+    assert list(store.features([5])) == []
+
+
+def test_random_changes_agree_with_a_dictionary(store):
+    rng, expected, stamps = random.Random(1), {}, []
+    for step in range(120):
+        number, action = rng.randrange(8), rng.choice(["insert", "insert", "update", "delete"])
+        name, data = f"id{number}", rng.randbytes(rng.randrange(20))
+        stamps.append(rng.getrandbits(63))
+        if action == "insert":
+            assert store.insert_track(track(number, stamp=stamps[step]), data) == (
+                name not in expected
+            )
+            expected.setdefault(name, (stamps[step], data))
+        elif action == "update" and name in expected:
+            assert store.update_track(store.track(name) | {"stamp": stamps[step]}, data)
+            expected[name] = stamps[step], data
+        else:
+            store.delete_track(name)
+            expected.pop(name, None)
+        assert store.stamps() == {stamp: name for name, (stamp, _) in expected.items()}
+        assert store.checksum() == (
+            len(expected),
+            sum(s % CHECKSUM_MODULUS for s in store.stamps()),
+        )
+    assert dict(store.features(stamps)) == dict(expected.values())
+
+
+def test_sightings_replace_each_other(store):
+    for size in (1, 2):
+        store.put_sighting({"path": "/a.b/$c", "size": size})
+    assert store.sighting("/a.b/$c") == {"path": "/a.b/$c", "size": 2}
+    assert store.sighting("/other") is None
+
+
+def test_queries_come_newest_first_and_are_pruned(store):
+    queries = [{"id": f"q{i:03}", "time": START + timedelta(seconds=i // 2)} for i in range(600)]
+    for query in queries:
+        store.log_query(query)
+    assert list(store.queries()) == queries[::-1]
+    assert list(store.queries(queries[590]["time"])) == queries[:589:-1]
+    assert store.prune_queries(queries[10]["time"]) == 10
+    assert list(store.queries()) == queries[:9:-1]
+
+
+def test_a_newer_format_is_refused(location, store):
+    if location.startswith("mongodb"):
+        with pymongo.MongoClient(location) as client:
+            client.get_default_database().songsearch.update_one({}, {"$set": {"version": 99}})
+    else:
+        sqlite3.connect(location).execute("PRAGMA user_version = 99").connection.close()
+    with pytest.raises(StoreError, match="newer songsearch"):
+        open_store(location)
+
+
+def test_another_programs_file_is_left_alone(tmp_path):
+    sqlite3.connect("other.db").execute("CREATE TABLE tracks (x)").connection.close()
+    before = (tmp_path / "other.db").read_bytes()
+    with pytest.raises(StoreError, match="other program"):
+        open_store("other.db")
+    assert (tmp_path / "other.db").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "uri",
+    [
+        "mongodb://me:hunter2@{}/x",
+        "mongodb://me:hun@ter2@{}",
+        "mongo://me:hunter2@{}",
+        "MongoDB://me:hunter2@{}",
+    ],
+)
+def test_a_bad_server_is_one_line_without_the_password(uri, run, tmp_path):
+    status, out, err = run("list", "--db", uri.format(f"127.0.0.1:{free_port()}"))
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert "ter2" not in err
+    assert not any(tmp_path.iterdir())
