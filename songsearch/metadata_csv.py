@@ -12,7 +12,7 @@ logger = logging.getLogger("songsearch")
 
 
 def read_metadata(csv: Path, files: list[Path], errors: list[str]) -> dict[Path, dict[str, str]]:
-    """A row's `file` is a path from the CSV's folder, or the end of a path, with or without suffix."""
+    """A row's `file` is a path from the CSV's folder, or a path's end; the suffix may go."""
     by_path = {os.path.realpath(file): file for file in files}
     by_name: dict[str, list[Path]] = defaultdict(list)
     for file in files:

@@ -8,8 +8,8 @@ from pathlib import Path
 from db import Document
 
 MUSIC_SUFFIXES = {
-    ".wav", ".flac", ".mp3", ".m4a", ".aac", ".opus", ".ogg", ".oga", ".aif", ".aiff", ".au", ".wma",
-    ".mid", ".midi", ".kar", ".musicxml", ".mxl", ".abc", ".krn",
+    ".wav", ".flac", ".mp3", ".m4a", ".aac", ".opus", ".ogg", ".oga", ".aif", ".aiff", ".au",
+    ".wma", ".mid", ".midi", ".kar", ".musicxml", ".mxl", ".abc", ".krn",
 }  # fmt: skip
 SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir"}
 

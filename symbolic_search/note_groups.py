@@ -5,7 +5,7 @@ intervals and the time ratio in its high bits, and the anchor's pitch and the tr
 its low bits: one sorted table serves a search for this very sound and one in any key and tempo.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -33,6 +33,7 @@ class Candidate:
     transposition: int
     tempo: float
     votes: Floats  # rows (second in the query, second in the track)
+    rivals: int = 0  # tracks searched
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,9 @@ class NoteGroupMatcher:
         seconds = heard[anchor, 0]
         keys, count = keys.astype(np.int32), max(CANDIDATES, query.top)
         found = [c for shelf in shelves for c in self._vote(keys, seconds, shelf, count)]
-        return sorted(found, key=lambda candidate: -len(candidate.votes))[:count]
+        rivals = sum(int(shelf.wanted.sum()) for shelf in shelves)
+        found.sort(key=lambda candidate: -len(candidate.votes))
+        return [replace(candidate, rivals=rivals) for candidate in found[:count]]
 
     def _vote(self, keys: Ints, seconds: Floats, shelf: Shelf, count: int) -> list[Candidate]:
         arrays, length_mask = shelf.arrays, (1 << PITCH_SHIFT) - 1
@@ -179,6 +182,9 @@ class NoteGroupMatcher:
             "track_share": paired / (np.array([fit.covered for fit in fits]) + 5),
             "notes": np.full(len(fits), np.log(len(heard))),
             "surprise": surprise,
+            "votes": np.log([len(fit.candidate.votes) for fit in fits]),
+            "pitches": np.log1p([len(set(heard[fit.partners >= 0, 1])) for fit in fits]),
+            "size": np.full(len(fits), np.log(candidates[0].rivals)),
             "behind": surprise[0] - surprise,
         }
 

@@ -122,7 +122,8 @@ def test_the_microphone(run, tunes, monkeypatch):
 @pytest.mark.parametrize(
     "arguments",
     [
-        ["search"], ["search", "--notes", "C H"], ["search", "."], ["search", "x", "--using", "ear"],
+        ["search"], ["search", "--notes", "C H"], ["search", "."],
+        ["search", "x", "--using", "ear"],
         ["list", "--where", "a AND"], ["add", "gone"], ["edit", "x", "y"], ["remove"],
         ["transcribe", "a.wav", "-o", "a.pdf"], ["patterns", "--length", "2"],
     ],

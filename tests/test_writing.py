@@ -16,6 +16,7 @@ from transcribe.beats import Music, make_beats
 from transcribe.export import write_json
 from transcribe.keys import Key
 from transcribe.midi_export import save_midi
+from transcribe.notation import read_notation
 from transcribe.notes import join_notes, make_notes
 from transcribe.score_export import save_musicxml
 
@@ -86,7 +87,8 @@ def test_triplets_rests_and_ties():
         for n in score.flatten().notesAndRests
     ]
     assert found == [(False, 0.33, None)] * 3 + [
-        (False, 1, None), (True, 1, None), (False, 1, "start"), (False, 2, "stop"), (False, 2, None),
+        (False, 1, None), (True, 1, None), (False, 1, "start"), (False, 2, "stop"),
+        (False, 2, None),
     ]  # fmt: skip
 
 
@@ -111,9 +113,11 @@ def test_any_playing_fills_its_bars_and_keeps_its_pitches(tmp_path_factory, seed
     notes = make_notes(
         onset, onset + rng.exponential(0.5, 30) + 0.04, rng.permutation(50)[:30] + 36
     )
-    score = written(Music(notes, steady(8, metre)), tmp_path_factory.getbasetemp() / "a.musicxml")
+    path = tmp_path_factory.getbasetemp() / "a.musicxml"
+    score = written(Music(notes, steady(8, metre)), path)
     assert {bar.quarterLength for bar in score.recurse().getElementsByClass("Measure")} == {metre}
-    assert sorted(p.midi for p in score.stripTies().pitches) == sorted(notes["pitch"])
+    read = read_notation(path.read_bytes(), "musicxml").notes
+    assert sorted(read["pitch"]) == sorted(notes["pitch"])
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from transcribe.notes import Floats
 from transcribe.spectrum import SAMPLE_RATE
 
 
-def degrade(audio: Floats, speech: Floats, rng: Generator) -> Floats:
+def degrade(audio: Floats, speech: Floats, rng: Generator, quiet: bool = False) -> Floats:
     size = fft.next_fast_len(len(audio) + SAMPLE_RATE)
     response = _colour(size, rng.uniform(0.1, 0.8), rng)
     hz = fft.rfftfreq(size, 1 / SAMPLE_RATE).astype(np.float32) + 1
@@ -21,6 +21,7 @@ def degrade(audio: Floats, speech: Floats, rng: Generator) -> Floats:
         response = response * fft.rfft(_room(rng), size)
     audio = unit_level(fft.irfft(fft.rfft(audio, size) * response, size)[: len(audio)])
     snr_db = rng.uniform(-2, 15) if rng.random() < 0.25 else rng.uniform(18, 60)
+    snr_db = rng.uniform(40, 70) if quiet else snr_db
     audio = audio + noise(len(audio), speech, rng) * np.float32(10 ** (-snr_db / 20))
     if rng.random() < 0.1:
         audio = np.tanh(audio / rng.uniform(2, 6))

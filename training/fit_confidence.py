@@ -23,7 +23,7 @@ Row = tuple[Features, Ints]
 
 
 def _rows(hum: Hum, size: int | None, extra: list[Shelf], rng: Generator) -> Iterator[Row]:
-    """The first candidates among `size` tracks and the extra ones: with the target, then without."""
+    """The first few among `size` tracks and the extra ones: with the target, then without."""
     ids = hum.catalogue.shelf.ids
     right = np.isin(ids, hum.targets)
     others = ~right & (rng.permutation(len(ids)) < (size or len(ids)))

@@ -27,6 +27,7 @@ ROLES = {
     "crash": ((49, 52, 55, 57), -7, r"(crash|china|splash|cymbal)(?! (choke|flink))"),
 }
 ROLE_OF_KEY = {key: role for role, (keys, _, _) in ROLES.items() for key in keys}
+RINGING = {"kick": (45, 105), "snare": (160, 300), "tom": (90, 230)}  # hertz
 LONGEST = 2 * SAMPLE_RATE
 RECORDED_WEIGHT = 3  # how much more often a Hydrogen drum is drawn than a soundfont's
 
@@ -66,17 +67,24 @@ def _levelled(sound: Floats) -> Floats:
     return (sound[:LONGEST] / np.sqrt(np.sum(sound[:1600] ** 2) / 1600)).astype(np.float32)
 
 
-def _drum(kits: Kits, role: str, brushes: bool, rng: Generator) -> list[Floats]:
+def _drum(kits: Kits, role: str, brushes: bool, metal_db: float, rng: Generator) -> list[Floats]:
     """One drum: retuned, damped and equalised."""
     layers = kits[role][rng.integers(len(kits[role]))]
     speed, tilt = 2 ** rng.normal(0, 0.12), rng.uniform(-0.7, 0.85 if role != "kick" else 0.95)
     decay = np.exp(rng.uniform(np.log(0.08), np.log(4))) * SAMPLE_RATE
-    gain = 10 ** ((ROLES[role][1] + rng.normal(0, 4)) / 20)
+    gain = 10 ** ((ROLES[role][1] + rng.normal(0, 4) + metal_db * (role not in RINGING)) / 20)
+    rings, hz = role in RINGING and rng.random() < 0.3, rng.uniform(*RINGING.get(role, (0, 0)))
+    ring, attack = rng.uniform(0.06, 0.12 if role == "snare" else 0.6), 10 ** rng.uniform(-1.3, 0)
     sounds = []
     for layer in layers[:: -(-len(layers) // 3)]:
         t = np.arange(min(int((len(layer) - 1) / speed), LONGEST))
         sound = np.interp(t * speed, np.arange(len(layer)), layer) * np.exp(-t / decay)
         sound = _levelled(lfilter([1], [1, -tilt], sound))
+        if rings:  # an undamped head, which samples seldom have
+            t = np.arange(LONGEST)
+            head = np.sin(2 * np.pi * hz * (t - 60 * np.exp(-t / 700) + 60) / SAMPLE_RATE)
+            sound = np.pad(sound, (0, LONGEST - len(sound))) * (1 if role == "snare" else attack)
+            sound = _levelled(sound + head * np.exp(-t / ring / SAMPLE_RATE) * (1 - t / LONGEST))
         if brushes and role in ("snare", "tom"):
             swish = lfilter([1, -rng.uniform(0, 0.9)], [1], rng.normal(size=len(t)))
             sound *= np.minimum(t / rng.uniform(10, 120), 1) * rng.uniform(0.3, 0.7)
@@ -88,8 +96,12 @@ def _drum(kits: Kits, role: str, brushes: bool, rng: Generator) -> list[Floats]:
 def play_kit(kits: Kits, notes: Notes, seconds: float, rng: Generator) -> tuple[Floats, Notes]:
     notes = notes[(notes["onset"] < seconds) & (notes["velocity"] > 15)]
     audio, brushes = np.zeros(int(seconds * SAMPLE_RATE), np.float32), rng.random() < 0.15
+    metal_db = rng.uniform(-18, 0) * (rng.random() < 0.35)
     keys, starts = notes["pitch"].astype(int), (notes["onset"] * SAMPLE_RATE).astype(int)
-    kit = {key: _drum(kits, ROLE_OF_KEY.get(key, "other"), brushes, rng) for key in np.unique(keys)}
+    kit = {
+        key: _drum(kits, ROLE_OF_KEY.get(key, "other"), brushes, metal_db, rng)
+        for key in np.unique(keys)
+    }
     closings = np.append(starts[np.isin(keys, (42, 44))], len(audio))
     for key, start, velocity in zip(keys, starts, notes["velocity"] / 127, strict=True):
         layers = kit[key]

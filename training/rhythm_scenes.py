@@ -46,7 +46,7 @@ class RhythmStudio(Studio):
 
     def rhythm_scene(self) -> Scene:
         rng = self.rng
-        kind = rng.choice(("band", "no drums", "piano", "drums"), p=(0.56, 0.14, 0.1, 0.2))
+        kind = rng.choice(("band", "no drums", "piano", "drums"), p=(0.5, 0.13, 0.1, 0.27))
         notes, beats = self.performance(rubato=kind in ("no drums", "piano"), seconds=SECONDS)
         scene = Scene(
             np.zeros(int(SECONDS * SAMPLE_RATE), "f"), tuning=rng.normal(0, 0.15), beats=beats
@@ -57,7 +57,10 @@ class RhythmStudio(Studio):
         if in_four and (len(drums) < 10 or rng.random() < (0.6 if kind == "drums" else 0.15)):
             drums = random_groove(beats["time"][bars[0] :], rng)
             drums = drums[drums["onset"] > 0]
-        if kind == "piano":
+        if kind == "piano" and rng.random() < 0.35:
+            kind = "band"  # of a piano and drums
+            self._add(scene, compose.pedal(join_notes(parts[:3]), rng), 0)
+        elif kind == "piano":
             played = join_notes([parts[i] for i in rng.permutation(len(parts))[:4]])
             self._add(scene, compose.humanise(played, rng.uniform(0.003, 0.02), rng), 0)
         elif kind != "drums" or len(drums) < 10:
@@ -70,7 +73,9 @@ class RhythmStudio(Studio):
         if rng.random() < 0.5:  # as records are mastered
             power = uniform_filter1d(scene.audio**2, int(rng.uniform(300, 3000)))
             scene.audio /= (np.abs(power) + 0.3 * power.mean() + 1e-9) ** rng.uniform(0.1, 0.4)
-        scene.audio = degrade(scene.audio, self.speech, rng)
+        scene.audio = degrade(
+            scene.audio, self.speech, rng, rng.random() < 0.4 + 0.3 * (kind == "drums")
+        )
         return scene
 
     def performance(self, *, rubato: bool, seconds: float) -> tuple[Notes, Beats]:

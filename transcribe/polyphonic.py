@@ -7,7 +7,8 @@ import numpy as np
 
 from transcribe.chunks import Chunk, chunks
 from transcribe.heads import FIRST_FAMILY, FRAME, KEYS, LEAD, OFFSET, ONSET, VELOCITY
-from transcribe.instruments import FAMILIES, LEAD_PART
+from transcribe.instruments import FAMILIES
+from transcribe.lead import follow_lead, lead_notes
 from transcribe.notes import Floats, Ints, Notes, make_notes
 from transcribe.orchestration import assign_families
 from transcribe.rhythm import RhythmListener
@@ -16,12 +17,10 @@ from transcribe.spectrum import FRAME_RATE, LOWEST_PITCH, spectrogram_blocks
 
 WINDOW, MARGIN = 8 * FRAME_RATE, 32  # frames; the margin is the network's reach
 # Probabilities, fitted by training/fit_decoding.py.
-ONSET_THRESHOLD = 0.25
+ONSET_THRESHOLD = 0.36
 FRAME_THRESHOLD = 0.3
-OFFSET_THRESHOLD = 0.3
-LEAD_THRESHOLD = 0.15
+OFFSET_THRESHOLD = 0.12
 SHORTEST_NOTE = 2  # frames
-SHORTEST_LEAD_NOTE = 4
 TIMBRE_FRAMES = np.arange(1, 9)  # after the onset: where a note's instrument is read
 PROGRAMS = np.array([family.program for family in FAMILIES])
 
@@ -30,10 +29,6 @@ START = np.dtype(
      ("family", "f4", len(FAMILIES))]
 )  # fmt: skip
 STOP = np.dtype([("frame", "i4"), ("key", "i4")])
-SUMMARY = np.dtype(
-    [("lead_key", "u1"), ("lead", "f2"), ("struck", "?"), ("voice", "f2"), ("top", "f2"),
-     ("rest", "f2")]
-)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -64,17 +59,17 @@ def window_logits(window: Chunk) -> Floats:
 
 def decode(windows: Iterable[tuple[Chunk, Floats]]) -> Polyphony:
     found = [_read_window(window, logits) for window, logits in windows]
-    starts, stops, summary = (np.concatenate(column) for column in zip(*found, strict=True))
-    top, rest = (summary[field].sum(dtype=float) for field in ("top", "rest"))
+    starts, stops, lead, crowding = (np.concatenate(column) for column in zip(*found, strict=True))
+    top, rest = crowding.sum(axis=0).tolist()
     return Polyphony(
-        notes=_notes(starts, stops, len(summary)),
-        lead=_lead(summary),
+        notes=_notes(starts, stops, len(lead)),
+        lead=lead_notes(lead),
         accompaniment=rest / max(top, 1),
-        duration=len(summary) / FRAME_RATE,
+        duration=len(lead) / FRAME_RATE,
     )
 
 
-def _read_window(window: Chunk, logits: Floats) -> tuple[Notes, Notes, Notes]:
+def _read_window(window: Chunk, logits: Floats) -> tuple[Notes, Notes, Notes, Floats]:
     onset, frame, offset, lead = (sigmoid(logits[head]) for head in (ONSET, FRAME, OFFSET, LEAD))
     origin, core = window.start - MARGIN, slice(MARGIN, MARGIN + window.length)
 
@@ -96,21 +91,19 @@ def _read_window(window: Chunk, logits: Floats) -> tuple[Notes, Notes, Notes]:
     stops = np.zeros(len(end) + brief.sum(), STOP)
     stops["frame"] = np.concatenate([end + MARGIN, t[brief] + SHORTEST_NOTE + 1]) + origin
     stops["key"] = np.concatenate([end_key, key[brief]])
-    return starts, stops, _summarise(logits, frame, lead, struck)[core]
+    return (
+        starts,
+        stops,
+        follow_lead(lead, struck, logits, window.data)[core],
+        _crowding(frame[core]),
+    )
 
 
-def _summarise(logits: Floats, frame: Floats, lead: Floats, struck: Ints) -> Notes:
-    t = np.arange(len(frame))
-    smooth = sum(np.roll(lead, shift, axis=0) for shift in range(-2, 3)) / np.float32(5)
-    key = smooth.argmax(axis=1)
-    families = np.exp(np.clip(logits[FIRST_FAMILY:, t, key], -30, 30))
-    summary = np.zeros(len(frame), SUMMARY)
-    summary["lead_key"], summary["lead"], summary["struck"] = key, smooth[t, key], struck[t, key]
-    summary["voice"] = families[-1] / families.sum(axis=0)
+def _crowding(frame: Floats) -> Floats:
+    """One row: how much the strongest notes sound in all, and how much the others."""
     sounding = frame * (frame > FRAME_THRESHOLD)
     apart = np.abs(np.arange(KEYS) - sounding.argmax(axis=1)[:, None]) > 2  # a voice slides
-    summary["top"], summary["rest"] = sounding.max(axis=1), (sounding * apart).sum(axis=1)
-    return summary
+    return np.array([[sounding.max(axis=1).sum(), (sounding * apart).sum()]])
 
 
 def _notes(starts: Notes, stops: Notes, frames: int) -> Notes:
@@ -131,22 +124,4 @@ def _notes(starts: Notes, stops: Notes, frames: int) -> Notes:
         velocity=np.clip(np.round(starts["velocity"] * 127), 1, 127),
         instrument=np.unique(family, return_inverse=True)[1],
         program=PROGRAMS[family],
-    )
-
-
-def _lead(summary: Notes) -> Notes:
-    key = np.where(summary["lead"] > LEAD_THRESHOLD, summary["lead_key"].astype(int), -1)
-    edges = np.flatnonzero((np.diff(key, prepend=-2) != 0) | summary["struck"])
-    lengths = np.diff(edges, append=len(key))
-    sung = np.add.reduceat(summary["voice"].astype(np.float32), edges) / lengths
-    kept = (key[edges] >= 0) & (lengths >= SHORTEST_LEAD_NOTE)
-    edges, lengths, sung = edges[kept], lengths[kept], sung[kept]
-    # One note is too little to judge by: its neighbours have a say.
-    sung = np.convolve(np.pad(sung - 0.5, 5), np.hanning(11), "valid")[: len(edges)]
-    return make_notes(
-        edges / FRAME_RATE,
-        (edges + lengths) / FRAME_RATE,
-        key[edges] + LOWEST_PITCH,
-        instrument=LEAD_PART,
-        program=np.where(sung > 0, PROGRAMS[-1], PROGRAMS[0]),
     )

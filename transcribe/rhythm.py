@@ -11,12 +11,13 @@ from transcribe.heads import BEAT, DOWNBEAT, FORCES, HITS
 from transcribe.instruments import DRUM_PART, DRUMS
 from transcribe.notes import Floats, Notes, make_notes
 from transcribe.runtime import peak_offsets, peaks, run_network, sigmoid
-from transcribe.spectrum import FRAME_RATE
+from transcribe.spectrum import DYNAMIC_RANGE, FRAME_RATE
 
 WINDOW, MARGIN = 31 * FRAME_RATE, 260  # frames; the margin is the network's reach
 CHANGE_SPANS = (6, 24)  # frames before and after, which are compared to hear a new harmony
 CHANNELS = 3 + len(CHANGE_SPANS)
-HIT_THRESHOLDS = np.array([0.25, 0.2, 0.2, 0.3, 0.3])  # probabilities, in the order of DRUMS
+# Probabilities; training/fit_decoding.py chooses the first three.
+KICK_THRESHOLD, SNARE_THRESHOLD, HIHAT_THRESHOLD, OTHER_THRESHOLD = 0.25, 0.2, 0.2, 0.3
 HIT_SECONDS = 0.1
 # A kit is playing where this many sure hits fall within this many seconds each way.
 SURE_HIT, KIT_HITS, KIT_SECONDS = 0.55, 8, 5
@@ -34,7 +35,9 @@ def rhythm_features(picture: Floats) -> Floats:
     short, tones = picture.transpose(2, 0, 1).astype(np.float32)
     reach, frames = max(CHANGE_SPANS), len(picture)
     sums = np.cumsum(np.pad(tones**2, ((reach + 1, reach), (0, 0))), axis=0)
-    views = [3 * short - 1, 3 * tones - 1, 6 * np.diff(short, axis=0, prepend=short[:1])]
+    # A hi-hat may lie 60 dB under the kick, where the spectrogram is no longer logarithmic.
+    deep = np.log(DYNAMIC_RANGE**short - np.float32(0.95))
+    views = [3 * short - 1, 3 * tones - 1, 0.8 * np.diff(deep, axis=0, prepend=deep[:1])]
     for span in CHANGE_SPANS:
         before, now, after = (sums[reach + step :][:frames] for step in (-span, 0, span))
         views.append((after - 2 * now + before) * np.float32(5 / span))
@@ -72,7 +75,8 @@ class RhythmListener:
     def drums(self, *, surely_there: bool = False) -> Notes:
         """Unless drums are surely there, lone hits are taken for some other instrument's attack."""
         hits = np.pad(self._heard(HITS), ((2, 2), (0, 0)))
-        t, drum = np.nonzero(peaks(hits, HIT_THRESHOLDS))
+        lowest = KICK_THRESHOLD, SNARE_THRESHOLD, HIHAT_THRESHOLD, OTHER_THRESHOLD, OTHER_THRESHOLD
+        t, drum = np.nonzero(peaks(hits, np.array(lowest)))
         late = peak_offsets(hits[t - 1, drum], hits[t, drum], hits[t + 1, drum])
         onset = np.maximum(t - 2 + late.astype(float), 0) / FRAME_RATE
         sure = np.sort(onset[hits[t, drum] > SURE_HIT])

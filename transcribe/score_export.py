@@ -114,7 +114,7 @@ def _clef(events: list[Event], paired: bool) -> Any:
 def _fill(measure: Any, events: list[Event], start: int, end: int, tonality: Key | None) -> None:
     numbers = sorted({event.voice for event in events}) or [0]
     for number in numbers:
-        voice = stream.Voice(id=number + 1) if len(numbers) > 1 else measure
+        voice = stream.Voice(id=number + 1) if any(numbers) else measure
         at, written = start, []
         for event in [*(e for e in events if e.voice == number), Event(end, end, ())]:
             for a, b in _values(

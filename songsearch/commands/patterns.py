@@ -32,9 +32,8 @@ def patterns(
         if as_json:
             print_json(asdict(pattern))
             continue
-        say(
-            f"{len(pattern.occurrences):,} times in {counted(pattern.tracks, 'track')}: {pattern.prototype}"
-        )
+        times, tracks = len(pattern.occurrences), counted(pattern.tracks, "track")
+        say(f"{times:,} times in {tracks}: {pattern.prototype}")
         rows = [
             (
                 o.title,

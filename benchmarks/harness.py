@@ -1,0 +1,117 @@
+"""What the benchmarks share: arguments, commands under a stopwatch, peers, and made audio."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from songsearch.synthesis import write_wav
+from transcribe.audio import read_audio
+from transcribe.notes import Floats
+
+SONGSEARCH = [sys.executable, Path(__file__).parents[1] / "cli.py"]
+PEER_PACKAGES = {
+    "basic-pitch": ["basic-pitch", "onnxruntime", "setuptools<80"],
+    "essentia": ["essentia", "librosa"],
+}
+UNSEEN_SOUNDFONT = "/usr/share/sounds/sf2/sf_GMbank.sf2"  # Debian's csound-soundfont
+
+
+class Run(NamedTuple):
+    out: str
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+
+
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    work: Path
+
+    def folder(self, name: str) -> Path:
+        (self.work / name).mkdir(parents=True, exist_ok=True)
+        return self.work / name
+
+    def command(self, *arguments: object, db: str = "none") -> Run:
+        env = {
+            "SONGSEARCH_DB": f"{self.work / db}.db",
+            "SONGSEARCH_CACHE": str(self.work / "cache"),
+        }
+        return timed([*SONGSEARCH, *arguments], env)
+
+    def peer_program(self, peer: str, program: str = "python") -> Path:
+        """Each peer gets an environment of its own, the first time."""
+        environment = self.work / f"peer-{peer}"
+        if not environment.exists():
+            subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+            subprocess.run(
+                [environment / "bin/pip", "install", "-q", *PEER_PACKAGES[peer]], check=True
+            )
+        return environment / "bin" / program
+
+    def peer(self, peer: str, script: str, files: Sequence[Path]) -> list[Any]:
+        """What a script in peers/ says of each file."""
+        run = timed([self.peer_program(peer), Path(__file__).with_name("peers") / script, *files])
+        return [json.loads(line) for line in run.out.splitlines() if line.startswith("{")]
+
+
+def timed(command: Sequence[object], env: dict[str, str] | None = None) -> Run:
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=out, stderr=err, env=os.environ | (env or {})
+        )
+        _, status, used = os.wait4(process.pid, 0)
+        seconds, process.returncode = (
+            time.perf_counter() - started,
+            os.waitstatus_to_exitcode(status),
+        )
+        out.seek(0), err.seek(0)
+        if process.returncode not in (0, 1) or "Traceback" in err.read():
+            err.seek(0)
+            raise RuntimeError(err.read()[-2000:])
+        return Run(out.read(), seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+
+
+def load(path: Path) -> Floats:
+    return np.concatenate(list(read_audio(path)))
+
+
+def mixed(path: Path, signal: Floats, other: Floats, snr_db: float) -> Path:
+    other = np.resize(other, len(signal))
+    mix = signal / signal.std() + other / other.std() * 10 ** (-snr_db / 20)
+    return write_wav(path, 0.9 * mix / np.abs(mix).max())
+
+
+def rendered(midi: Path) -> Path:
+    """Through a soundfont that training never saw."""
+    wav = midi.with_suffix(".wav")
+    timed(["fluidsynth", "-ni", "-q", "-g", 0.4, "-r", 22050, "-F", wav, UNSEEN_SOUNDFONT, midi])
+    return wav
+
+
+def report(name: str, **figures: Any) -> None:
+    values = (f"{key.replace('_', ' ')} {np.mean(value):.3f}" for key, value in figures.items())
+    print(f"{name}: {', '.join(values)}", flush=True)
+
+
+def main(*parts: Callable[[Bench], None]) -> None:
+    named = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("data", type=Path, help="the folder of data sets")
+    parser.add_argument("work", type=Path, help="for catalogues, made audio and peers")
+    parser.add_argument("--only", nargs="+", choices=named, default=list(named))
+    args = parser.parse_args()
+    args.work.mkdir(parents=True, exist_ok=True)
+    for name in args.only:
+        named[name](Bench(args.data.absolute(), args.work.absolute()))

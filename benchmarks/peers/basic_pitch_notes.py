@@ -1,0 +1,15 @@
+"""Basic Pitch's notes for each file, and the CPU seconds that they took once it was warm."""
+
+import json
+import sys
+import time
+
+from basic_pitch import FilenameSuffix, build_icassp_2022_model_path
+from basic_pitch.inference import Model, predict
+
+model = Model(build_icassp_2022_model_path(FilenameSuffix[sys.argv[1]]))
+predict(sys.argv[2], model)
+for path in sys.argv[2:]:
+    started = time.process_time()
+    notes = [[float(value) for value in note[:3]] for note in predict(path, model)[2]]
+    print(json.dumps({"notes": notes, "cpu": time.process_time() - started}))

@@ -1,0 +1,131 @@
+"""Search through the command: `python -m benchmarks.search DATA WORK`."""
+
+import csv
+import json
+import shutil
+import subprocess
+import wave
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+from benchmarks.harness import Bench, Run, load, main, report, timed
+from songsearch.synthesis import write_wav
+from transcribe.spectrum import SAMPLE_RATE
+
+CUTS = 200
+
+
+def _rows(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def _evaluate(
+    bench: Bench, name: str, db: str, queries: Path | list[tuple[Path, str]], *options: str
+) -> None:
+    if isinstance(queries, list):
+        with (path := bench.work / f"{db}.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([("query", "targets"), *queries])
+        queries = path
+    scores = json.loads(bench.command("evaluate", queries, "--json", *options, db=db).out)
+    tops = {f"top-{k}": share for k, share in scores["top"].items()}
+    report(
+        name, MRR=scores["mrr"], MAP=scores["map"], **tops, confident_when_right=scores["confident"]
+    )
+
+
+def hums(bench: Bench) -> None:
+    essen = sorted((bench.data / "hum-mirqbsh" / "catalogue").iterdir())[48:]
+    for name, more in (("hum-mirqbsh", []), ("hum-ioacas", essen), ("hum-arrangements", [])):
+        bench.command("add", bench.data / name / "catalogue", *more, db=name)
+        _evaluate(bench, name, name, bench.data / name / "queries.csv")
+
+
+def recordings(bench: Bench) -> None:
+    bench.command("add", bench.data / "covers80" / "recordings", db="covers")
+    versions, queries = _rows(bench.data / "covers80" / "versions.csv"), []
+    for row in _rows(bench.data / "hum-pop" / "queries.csv"):
+        if targets := [Path(v["file"]).stem for v in versions if v["work"] == row["work"]]:
+            queries.append((bench.data / "hum-pop" / row["query"], "|".join(targets)))
+    _evaluate(bench, "hums against covers80", "covers", queries)
+
+
+def clips(bench: Bench) -> None:
+    folder, rng, queries = bench.data / "clips-gtzan", np.random.default_rng(1), []
+    bench.command("add", folder / "catalogue", db="gtzan")
+    tracks = _rows(folder / "tracks.csv")
+    for i in rng.permutation(len(tracks))[:CUTS]:
+        audio = load(folder / tracks[i]["file"])
+        cut = audio[rng.integers(len(audio) - 10 * SAMPLE_RATE) :][: 10 * SAMPLE_RATE]
+        queries.append(
+            (write_wav(bench.folder("cuts") / f"{i}.wav", cut), tracks[i]["same_recording"])
+        )
+    _evaluate(bench, "clean 10 s cuts", "gtzan", queries)
+    _evaluate(bench, "real noisy clips", "gtzan", folder / "queries.csv")
+
+
+def not_music(bench: Bench) -> None:
+    files = sorted((bench.data / "noise").glob("*.opus"))
+    text = (Path(__file__).parents[1] / "LICENSE").read_text().split()
+    for i, voice in enumerate(["en-us+m2", "en+f3", "de+m4", "it+f2", "en-gb-scotland"] * 4):
+        files.append(bench.folder("speech") / f"{i}.wav")
+        subprocess.run(
+            ["espeak-ng", "-v", voice, "-w", files[-1], " ".join(text[7 * i :][:22])], check=True
+        )
+    for db, name in (("hum-mirqbsh", "hum-mirqbsh"), ("gtzan", "clips-gtzan")):
+        bench.command("add", bench.data / name / "catalogue", db=db)
+        matched = [
+            json.loads(line)["matched"]
+            for line in bench.command("search", *files, "--json", db=db).out.splitlines()
+        ]
+        report(f"confident matches in {name}", noise=matched[:-20], made_speech=matched[-20:])
+
+
+def _report_runs(name: str, runs: list[Run]) -> None:
+    seconds, cpu, peak = (median(run[i] for run in runs) for i in (1, 2, 3))  # type: ignore[type-var]
+    report(name, seconds=seconds, CPU_seconds=cpu, peak_MB=peak)
+
+
+def cold(bench: Bench) -> None:
+    """Whole processes: the median of five, after a first run."""
+    db, folder = "hum-mirqbsh", bench.folder("cold")
+    bench.command("add", bench.data / db / "catalogue", db=db)
+    hum = write_wav(folder / "hum.wav", load(bench.data / db / "queries" / "q0100.opus"))
+    commands: dict[str, list[object]] = {
+        "--help": ["--help"],
+        "list": ["list"],
+        "search hum.wav": ["search", hum],
+        "search --notes": ["search", "--notes", "C4 C4 G4 G4 A4 A4 G4 F4 F4 E4"],
+        "transcribe hum.wav": ["transcribe", hum, "-o", folder, "--overwrite"],
+        "patterns": ["patterns"],
+    }
+    for name, arguments in commands.items():
+        _report_runs(name, [bench.command(*arguments, db=db) for _ in range(6)][1:])
+    for runtime in ("tf", "onnx"):
+        runs = []
+        for _ in range(4):
+            shutil.rmtree(bench.folder("peer-out"))
+            program = bench.peer_program("basic-pitch", "basic-pitch")
+            runs.append(
+                timed([program, bench.folder("peer-out"), hum, "--model-serialization", runtime])
+            )
+        _report_runs(f"basic-pitch hum.wav ({runtime})", runs[1:])
+
+
+def long_recording(bench: Bench) -> None:
+    songs = iter(sorted((bench.data / "covers80" / "recordings").iterdir()))
+    with wave.open(str(path := bench.folder("long") / "two hours.wav"), "wb") as file:
+        file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        while file.getnframes() < 7200 * SAMPLE_RATE:
+            file.writeframes((load(next(songs)).clip(-1, 1) * 32767).astype("<i2").tobytes())
+    (bench.work / "long.db").unlink(missing_ok=True)
+    _report_runs("add two hours", [bench.command("add", path, db="long")])
+    cut = write_wav(path.with_name("cut.wav"), load(path)[7000 * SAMPLE_RATE : 7010 * SAMPLE_RATE])
+    found = json.loads(bench.command("search", cut, "--json", db="long").out)["results"][0]
+    report("a cut from second 7,000", found_at=found["start"])
+
+
+if __name__ == "__main__":
+    main(hums, recordings, clips, not_music, cold, long_recording)

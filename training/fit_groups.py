@@ -1,0 +1,137 @@
+"""Calibrate the note-group matchers: `python -m training.fit_groups WORK DATA`.
+
+It prints figures for the odd queries from a fit to the even ones, then ships a fit to all.
+"""
+
+import argparse
+import csv
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.signal import resample_poly
+
+from benchmarks.harness import load
+from songsearch.results import CONFIDENT
+from symbolic_search.fitted import FITTED, confidences
+from symbolic_search.matchers import MATCHERS
+from symbolic_search.matching import Query, Shelf, Symbols
+from symbolic_search.note_groups import NoteGroupMatcher
+from training.compose import humanise
+from training.degrade import degrade
+from training.fit_confidence import FITTED_RANKS, Row
+from training.fitting import fit_probability, ship
+from training.hum_sets import analysed, kept
+from transcribe.notes import Floats, Notes
+from transcribe.polyphonic import transcribe_polyphony
+from transcribe.spectrum import SAMPLE_RATE
+
+CUTS, ALTERED, EXCERPTS, HUMS = 200, 70, 120, 60
+
+
+class Asked(NamedTuple):
+    matcher: str
+    notes: Notes
+    targets: list[str]
+
+
+def _table(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def _heard_queries(work: Path, data: Path, rng: Generator) -> Iterator[Asked]:
+    """Cuts, clean and degraded and at other speeds; real clips; and sounds that are in no track."""
+
+    def ask(matcher: str, audio: Floats, targets: str) -> Asked:
+        return Asked(matcher, transcribe_polyphony([audio]).notes, targets.split("|"))
+
+    clips, speech = data / "clips-gtzan", np.load(work / "speech.npy")
+    tracks = _table(clips / "tracks.csv")
+    for i in range(CUTS + ALTERED):
+        track = tracks[rng.integers(len(tracks))]
+        length = int(rng.choice((2, 4, 7, 10, 15)) * SAMPLE_RATE)
+        cut = load(clips / track["file"])[rng.integers(14 * SAMPLE_RATE) :][:length]
+        if i >= CUTS:
+            cut = resample_poly(cut, round(100 * 2 ** (rng.choice((-2, -1, 1, 2, 3)) / 12)), 100)
+        cut = degrade(cut, speech, rng) if rng.random() < 0.6 else cut
+        yield ask("notes" if i < CUTS else "passages", cut, track["same_recording"])
+    for row in _table(clips / "queries.csv"):
+        yield ask("notes", load(clips / row["query"]), row["targets"])
+    hums = sorted((data / "hum-mirqbsh" / "queries").iterdir())[:HUMS]
+    for path in hums + sorted((data / "noise").glob("*.opus")):
+        yield ask("notes", load(path), "")
+
+
+def _played_queries(scores: dict[str, Symbols], rng: Generator) -> Iterator[Asked]:
+    """Some of an arrangement's parts, loosely played in another key and tempo."""
+    for name in rng.choice(list(scores), EXCERPTS):
+        notes = scores[name].notes
+        start, parts = rng.choice(notes["onset"]), np.unique(notes["instrument"])
+        notes = notes[(notes["onset"] >= start) & (notes["onset"] < start + rng.uniform(5, 20))]
+        notes = notes[np.isin(notes["instrument"], parts[rng.random(len(parts)) < 0.7])]
+        notes = humanise(notes[rng.random(len(notes)) < rng.uniform(0.5, 1)], 0.015, rng)
+        notes["pitch"] += rng.integers(-5, 6)
+        notes["onset"] *= rng.uniform(0.75, 1.3)
+        yield Asked("passages", notes, [name])
+
+
+def _rows(name: str, asked: Asked, shelf: Shelf, rng: Generator) -> list[Row]:
+    """Among all tracks and among a few, with the target and without."""
+    matcher, query, rows = MATCHERS[name], Query(notes=asked.notes), []
+    assert isinstance(matcher, NoteGroupMatcher)
+    right = np.isin(shelf.ids, asked.targets)
+    for others in (~right, ~right & (rng.random(len(right)) < rng.choice((0.003, 0.03)))):
+        for wanted in [others | right] * int(right.any()) + [others]:
+            if found := matcher.shortlist(query, [replace(shelf, wanted=wanted)]):
+                fits, features = matcher.fits(query, found)
+                ids = [fit.candidate.track_id for fit in fits[:FITTED_RANKS]]
+                rows.append(
+                    (
+                        {k: v[:FITTED_RANKS] for k, v in features.items()},
+                        np.isin(ids, asked.targets),
+                    )
+                )
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("data", type=Path)
+    args = parser.parse_args()
+    work, data, rng = args.work, args.data, np.random.default_rng(0)
+    scores = analysed(work, "hum-arrangements", data / "hum-arrangements" / "catalogue")
+    scores = dict(list(scores.items())[:100])
+    tracks = analysed(work, "clips-gtzan", data / "clips-gtzan" / "catalogue") | scores
+    arrays = MATCHERS["notes"].index(list(tracks.values()))
+    shelf = Shelf(arrays, np.array(list(tracks)), np.ones(len(tracks), bool))
+    queries = kept(
+        work / "groups.queries", lambda: [tuple(q) for q in _heard_queries(work, data, rng)]
+    )
+    queries = [Asked(*query) for query in queries] + list(
+        _played_queries(scores, np.random.default_rng(1))
+    )
+    for name in ("notes", "passages"):
+        own = [
+            q
+            for i, q in enumerate(queries)
+            if q.matcher == name or (name == "passages" and i % 4 == 0)
+        ]
+        rows, key = [_rows(name, asked, shelf, rng) for asked in own], f"{name}_confidence"
+        FITTED[key] = fit_probability(sum(rows[::2], []))
+        tested = sum(rows[1::2], [])
+        sure = np.array([confidences(key, features)[0] >= CONFIDENT for features, _ in tested])
+        right = np.array([is_right[0] for _, is_right in tested])
+        print(
+            f"{name}: confident when right {sure[right].mean():.3f}, when wrong {sure[~right].mean():.3f}"
+        )
+        FITTED[key] = fit_probability(sum(rows, []))
+    ship()
+
+
+if __name__ == "__main__":
+    main()

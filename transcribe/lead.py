@@ -1,0 +1,74 @@
+"""The lead melody of a mix: the smoothest path through the network's likeliest keys."""
+
+import numpy as np
+
+from transcribe.heads import FIRST_FAMILY, KEYS
+from transcribe.instruments import FAMILIES, LEAD_PART, VOICE
+from transcribe.notes import Floats, Ints, Notes, make_notes
+from transcribe.spectrum import BINS, BINS_PER_SEMITONE, FRAME_RATE, LOWEST_PITCH
+from transcribe.viterbi import cheapest_path
+
+REST = 0.06  # the probability under which a frame is better left silent
+NEW_NOTE, LEAP = 1.5, 0.25  # nats for changing key, and for each semitone of the change
+SHORTEST_NOTE = 4  # frames
+LOWEST, HIGHEST = 19, 79  # keys
+HARMONIC_BINS = np.array([0, 36, 57, 72])
+NEARBY_BINS = np.arange(-2, 3)
+LEAD_FRAME = np.dtype(
+    [("key", "i1"), ("struck", "?"), ("tuning", "f2"), ("chance", "f2"), ("voice", "f2"), ("family", "u1")]
+)  # fmt: skip
+
+_keys = np.arange(HIGHEST - LOWEST + 1)  # the last state is silence
+
+
+def follow_lead(lead: Floats, struck: Ints, logits: Floats, spectrogram: Floats) -> Notes:
+    """A LEAD_FRAME for each frame of a window, whose key is -1 in a rest."""
+    leaps = np.minimum(np.abs(_keys[:, None] - _keys), 12)
+    moves = (NEW_NOTE * (leaps > 0) + LEAP * leaps).astype(np.float32)
+    moves[-1, :-1] = moves[:-1, -1] = NEW_NOTE + 2 * LEAP
+    chances = np.column_stack([lead[:, LOWEST:HIGHEST], np.full(len(lead), REST, np.float32)])
+    path = cheapest_path(-np.log(chances + 0.005), moves)[1]
+    t, key = np.arange(len(lead)), np.minimum(path + LOWEST, KEYS - 1)
+
+    frames = np.zeros(len(lead), LEAD_FRAME)
+    frames["key"] = np.where(path == _keys[-1], -1, key)
+    frames["struck"], frames["chance"] = struck[t, key], lead[t, key]
+    families = np.exp(np.clip(logits[FIRST_FAMILY:, t, key], -30, 30))
+    frames["voice"], frames["family"] = (
+        families[-1] / families.sum(axis=0),
+        families[:-1].argmax(axis=0),
+    )
+    # The keys are semitones; the spectral peaks around the harmonics say how far off the tone is.
+    centres = BINS_PER_SEMITONE * key[:, None, None] + 1 + HARMONIC_BINS[:, None]
+    bins = np.minimum(centres + NEARBY_BINS, BINS - 1)
+    weights = (spectrogram.reshape(len(lead), BINS, -1)[t[:, None, None], bins, -1] ** 6).sum(
+        axis=1
+    )
+    frames["tuning"] = weights @ NEARBY_BINS / (weights.sum(axis=1) + 1e-9) / BINS_PER_SEMITONE
+    return frames
+
+
+def lead_notes(frames: Notes) -> Notes:
+    """Their program is the voice's where they are sung."""
+    edges = np.flatnonzero((np.diff(frames["key"], prepend=-2) != 0) | frames["struck"])
+    lengths = np.diff(edges, append=len(frames))
+    # A scrap is the start of the note after it.
+    edges = edges[np.append(True, lengths[:-1] >= SHORTEST_NOTE)]
+    lengths = np.diff(edges, append=len(frames))
+    key = frames["key"][edges + lengths - 1]
+    kept = (key >= 0) & (lengths >= SHORTEST_NOTE)
+    tuning, chance, sung = (
+        (np.add.reduceat(frames[name].astype(np.float32), edges) / lengths)[kept]
+        for name in ("tuning", "chance", "voice")
+    )
+    # One note is too little to judge by: its neighbours have a say.
+    sung = np.convolve(np.pad(sung - 0.4, 10), np.hanning(21), "valid")[: len(sung)] > 0
+    played = np.bincount(frames["family"][frames["key"] >= 0], minlength=1).argmax()
+    return make_notes(
+        edges[kept] / FRAME_RATE,
+        (edges + lengths)[kept] / FRAME_RATE,
+        key[kept] + LOWEST_PITCH + tuning.clip(-0.49, 0.49),
+        velocity=40 + 87 * chance,
+        instrument=LEAD_PART + ~sung,
+        program=np.where(sung, VOICE.program, FAMILIES[played].program),
+    )
