@@ -112,13 +112,13 @@ def instruments(bench: Bench) -> None:
         heard = transcribe(path, model="poly").notes
         pairs = matched_notes(truth, heard)
         return float(
-            np.mean([names[i] == family_name(heard["program"][j]) for i, j in pairs] or [0])
+            np.mean([names[i] == family_name(heard["program"][j]) for i, j in pairs] or [False])
         )
 
     real = []
     for path in recordings(bench, "notes-ensemble"):
         table = np.sort(read_columns(path), order=["onset", "pitch"])
-        names = [BACH_FAMILIES.get(name, name) for name in table["instrument"]]
+        names = [BACH_FAMILIES.get(name, str(name)) for name in table["instrument"]]
         real.append(share(read_truth(path), names, path))
     made = []
     for notes in arrangements(bench, 20):

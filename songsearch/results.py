@@ -33,7 +33,7 @@ class Track:
             [file["path"] for file in files],
             files[0]["place"] if files else None,
             *(document[key] for key in ("type", "duration", "added", "metadata")),
-            strings=document.get("strings"),
+            document.get("strings"),
         )
 
     @property

@@ -28,7 +28,7 @@ def strike(notes: Notes) -> Floats:
     """Struck strings, something like a piano."""
     audio = np.zeros(int((notes["offset"].max() + 0.5) * SAMPLE_RATE))
     for note in notes:
-        held, hz = note["offset"] - note["onset"], midi_to_hz(note["pitch"])
+        held, hz = note["offset"] - note["onset"], float(midi_to_hz(note["pitch"]))
         t = np.arange(int((held + 0.2) * SAMPLE_RATE)) / SAMPLE_RATE
         k = np.arange(1, min(10, SAMPLE_RATE / 2 // hz))[:, None]
         tone = (np.sin(2 * np.pi * hz * k * t) * np.exp(-t * (1 + k / 2)) / k).sum(axis=0)

@@ -191,6 +191,7 @@ def _sung_features(
     found: Shortlist, rows: Ints, reports: Floats, costs: edit.Costs
 ) -> dict[str, Floats]:
     melody, windows = found.melody, found.windows[rows]
+    assert melody.contour is not None
     notes = len(melody.readings[0])
     others = [edit.align(line, found.notes, windows, costs) for line in melody.readings[1:]]
     per_note = [

@@ -244,7 +244,7 @@ class NoteGroupMatcher:
         fit: Fit = match.evidence
         steps = []
         for note, partner in zip(self._heard(query), fit.partners, strict=True):
-            found = fit.candidate.notes[partner : partner + 1] if partner >= 0 else []
+            found = fit.candidate.notes[max(partner, 0) : partner + 1]
             ours, theirs = ([(round(float(t), 3), float(p)) for t, p in n] for n in ([note], found))
             steps.append(Step("match" if theirs else "insertion", ours, theirs))
         return steps

@@ -46,6 +46,7 @@ def shared_grams(pattern: Ints, symbols: Ints, table: Ints, most: int) -> tuple[
 
 def occurrences(pattern: Ints, symbols: Ints, table: Ints) -> Ints:
     """Where the whole pattern starts."""
+    places: Ints
     if len(pattern) < GRAM:
         places = np.arange(len(symbols))
     else:

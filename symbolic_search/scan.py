@@ -94,6 +94,6 @@ def best_of_each(costs: Ints, starts: Ints) -> tuple[Ints, Ints]:
         best = 1 << 40
         stretch = costs[starts[i] : starts[i + 1]]
         for j in range(len(stretch)):
-            best = min(best, np.int64(stretch[j]) << 20 | j)
+            best = min(best, np.int64(stretch[j]) << 20 | j)  # type: ignore[assignment]
         lowest[i], places[i] = best >> 20, starts[i] + (best & 0xFFFFF)
     return lowest, places

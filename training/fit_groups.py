@@ -14,7 +14,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import resample_poly
 
-from benchmarks.harness import load
+from benchmarks.harness import load, report
 from songsearch.results import CONFIDENT
 from symbolic_search.fitted import FITTED, confidences
 from symbolic_search.matchers import MATCHERS
@@ -109,12 +109,8 @@ def main() -> None:
     tracks = analysed(work, "clips-gtzan", data / "clips-gtzan" / "catalogue") | scores
     arrays = MATCHERS["notes"].index(list(tracks.values()))
     shelf = Shelf(arrays, np.array(list(tracks)), np.ones(len(tracks), bool))
-    queries = kept(
-        work / "groups.queries", lambda: [tuple(q) for q in _heard_queries(work, data, rng)]
-    )
-    queries = [Asked(*query) for query in queries] + list(
-        _played_queries(scores, np.random.default_rng(1))
-    )
+    queries = kept(work / "groups.queries", lambda: list(_heard_queries(work, data, rng)))
+    queries += _played_queries(scores, np.random.default_rng(1))
     for name in ("notes", "passages"):
         own = [
             q
@@ -126,9 +122,7 @@ def main() -> None:
         tested = sum(rows[1::2], [])
         sure = np.array([confidences(key, features)[0] >= CONFIDENT for features, _ in tested])
         right = np.array([is_right[0] for _, is_right in tested])
-        print(
-            f"{name}: confident when right {sure[right].mean():.3f}, when wrong {sure[~right].mean():.3f}"
-        )
+        report(f"{name}, confident", when_right=sure[right], when_wrong=sure[~right])
         FITTED[key] = fit_probability(sum(rows, []))
     ship()
 

@@ -22,7 +22,7 @@ from symbolic_search.weights import Weights
 from training.fit_confidence import confidence_trials, fit_melody_confidence, print_confidence
 from training.fitting import HOPELESS, fit_ranking, ship
 from training.hum_sets import Hum, Material, load_hums, load_material
-from transcribe.notes import Floats, Ints
+from transcribe.notes import Bools, Floats, Ints
 
 ROUNDS, STEPS, BATCH, RIVALS = 2, 50, 24, 12
 RATE, NUDGE = 0.09, 0.05  # on a log scale
@@ -40,7 +40,7 @@ Asked = tuple[Hum, Shortlist]
 class Trial(NamedTuple):
     found: Shortlist
     rows: Ints  # the right windows and their closest rivals
-    right: Ints
+    right: Bools
     prior: Floats
 
     def loss(self, costs: edit.Costs) -> float:
@@ -64,7 +64,7 @@ def fit_costs(asked: list[Asked], rng: np.random.Generator) -> edit.Costs:
     """Adam, on slopes found by nudging each cost."""
     free = np.array([name not in FIXED for name in GUESS._fields])
     highest = np.array([0 if name in SHARES else np.inf for name in GUESS._fields])
-    logs, mean, square = np.log(GUESS), 0.0, 0.0
+    logs, mean, square = np.log(GUESS), np.zeros(len(GUESS)), np.zeros(len(GUESS))
     for step in range(ROUNDS * STEPS):
         costs = edit.Costs(*np.exp(logs).tolist())
         if step % STEPS == 0:
@@ -126,7 +126,7 @@ def stages(hum: Hum, found: Shortlist) -> tuple[float, ...]:
         next((i for i, track in enumerate(tracks, 1) if track in hum.targets), np.inf)
         for tracks in (dict.fromkeys(found.track_ids[order]) for order in orders)
     ]
-    listed = np.isin(found.track_ids, hum.targets).any()
+    listed = bool(np.isin(found.track_ids, hum.targets).any())
     return listed, ranks[0] < np.inf, 1 / ranks[0], 1 / ranks[1], ranks[1] <= 10
 
 

@@ -8,14 +8,14 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from symbolic_search import fitted
-from transcribe.notes import Floats, Ints
+from transcribe.notes import Bools, Floats
 
 Features = dict[str, Floats]
 HOPELESS = 0.01  # the share of queries that no model could get right, which must not steer the fit
 
 
 def fit_ranking(
-    lists: Sequence[tuple[Features, Floats, Ints]], names: list[str]
+    lists: Sequence[tuple[Features, Floats, Bools]], names: list[str]
 ) -> dict[str, float]:
     """Weights that put the right rows of each `(features, fixed score, is right)` first."""
     size = max(len(right) for _, _, right in lists)
@@ -35,7 +35,7 @@ def fit_ranking(
 
 
 def fit_probability(
-    rows: Sequence[tuple[Features, Ints]], shrink: float = 0.05
+    rows: Sequence[tuple[Features, Bools]], shrink: float = 0.05
 ) -> dict[str, float]:
     """Logistic regression on `(features, is right)`."""
     names = list(rows[0][0])

@@ -18,7 +18,7 @@ from symbolic_search.melody import MelodyMatcher
 from symbolic_search.melody_shortlist import Shortlist
 from training.distractors import distinct_tunes
 from transcribe.audio import read_audio
-from transcribe.notes import Floats, Ints
+from transcribe.notes import Bools, Floats
 from transcribe.pitch_track import track_pitch
 from transcribe.polyphonic import transcribe_polyphony
 from transcribe.sources import list_pieces
@@ -50,10 +50,10 @@ class Hum:
     catalogue: Catalogue
 
     def shortlists(
-        self, wanted: Ints | None = None, extra: Sequence[Shelf] = ()
+        self, wanted: Bools | None = None, extra: Sequence[Shelf] = ()
     ) -> list[Shortlist]:
         shelf = self.catalogue.shelf
-        shelf = shelf if wanted is None else replace(shelf, wanted=wanted.astype(bool))
+        shelf = shelf if wanted is None else replace(shelf, wanted=wanted)
         return MelodyMatcher().shortlist(self.query, [shelf, *extra])
 
 

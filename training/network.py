@@ -1,6 +1,7 @@
 """The pitched onsets-and-frames network, and the rhythm network for drums and beats."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 import keras
 import numpy as np
@@ -15,7 +16,7 @@ from transcribe.spectrum import CHANNELS, SEMITONES
 WIDTH, RHYTHM_WIDTH = 32, 64
 OCTAVES = SEMITONES // 12
 
-Tensor = keras.KerasTensor
+Tensor: TypeAlias = keras.KerasTensor
 
 
 def pitched_network() -> keras.Model:

@@ -89,7 +89,7 @@ def _resampled(frames: Iterable[av.AudioFrame]) -> Iterator[Floats]:
 
     def convert(frame: av.AudioFrame | None) -> Iterator[Floats]:
         for out in resampler.resample(frame):
-            samples = np.nan_to_num(out.to_ndarray(), posinf=0, neginf=0)
+            samples = np.nan_to_num(np.asarray(out.to_ndarray(), np.float32), posinf=0, neginf=0)
             yield samples.reshape(-1, out.layout.nb_channels)
 
     for frame in frames:

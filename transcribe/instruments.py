@@ -42,7 +42,7 @@ DRUMS = (
     Drum("cymbal", 49, (49, 51, 52, 53, 55, 57, 59)),
 )
 DRUM_OF_KEY = {key: i for i, drum in enumerate(DRUMS) for key in drum.members}
-# The parts of a transcription: one a family, then these. A played lead is the part after a sung one.
+# The parts of a transcription: one a family, then these. A played lead follows a sung one.
 DRUM_PART, LEAD_PART = len(FAMILIES), len(FAMILIES) + 1
 
 

@@ -15,7 +15,8 @@ LOWEST, HIGHEST = 19, 79  # keys
 HARMONIC_BINS = np.array([0, 36, 57, 72])
 NEARBY_BINS = np.arange(-2, 3)
 LEAD_FRAME = np.dtype(
-    [("key", "i1"), ("struck", "?"), ("tuning", "f2"), ("chance", "f2"), ("voice", "f2"), ("family", "u1")]
+    [("key", "i1"), ("struck", "?"), ("tuning", "f2"), ("chance", "f2"),
+     ("voice", "f2"), ("family", "u1")]
 )  # fmt: skip
 
 _keys = np.arange(HIGHEST - LOWEST + 1)  # the last state is silence

@@ -1,6 +1,7 @@
 """Draw notes as a piano roll, coloured by instrument."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -16,10 +17,10 @@ ROW_SECONDS, MOST_ROWS = 30, 8
 COLOURS = colormaps["tab20"]([*range(0, 20, 2), *range(1, 20, 2)])
 
 
-def draw_notes(axes: Axes, onset: Floats, offset: Floats, pitch: Floats, **style: object) -> None:
+def draw_notes(axes: Axes, onset: Floats, offset: Floats, pitch: Floats, **style: Any) -> None:
     x = np.column_stack([onset, offset, offset, onset])
     y = pitch[:, None] + [-0.5, -0.5, 0.5, 0.5]
-    corners = np.stack([x, y], axis=-1)
+    corners = list(np.stack([x, y], axis=-1))
     axes.add_collection(
         PolyCollection(corners, **{"edgecolor": "white", "linewidth": 0.3, **style})
     )

@@ -75,6 +75,10 @@ class RhythmListener:
     def drums(self, *, surely_there: bool = False) -> Notes:
         """Unless drums are surely there, lone hits are taken for some other instrument's attack."""
         hits = np.pad(self._heard(HITS), ((2, 2), (0, 0)))
+        # What may be either a hi-hat or a cymbal is one stroke, not two.
+        hihat, cymbal = hits[:, 2].copy(), hits[:, 4].copy()
+        hits[:, 2] *= (hihat > cymbal / 1.5) | (hihat > SURE_HIT)
+        hits[:, 4] *= (cymbal > hihat) | (cymbal > SURE_HIT)
         lowest = KICK_THRESHOLD, SNARE_THRESHOLD, HIHAT_THRESHOLD, OTHER_THRESHOLD, OTHER_THRESHOLD
         t, drum = np.nonzero(peaks(hits, np.array(lowest)))
         late = peak_offsets(hits[t - 1, drum], hits[t, drum], hits[t + 1, drum])

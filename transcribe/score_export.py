@@ -64,12 +64,13 @@ def _parts(notes: Notes) -> list[Notes]:
 
 
 def _staves(notes: Notes, timeline: Timeline) -> list[Staff]:
-    is_piano = notes["program"][0] == 0 and not notes["is_drum"][0]
-    hands = split_hands(notes, timeline) if is_piano else (notes,)
-    voices = 1 if notes["is_drum"][0] else 2
-    return [
-        (notes if is_piano else hand, quantise(hand, timeline, voices=voices)) for hand in hands
-    ]
+    """Two for a piano, and for any other part that reaches far into both clefs."""
+    if notes["is_drum"][0]:
+        return [(notes, quantise(notes, timeline, voices=1))]
+    low, high = np.quantile(notes["pitch"], [0.1, 0.9])
+    paired = notes["program"][0] == 0 or (low < 53 and high > 66)
+    hands = split_hands(notes, timeline) if paired else (notes,)
+    return [(notes, quantise(hand, timeline, voices=2)) for hand in hands]
 
 
 def _staff(notes: Notes, events: list[Event], edges: list[int], tonality: Key, paired: bool) -> Any:
@@ -108,11 +109,16 @@ def _clef(events: list[Event], paired: bool) -> Any:
     middle = np.median([p for event in events for p in event.pitches] or [59])
     if middle >= 60:
         return clef.TrebleClef()
+    if middle < 38 and not paired:
+        return clef.Bass8vbClef()
     return clef.BassClef() if paired or middle < 55 else clef.Treble8vbClef()
 
 
 def _fill(measure: Any, events: list[Event], start: int, end: int, tonality: Key | None) -> None:
     numbers = sorted({event.voice for event in events}) or [0]
+    sounding = np.zeros(end - start, bool)
+    for event in events:
+        sounding[max(event.start - start, 0) : event.end - start] = True
     for number in numbers:
         voice = stream.Voice(id=number + 1) if any(numbers) else measure
         at, written = start, []
@@ -122,8 +128,8 @@ def _fill(measure: Any, events: list[Event], start: int, end: int, tonality: Key
             ):
                 written.append(note.Rest(quarterLength=(b - a) / TICKS, fullMeasure="auto"))
                 # The other voice fills the time, so a rest would only clutter the staff.
-                written[-1].style.hideObjectOnPrint = any(
-                    e.start <= start + a and e.end >= start + b for e in events
+                written[-1].style.hideObjectOnPrint = bool(
+                    sounding[a:b].all() or number > numbers[0]
                 )
             at = min(event.end, end)
             for a, b in _values(max(event.start, start) - start, at - start, end - start):

@@ -49,7 +49,9 @@ class Timeline:
         corners, waiting = {0, len(self.times) - 1}, [(0, len(self.times) - 1)]
         while waiting:
             a, b = waiting.pop()
-            off = np.abs(self.times[a : b + 1] - np.linspace(*self.times[[a, b]], b - a + 1))
+            off = np.abs(
+                self.times[a : b + 1] - np.linspace(self.times[a], self.times[b], b - a + 1)
+            )
             if off.max() > TEMPO_TOLERANCE:
                 corners.add(corner := a + int(off.argmax()))
                 waiting += [(a, corner), (corner, b)]

@@ -13,8 +13,9 @@ from transcribe.runtime import peak_offsets, run_network, sigmoid
 WINDOW, MARGIN = 512, 40  # frames
 PITCH_LAGS = (-8, -4, -2, -1, 1, 2, 4, 8)
 FEATURES = 32
-ONSET_THRESHOLD = 0.3  # a probability; training/segmenter.py reports its neighbours' scores
+ONSET_THRESHOLD = 0.35  # a probability; training/segmenter.py reports its neighbours' scores
 SHORTEST_NOTE = 4  # frames
+VIBRATO_FRAMES, REACHED = 11, 0.8  # about one cycle; a quantile
 CLEAR_TONE = 0.7  # the pitch model's confidence
 
 
@@ -79,13 +80,20 @@ def segment(track: Floats) -> Voice:
 
 
 def held_pitch(track: Floats) -> float:
-    """The pitch that a note settles on: a scoop into it and a fall from it count for little."""
-    weights = track[:, CONFIDENCE] ** 2 * np.hanning(len(track) + 4)[3:-1]
-    if track[:, CONFIDENCE].max() < 0.3:
+    """The pitch that a note reaches, with vibrato averaged out.
+
+    Scoops, sags and falls nearly all lie below it, so it is a high quantile and not the mean.
+    """
+    heard = track[track[:, CONFIDENCE] > 0.3]
+    if not len(heard):
         return np.nan
-    order = np.argsort(track[:, PITCH])
-    median = track[order[np.searchsorted(np.cumsum(weights[order]), weights.sum() / 2)], PITCH]
-    return float(np.average(track[:, PITCH], weights=weights * (abs(track[:, PITCH] - median) < 1)))
+    order = np.argsort(heard[:, PITCH])
+    weights = np.cumsum((heard[:, CONFIDENCE] ** 2 * np.hanning(len(heard) + 4)[3:-1])[order])
+    middle = heard[order[np.searchsorted(weights, weights[-1] / 2)], PITCH]
+    pitch = heard[np.abs(heard[:, PITCH] - middle) < 1.5, PITCH]
+    size = min(VIBRATO_FRAMES, len(pitch) // 3 + 1)
+    smooth = np.sort(np.convolve(pitch, np.ones(size) / size, "valid"))
+    return float(smooth[round(REACHED * (len(smooth) - 1))])
 
 
 def _loudest_nearby(level: Floats) -> Floats:

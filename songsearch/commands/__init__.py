@@ -32,11 +32,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for verb in (demo.demo, add.add, search.search, transcribe.transcribe, patterns.patterns):
-    app.command()(verb)
+app.command()(demo.demo)
+app.command()(add.add)
+app.command()(search.search)
+app.command()(transcribe.transcribe)
+app.command()(patterns.patterns)
 app.command("list")(listing.list_tracks)
-for verb in (show.show, edit.edit, remove.remove, log.log, evaluate.evaluate):
-    app.command()(verb)
+app.command()(show.show)
+app.command()(edit.edit)
+app.command()(remove.remove)
+app.command()(log.log)
+app.command()(evaluate.evaluate)
 
 
 @app.callback()

@@ -73,7 +73,7 @@ def _moment(text: str) -> datetime:
 
 
 def _csv_row(query: Document) -> list[object]:
-    best, heard = (next(iter(query[key]), {}) for key in ("results", "strings"))
+    best, heard = ((query[key] or [{}])[0] for key in ("results", "strings"))
     return [
         *(query["id"], query["time"].isoformat(), query["query"], query["mode"], outcome(query)),
         *(query["error"], query["milliseconds"]["total"]),

@@ -8,6 +8,7 @@ from songsearch.commands.options import Db, Where
 from songsearch.commands.output import finish, say
 from songsearch.errors import SongsearchError
 from songsearch.library import Library
+from songsearch.results import Track
 
 
 def remove(
@@ -25,7 +26,7 @@ def remove(
     errors = []
     with Library(db) as library:
         chosen = {track.id: track for track in library.tracks(where)} if where is not None else {}
-        named = {}
+        named: dict[str, Track] = {}
         for name in names or ():
             try:
                 named |= {track.id: track for track in library.find(name)}
