@@ -14,7 +14,11 @@ def open_store(location: str) -> Store:
         from db.mongo import MongoStore
 
         return MongoStore(location)
-    if re.match(r"\s*([\w+]{2,}:/|mongo[\w+]*:)", location, re.IGNORECASE):
+    if re.match(
+        r"\s*([\w+]{2,}:/|mongo[\w+]*:|[^/\\]{2,}:[^/\\]*@|[\w.-]{2,}:[0-9]+(/|$))",
+        location,
+        re.IGNORECASE,
+    ):
         raise StoreError("the database must be a mongodb:// or mongodb+srv:// URI, or a file path")
     from db.sqlite import SqliteStore
 

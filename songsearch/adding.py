@@ -5,7 +5,6 @@ import signal
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -17,7 +16,7 @@ from songsearch.ingest import Ingest
 from songsearch.metadata_csv import read_metadata
 from songsearch.results import AddReport
 from songsearch.tracks import change_track, stored_path
-from songsearch.walking import Job, file_state, find_files
+from songsearch.walking import Job, find_files, is_as_seen
 
 WORTH_A_POOL = 200_000  # bytes of input
 IDLE_SECONDS = 10  # after which a worker leaves, also one whose parent was killed
@@ -33,13 +32,14 @@ def add_files(
     csv: Path | None,
     jobs: int | None,
     progress: Progress,
+    damaged: frozenset[str],
 ) -> AddReport:
     report, jobs = AddReport(), max(jobs or loky.cpu_count(), 1)
     files = list(find_files(paths, report.errors))
     rows = read_metadata(csv, [job.path for job in files], report.errors) if csv else {}
     new: list[Job] = []
     changed: list[Job] = []
-    for job in (replace(job, metadata=rows.get(job.path, {})) for job in files):
+    for job in (replace(job, metadata=rows.get(job.path, {}), damaged=damaged) for job in files):
         sighting = store.sighting(stored_path(job.path))
         if not sighting:
             new.append(job)
@@ -63,18 +63,17 @@ def add_files(
 
 
 def _up_to_date(store: Store, job: Job, sighting: Document) -> bool:
-    with suppress(OSError):
-        if file_state(job.path).items() <= sighting.items():
-            tracks = [store.track_with_content(content) for content in sighting["contents"]]
-            for track in filter(None, tracks if job.metadata else []):
-                change_track(
-                    store, track["id"], lambda t: {"imported": t["imported"] | job.metadata}
-                )
-            return all(
-                track and any(file["path"] == sighting["path"] for file in track["files"])
-                for track in tracks
-            )
-    return False
+    if not is_as_seen(sighting):
+        return False
+    tracks = [store.track_with_content(content) for content in sighting["contents"]]
+    for track in filter(None, tracks if job.metadata else []):
+        change_track(store, track["id"], lambda t: {"imported": t["imported"] | job.metadata})
+    return all(
+        track
+        and track["id"] not in job.damaged
+        and any(file["path"] == sighting["path"] for file in track["files"])
+        for track in tracks
+    )
 
 
 def _run(store: Store, location: str, batch: list[Job], jobs: int) -> Iterator[AddReport]:

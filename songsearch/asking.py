@@ -5,12 +5,13 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from songsearch.errors import blaming
+from songsearch.errors import SongsearchError, blaming
 from songsearch.phrasing import MOST_PHRASES, PHRASE_NOTES, lead_melodies, phrases, sung_melodies
 from symbolic_search.lines import (
     FEWEST_NOTES,
     describe,
     described_lines,
+    is_polyphonic,
     melodic_lines,
     tunefulness,
 )
@@ -20,6 +21,7 @@ from symbolic_search.typed import MOST_CHARACTERS, parse_typed
 from transcribe.beats import Music
 from transcribe.sources import list_pieces, score_format
 
+MOST_EXACT_NOTES = 1000
 MOSTLY_ONE_VOICE = 0.5  # Polyphony.accompaniment up to which a query may be a hum in a noisy room
 
 
@@ -30,14 +32,28 @@ def read_query(
         with blaming(os.fspath(path)):
             if score_format(Path(path)):
                 return file_query(Path(path))
-            wants_melody = any(matcher.name == "melody" for matcher in matchers)
+            wants_melody = any(matcher.takes_melodies for matcher in matchers)
             return audio_query(Path(path), mode if wants_melody else "clip")
     with blaming():
         if path is not None or notes is None:
             raise ValueError("give either a file or notes to search with")
-        if not any(matcher.name == "melody" for matcher in matchers):
+        if not any(matcher.takes_melodies for matcher in matchers):
             raise ValueError("typed notes need the melody matcher: use mode auto or hum")
         return typed_query(notes)
+
+
+def in_phrases(query: Query) -> Query:
+    """Only an exact search takes a long written melody whole."""
+    melodies: list[Melody] = []
+    for melody in query.melodies:
+        whole = melody.readings[0]
+        if query.strict and len(whole) > MOST_EXACT_NOTES:
+            raise SongsearchError(f"an exact search takes at most {MOST_EXACT_NOTES} notes")
+        if query.strict or melody.contour is not None:
+            melodies.append(melody)
+        else:
+            melodies += [replace(melody, readings=(line,)) for line in phrases(whole)]
+    return replace(query, melodies=tuple(melodies))
 
 
 def strings(query: Query) -> list[dict[str, str]]:
@@ -51,9 +67,7 @@ def strings(query: Query) -> list[dict[str, str]]:
 
 def typed_query(text: str) -> Query:
     if "K:" not in text or len(text) > MOST_CHARACTERS:
-        melody = parse_typed(text)
-        lines = phrases(melody.readings[0])
-        return Query(tuple(replace(melody, readings=(line,)) for line in lines))
+        return Query((parse_typed(text),))
     from transcribe.notation import abc_tunes, read_abc
 
     # On a command line the fields stand on one line with the music.
@@ -74,9 +88,8 @@ def score_query(music: Music) -> Query:
     if not lines:
         raise ValueError(f"a melody needs at least {FEWEST_NOTES} notes")
     line = max(lines, key=lambda line: tunefulness(line) * min(len(line), PHRASE_NOTES))
-    melodies = tuple(Melody((phrase,)) for phrase in phrases(line))
-    is_one_line = len(music.notes) <= 1.2 * len(line)
-    return Query(melodies) if is_one_line else Query(melodies, music.notes)
+    melodies = (Melody((line,)),)
+    return Query(melodies, music.notes) if is_polyphonic(music.notes, lines) else Query(melodies)
 
 
 def audio_query(path: Path, mode: str) -> Query:

@@ -15,7 +15,7 @@ from songsearch.tracks import folded
 if TYPE_CHECKING:
     from songsearch.library import Library
 
-DEPTH = 100  # results looked at for each query
+DEPTH = 30  # results looked at: as many as an ordinary search ranks in full
 TOP_K = (1, 5, 10)
 
 
@@ -61,14 +61,16 @@ def evaluate(
 
 def _key(name: str) -> str:
     """Spreadsheets drop the leading zeros of a name that is a number."""
-    name = folded(PureWindowsPath(name).name)
+    name = folded("/".join(part for part in PureWindowsPath(name).parts if part != ".."))
     return name.lstrip("0") if name.isdigit() else name
 
 
 def _ids_by_name(library: "Library") -> dict[str, set[str]]:
     named = defaultdict(set)
     for track in library.tracks():
-        files = [PureWindowsPath(path) for path in track.paths]
-        for name in (track.id, *(f.name for f in files), *(f.stem for f in files)):
-            named[_key(name)].add(track.id)
+        named[_key(track.id)].add(track.id)
+        for file in map(PureWindowsPath, track.paths):
+            for *folders, last in (file.parts, (*file.parts[:-1], file.stem)):
+                for start in range(len(folders) + 1):
+                    named[_key("/".join([*folders[start:], last]))].add(track.id)
     return named

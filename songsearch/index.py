@@ -8,20 +8,21 @@ whoever wrote to the database, and any part of it may be deleted at any time.
 import hashlib
 import math
 import secrets
-import shutil
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from db import Store
 from db.store import CHECKSUM_MODULUS
+from songsearch.array_file import map_arrays, save_arrays
 from songsearch.features import UNPACK_ERRORS, unpack
 from symbolic_search.matchers import MATCHERS
 from symbolic_search.matching import Arrays, Shelf, Symbols
+from transcribe.notes import Bools
 
 LAYOUT_VERSION = 1  # raise it when a matcher would build other arrays
 SEGMENT_NOTES = 1_000_000  # bounds the memory that building one takes
@@ -31,16 +32,17 @@ MERGE_COUNT = 8  # segments of about one size that become one
 @dataclass
 class Segment:
     arrays: Arrays  # "stamps", "ids", "sizes", and the matchers' as "index_name.array"
-    folder: Path | None  # None when the cache cannot be written
-    live: np.ndarray | None = None
+    file: Path | None  # None when the cache cannot be written
+    live: Bools = field(default_factory=lambda: np.zeros(0, bool))
 
     @property
     def tier(self) -> int:
         return int(math.log(1 + self.arrays["sizes"].sum(), MERGE_COUNT))
 
     def delete(self) -> None:
-        if self.folder:
-            shutil.rmtree(self.folder, ignore_errors=True)
+        with suppress(OSError):
+            if self.file:
+                self.file.unlink()
 
 
 class Index:
@@ -51,14 +53,14 @@ class Index:
         self._segments: list[Segment] = []
         self._checksum: tuple[int, int] | None = None
         self._lock = threading.Lock()
-        self.uncovered = 0
+        self.uncovered: list[str] = []  # the ids of tracks whose analysis cannot be read
 
     def shelves(self, index_name: str, only: Collection[str] | None = None) -> list[Shelf]:
         """One matcher's view of the catalogue as of the last refresh, or of some tracks of it."""
         shelves, prefix = [], f"{index_name}."
         with self._lock:
             for segment in self._segments:
-                ids, wanted = segment.arrays["ids"], np.asarray(segment.live)
+                ids, wanted = segment.arrays["ids"], segment.live
                 if only is not None:
                     wanted = wanted & np.array([i in only for i in ids.tolist()])
                 arrays = {name.removeprefix(prefix): a for name, a in segment.arrays.items()}
@@ -70,15 +72,21 @@ class Index:
             checksum = self._store.checksum()
             if checksum == self._checksum:
                 return
-            self._segments = [s for s in self._segments if s.folder is None] + list(self._load())
-            held = np.concatenate([np.zeros(0, int), *(s.arrays["stamps"] for s in self._segments)])
-            if checksum == (len(held), int((held % CHECKSUM_MODULUS).sum())):
-                for segment in self._segments:
-                    segment.live = np.ones(len(segment.arrays["stamps"]), bool)
-                self.uncovered = 0
-            else:
+            self._segments = [s for s in self._segments if s.file is None] + list(self._load())
+            if not self._accounts_for(checksum):
                 self._catch_up()
             self._checksum = checksum
+
+    def _accounts_for(self, checksum: tuple[int, int]) -> bool:
+        """Whether the segments, less the stamps last known to be gone, are the whole database."""
+        gone, self.uncovered, count, total = np.zeros(0, int), [], 0, 0
+        with suppress(OSError, ValueError):
+            gone = map_arrays(self._folder / "gone")["stamps"]
+        for segment in self._segments:
+            segment.live = ~np.isin(segment.arrays["stamps"], gone)
+            count += int(segment.live.sum())
+            total += int((segment.arrays["stamps"][segment.live] % CHECKSUM_MODULUS).sum())
+        return checksum == (count, total)
 
     def _catch_up(self) -> None:
         missing, kept = self._store.stamps(), []
@@ -94,8 +102,14 @@ class Index:
                 for stamp in stamps:
                     missing.pop(stamp, None)
         built = [self._build(batch, missing) for batch in self._batches(list(missing))]
-        self.uncovered = len(missing) - sum(len(segment.arrays["stamps"]) for segment in built)
+        covered = {stamp for segment in built for stamp in segment.arrays["stamps"].tolist()}
+        self.uncovered = [track for stamp, track in missing.items() if stamp not in covered]
         self._segments = kept + built
+        gone = [segment.arrays["stamps"][~segment.live] for segment in kept]
+        with suppress(OSError):
+            save_arrays(
+                self._folder / "gone", {"stamps": np.concatenate([np.zeros(0, int), *gone])}
+            )
 
     def _batches(self, stamps: list[int]) -> Iterator[dict[int, Symbols]]:
         batch: dict[int, Symbols] = {}
@@ -120,30 +134,18 @@ class Index:
         for index_name, matcher in {m.index_name: m for m in MATCHERS.values()}.items():
             arrays |= {f"{index_name}.{name}": a for name, a in matcher.index(tracks).items()}
         live = np.ones(len(batch), bool)
-        folder = self._folder / f"{secrets.token_hex(8)}.{len(arrays)}"
-        partial = folder.with_suffix(".partial")
+        file = self._folder / f"{secrets.token_hex(8)}.segment"
         try:
-            partial.mkdir(parents=True)
-            for name, array in arrays.items():
-                np.save(partial / f"{name}.npy", array)
-            partial.rename(folder)
-            return Segment(_mapped(folder), folder, live)
-        except (OSError, ValueError):  # a full or read-only disk costs speed, not answers
-            shutil.rmtree(partial, ignore_errors=True)
+            save_arrays(file, arrays)
+            return Segment(map_arrays(file), file, live)
+        except OSError:  # a full or read-only disk costs speed, not answers
             return Segment(arrays, None, live)
 
     def _load(self) -> Iterator[Segment]:
-        for folder in sorted(self._folder.glob("*.[0-9]*")):
+        for file in sorted(self._folder.glob("*.segment")):
             try:
-                yield Segment(_mapped(folder), folder)
-            except (OSError, ValueError, EOFError):
-                shutil.rmtree(folder, ignore_errors=True)
-
-
-def _mapped(folder: Path) -> Arrays:
-    """The folder's suffix says how many arrays it should hold."""
-    # Copy-on-write: to Numba a read-only array is another type, which it would compile again.
-    arrays = {file.stem: np.asarray(np.load(file, "c")) for file in folder.glob("*.npy")}
-    if folder.suffix != f".{len(arrays)}":
-        raise ValueError("arrays are missing")
-    return arrays
+                yield Segment(map_arrays(file), file)
+            except (ValueError, EOFError):
+                Segment({}, file).delete()
+            except OSError:
+                continue  # another process has just merged it

@@ -4,12 +4,12 @@ A track is its content. A sighting says which contents a path held at a given si
 written last, so a file that was interrupted is simply looked at again.
 """
 
-import os
 from dataclasses import dataclass, field
 
 from db import Document, Store
 from songsearch.errors import SongsearchError, blaming
-from songsearch.features import analyse
+from songsearch.features import Analysis, analyse
+from songsearch.resemblance import same_music
 from songsearch.results import AddReport
 from songsearch.tracks import (
     change_track,
@@ -20,7 +20,7 @@ from songsearch.tracks import (
     now,
     stored_path,
 )
-from songsearch.walking import Job, file_state
+from songsearch.walking import Job, file_state, is_as_seen
 from transcribe.sources import Piece, list_pieces
 
 
@@ -52,16 +52,20 @@ class Ingest:
             if (track := self.store.track_with_content(content)) and self._here(track)
         ]
         for piece in pieces:
-            if known := self.store.track_with_content(piece.content_hash):
+            known = self.store.track_with_content(piece.content_hash)
+            if known and known["id"] not in self.job.damaged:
                 self._link(known, piece)
             elif not self.job.links_only:
-                self._analyse(piece, displaced)
+                self._analyse(piece, displaced, known)
         if self.job.links_only:
             return AddReport(moved=self.report.moved)
         if not self.report.errors:
             for track in displaced:
                 self._unlink(track)
-            self.store.put_sighting({"path": self.path, **state, "contents": contents})
+        else:  # so that it is tried again, and what it held is not forgotten
+            state = {"size": None, "modified_ns": None}
+            contents += [track["content_hash"] for track in displaced]
+        self.store.put_sighting({"path": self.path, **state, "contents": contents})
         return self.report
 
     def _here(self, track: Document) -> list[Document]:
@@ -87,7 +91,7 @@ class Ingest:
         change_track(self.store, known["id"], link)
         self.report.include(AddReport(unchanged=1) if self._here(known) else AddReport(moved=1))
 
-    def _analyse(self, piece: Piece, displaced: list[Document]) -> None:
+    def _analyse(self, piece: Piece, displaced: list[Document], damaged: Document | None) -> None:
         try:
             with blaming(f"{self.job.path}" + (f", tune {piece.place}" if piece.place else "")):
                 analysis = analyse(self.job.path, piece)
@@ -97,18 +101,19 @@ class Ingest:
         tags = clean_fields(analysis.tags)
         fresh = analysis.fields | {"content_hash": piece.content_hash, "tags": tags}
 
-        if earlier := self._earlier_version(piece, tags, displaced):
-            displaced.remove(earlier)
+        if earlier := damaged or self._earlier_version(piece, analysis, displaced):
 
             def replace(track: Document) -> Document:
                 return (
-                    fresh | self._seen_here(track | {"files": []}, piece) | {"stamp": new_stamp()}
+                    fresh
+                    | self._seen_here(track if damaged else track | {"files": []}, piece)
+                    | {"stamp": new_stamp()}
                 )
 
             if change_track(self.store, earlier["id"], replace, analysis.packed):
                 self.report.changed += 1
+                displaced[:] = [track for track in displaced if track is not earlier]
                 return
-            displaced.append(earlier)
 
         track = {"id": new_id(), "revision": 0, "stamp": new_stamp(), "added": now(), "edits": {}}
         track |= fresh | self._seen_here({"files": [], "imported": {}}, piece)
@@ -118,16 +123,17 @@ class Ingest:
             self._link(known, piece)  # another worker had a copy
 
     def _earlier_version(
-        self, piece: Piece, tags: dict[str, str], displaced: list[Document]
+        self, piece: Piece, analysis: Analysis, displaced: list[Document]
     ) -> Document | None:
         """The track that this piece is an edit of: it lay here, and now lies nowhere else."""
         for track in displaced:
-            if any(os.path.exists(file["path"]) for file in self._elsewhere(track)):
+            if any(is_as_seen(self.store.sighting(f["path"])) for f in self._elsewhere(track)):
                 continue
-            place, title = self._here(track)[0]["place"], track["tags"].get("title")
-            if place is None and piece.place is None:
-                return track
-            if title == tags.get("title") and (title or place == piece.place):
+            has_history = track["edits"] or track["imported"] or self._elsewhere(track)
+            if not has_history and piece.place is None and self._here(track)[0]["place"] is None:
+                return track  # nothing of the old music can rub off on the new
+            stored = self.store.features([track["stamp"]])
+            if any(same_music(old, analysis.packed) for _, old in stored):
                 return track
         return None
 

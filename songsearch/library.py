@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Self
 import platformdirs
 
 from db import Document, open_store
-from songsearch import query_log, tracks
+from songsearch import query_log, removing, tracks
 from songsearch.errors import SongsearchError, blaming
 from songsearch.results import AddReport, Evaluation, Pattern, SearchResult, Track
 from songsearch.where import Where
@@ -76,7 +76,9 @@ class Library:
 
         named = [Path(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         csv = None if metadata is None else Path(metadata)
-        report = add_files(self._store, self._location, named, csv, jobs, progress)
+        self._index.refresh()
+        damaged = frozenset(self._index.uncovered)
+        report = add_files(self._store, self._location, named, csv, jobs, progress, damaged)
         self._index.refresh()
         return report
 
@@ -108,7 +110,8 @@ class Library:
                 only = None if where is None else {track.id for track in self.tracks(where)}
                 self._index.refresh()
             with entry.stage("transcribe"):
-                asked = replace(asking.read_query(query, notes, mode, matchers), **settings)
+                read = asking.read_query(query, notes, mode, matchers)
+                asked = asking.in_phrases(replace(read, **settings))
                 entry.note_strings(asking.strings(asked))
 
             matches = []
@@ -121,7 +124,9 @@ class Library:
 
             with entry.stage("results"):
                 hits = searching.hits(self._store, asked, matches, explain)
-            return entry.finish(searching.mode_of(mode, asked, hits), hits, self._index.uncovered)
+            return entry.finish(
+                searching.mode_of(mode, asked, hits), hits, len(self._index.uncovered)
+            )
 
     def patterns(
         self, *names: PathLike, where: str | None = None, length: int = 12, top: int = 10
@@ -179,12 +184,11 @@ class Library:
         edited = tracks.change_track(self._store, track_id, lambda t: {"edits": t["edits"] | edits})
         return _existing(edited, name)
 
-    def remove(self, name: PathLike) -> list[Track]:
-        """Take what `find` finds out of the catalogue. No file is touched."""
-        found = self.find(name)
-        for track in found:
-            self._store.delete_track(track.id)
-        return found
+    def remove(
+        self, *names: PathLike, where: str | None = None, pretend: bool = False
+    ) -> list[Track]:
+        """Take tracks out of the catalogue, by name, by condition or both. No file is touched."""
+        return removing.remove(self._store, list(map(os.fspath, names)), where, pretend)
 
     def log(self, since: datetime | None = None) -> Iterator[Document]:
         """Logged searches, newest first."""

@@ -24,7 +24,8 @@ def read_metadata(csv: Path, files: list[Path], errors: list[str]) -> dict[Path,
     for line, row in read_table(csv, ["file"]):
         name = row.pop("file", "").replace("\\", "/").replace("\0", "")
         exact = by_path.get(os.path.realpath(csv.parent / name))
-        named = [exact] if exact else _closest(name, by_name)
+        elsewhere = "/" in name and os.path.isfile(csv.parent / name)  # a file not being added
+        named = [exact] if exact else [] if elsewhere else _closest(name, by_name)
         fields = clean_fields(row)
         if not named:
             unused.append(f"line {line}: {name}")
@@ -50,6 +51,9 @@ def _closest(name: str, by_name: dict[str, list[Path]]) -> list[Path]:
         return len(os.path.commonprefix([actual, folders[::-1]]))
 
     most = max(map(shared, candidates), default=0)
-    if folders and not most and not PureWindowsPath(name).root:
+    if (
+        most < len([folder for folder in folders if folder != ".."])
+        and not PureWindowsPath(name).root
+    ):
         return []  # a file of that name in some other folder
     return [file for file in candidates if shared(file) == most]

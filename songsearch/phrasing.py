@@ -19,8 +19,10 @@ STRAY, OUT_OF_REACH = 10.5, 19  # semitones from the middle of a singer's range
 
 def phrases(line: np.ndarray) -> list[np.ndarray]:
     """Stretches spread evenly over a long line."""
-    count = min(round(len(line) / PHRASE_NOTES + 0.3) or 1, MOST_PHRASES)
-    starts = np.linspace(0, max(len(line) - PHRASE_NOTES, 0), count).astype(int)
+    if len(line) < 1.2 * PHRASE_NOTES:
+        return [line]
+    count = min(-(-len(line) // PHRASE_NOTES), MOST_PHRASES)
+    starts = np.linspace(0, len(line) - PHRASE_NOTES, count).astype(int)
     return [line[start : start + PHRASE_NOTES] for start in starts]
 
 

@@ -4,7 +4,7 @@ import os
 import re
 import secrets
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
 
@@ -99,13 +99,18 @@ def change_track(
     return None
 
 
+def lies_under(path: str, place: str) -> bool:
+    return f"{path}{os.sep}".startswith(os.path.join(place, ""))
+
+
 def tracks_under(store: Store, path: str | os.PathLike[str]) -> list[Document]:
-    prefix = os.path.join(stored_path(Path(path)), "")
-    return [
-        track
-        for track in store.tracks()
-        if any(f"{file['path']}{os.sep}".startswith(prefix) for file in track["files"])
-    ]
+    place = stored_path(Path(path))
+
+    def there(tracks: Iterable[Document | None]) -> list[Document]:
+        return [t for t in tracks if t and any(lies_under(f["path"], place) for f in t["files"])]
+
+    contents = (store.sighting(place) or {}).get("contents", [])
+    return there(map(store.track_with_content, contents)) or there(store.tracks())
 
 
 def find_tracks(store: Store, name: str | Path) -> list[Document]:

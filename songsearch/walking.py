@@ -20,11 +20,21 @@ class Job:
     expected: bool  # named by the user or by its suffix as music, so failing is an error
     metadata: dict[str, str] = field(default_factory=dict)
     links_only: bool = False  # note where known content is, and analyse nothing
+    damaged: frozenset[str] = frozenset()  # the ids of tracks to analyse again
 
 
 def file_state(path: Path) -> Document:
     status = path.stat()
     return {"size": status.st_size, "modified_ns": status.st_mtime_ns}
+
+
+def is_as_seen(sighting: Document | None) -> bool:
+    try:
+        return (
+            sighting is not None and file_state(Path(sighting["path"])).items() <= sighting.items()
+        )
+    except OSError:
+        return False
 
 
 def find_files(paths: Iterable[Path], errors: list[str]) -> Iterator[Job]:

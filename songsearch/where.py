@@ -53,7 +53,8 @@ class Where:
         if self._tokens:
             raise _error("a ')' closes nothing")
 
-    def select(self, tracks: Iterable[Track]) -> Iterator[Track]:
+    def select(self, tracks: Iterable[Track], *, careful: bool = False) -> Iterator[Track]:
+        """A field that no track has is a warning or, if `careful`, an error at the end."""
         unseen = set(self.fields)
         for track in tracks:
             fields = {"type": track.type, "duration": str(track.duration), **track.metadata}
@@ -66,7 +67,10 @@ class Where:
             if self.accepts(fields):
                 yield track
         if unseen:
-            logger.warning("no track has a field named %s", ", ".join(sorted(unseen)))
+            message = f"no track has a field named {', '.join(sorted(unseen))}"
+            if careful:
+                raise SongsearchError(message)
+            logger.warning(message)
 
     def _next_is(self, *words: str) -> bool:
         return bool(self._tokens) and self._tokens[-1][0].strip().upper() in words
@@ -123,10 +127,7 @@ def _test(sign: str, value: str, quoted: bool) -> Callable[[str], bool]:
     if sign in ORDERINGS:
         return lambda text: (order := _order(text, value)) is not None and ORDERINGS[sign](order, 0)
     if sign != ":":
-        numeric = NUMBER.fullmatch(value) or ISO_DATE.fullmatch(value)
-        return lambda text: (
-            (_order(text, value) == 0 if numeric else text == value) != (sign == "!=")
-        )
+        return lambda text: _equals(text, value) != (sign == "!=")
     low, dots, high = value.partition("..")
     if dots and low and high and not quoted:
         above, below = _test(">=", low, quoted), _test("<=", high, quoted)
@@ -134,6 +135,11 @@ def _test(sign: str, value: str, quoted: bool) -> Callable[[str], bool]:
     if NUMBER.fullmatch(value):  # track:1 is not track 12
         return lambda text: bool(re.search(rf"(?<![0-9])0*{re.escape(value)}(?![0-9])", text))
     return lambda text: value in text or (value == "*" and not quoted)
+
+
+def _equals(text: str, value: str) -> bool:
+    is_count = NUMBER.fullmatch(value) and re.fullmatch(rf"{NUMBER.pattern}(/[0-9]+)?", text)
+    return _order(text, value) == 0 if is_count or ISO_DATE.fullmatch(value) else text == value
 
 
 def _order(text: str, value: str) -> int | None:

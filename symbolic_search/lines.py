@@ -31,6 +31,11 @@ def melodic_lines(notes: Notes) -> list[Notes]:
     return list(lines.values())
 
 
+def is_polyphonic(notes: Notes, lines: list[Floats]) -> bool:
+    """A stray double stop does not make a tune polyphonic."""
+    return len(notes) > 1.2 * max(map(len, lines), default=0)
+
+
 def described_lines(notes: Notes, lines: list[Notes], beats: Beats) -> list[Floats]:
     """A line is the less certain, the more of its instruments' notes it leaves out."""
     played = (np.isin(notes["instrument"], np.unique(line["instrument"])).sum() for line in lines)

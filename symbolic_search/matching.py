@@ -78,6 +78,7 @@ class Match:
 class Matcher(Protocol):
     name: str
     index_name: str  # matchers with the same one share their arrays
+    takes_melodies: bool  # or else the query's notes
 
     def index(self, tracks: list[Symbols]) -> Arrays: ...
 

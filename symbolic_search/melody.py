@@ -47,6 +47,7 @@ class Ranking:
 
 class MelodyMatcher:
     name = index_name = "melody"
+    takes_melodies = True
 
     def index(self, tracks: list[Symbols]) -> Arrays:
         return index_lines(tracks)

@@ -11,6 +11,7 @@ from itertools import combinations
 import numpy as np
 
 from symbolic_search.fitted import confidences
+from symbolic_search.lines import is_polyphonic
 from symbolic_search.matching import Arrays, Match, Query, Shelf, Step, Symbols, starts_of
 from symbolic_search.rabin_karp import expand_ranges
 from transcribe.notes import Floats, Ints, Notes
@@ -21,7 +22,7 @@ SHORTEST_GAP, LONGEST_GAP = 0.06, 4.0  # seconds
 RATIO_BINS, LENGTH_BINS = 10, 16  # over 0 to 1; a doubling of length
 PITCH_SHIFT, SHAPE_SHIFT = 7, 14  # bits
 COMMON_KEY = 1500  # occurrences on a shelf beyond which a key is no clue
-CANDIDATES = 25
+CANDIDATES = 30
 FEWEST_VOTES = 2
 
 
@@ -77,7 +78,7 @@ def _with_ratio(keys: Ints, ratio: Floats) -> Ints:
 
 
 class NoteGroupMatcher:
-    index_name = "groups"
+    index_name, takes_melodies = "groups", False
 
     def __init__(self, name: str, *, any_key_and_tempo: bool) -> None:
         self.name, self.loose = name, any_key_and_tempo
@@ -88,7 +89,7 @@ class NoteGroupMatcher:
         # A single written line is the melody matcher's job.
         notes = [
             points(track.notes)
-            if track.is_recording or len(track.notes) > 1.2 * max(map(len, track.lines), default=0)
+            if track.is_recording or is_polyphonic(track.notes, track.lines)
             else np.zeros((0, 2), np.float32)
             for track in tracks
         ]

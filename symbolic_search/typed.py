@@ -32,7 +32,8 @@ def parse_typed(text: str) -> Melody:
 
     events: list[tuple[int | None, float]] = []
     pitch, taps, timed = 65, 0, False
-    for word in re.findall(r"[^\s,;|–-]+", re.sub(r"(:[0-9]+),([0-9]+)\b(?!:)", r"\1.\2", text)):
+    text = re.sub(r"(?<!\S)([^\s,]+:[0-9]+),([0-9]+)(?!\S)", r"\1.\2", text)  # a decimal comma
+    for word in re.findall(r"[^\s,;|–-]+", text):
         token = TOKEN.fullmatch(word)
         if not token or not (beats := float(Fraction(token["beats"] or 1))):
             raise ValueError(

@@ -3,10 +3,12 @@ import shutil
 import signal
 import subprocess
 import time
+import zipfile
 
 import numpy as np
 import pytest
 
+from db import open_store
 from songsearch import Library, SongsearchError
 from songsearch.demo import TUNES as DEMO_ABC
 from songsearch.synthesis import strike
@@ -27,10 +29,12 @@ def test_clutter_is_passed_over_and_bad_music_is_named(library, folder):
     (folder / "cover.jpg").write_bytes(b"\xff\xd8\xff" + bytes(500))
     (folder / "list.m3u").write_text("#EXTM3U\nOde to Joy.mid\n")
     (folder / "._Ode to Joy.mid").write_bytes(bytes(80))
+    with zipfile.ZipFile(folder / "notes.docx", "w") as document:
+        document.writestr("[Content_Types].xml", "<Types/>")
     (folder / "loop").symlink_to(folder)
     (folder / "broken.mp3").write_bytes(b"not sound")
     report = library.add(folder)
-    assert (report.added, report.ignored) == (len(TUNES), 2)
+    assert (report.added, report.ignored) == (len(TUNES), 3)
     assert [error.split(":")[0] for error in report.errors] == [str(folder / "broken.mp3")]
 
 
@@ -52,14 +56,62 @@ def test_swapped_files_stay_with_their_sound(library, folder):
     assert library.track(b).id == ode.id == library.search(notes=ODE).results[0].id
 
 
-def test_a_changed_file_is_the_same_track_with_new_notes(library, tmp_path):
-    path = midi_file(tmp_path / "a.mid", melody([60, 62, 64, 65]))
-    library.add(path)
-    before = library.edit(path, {"title": "Mine"})
-    midi_file(path, melody([60, 67, 64, 65, 72]))
-    assert library.add(path).changed == len(library) == 1
+def test_an_edited_score_keeps_its_track_in_every_copy(library, tmp_path):
+    notes = TUNES["Greensleeves"].notes.copy()
+    paths = [midi_file(tmp_path / name, notes) for name in ("a.mid", "b.mid")]
+    library.add(paths)
+    before = library.edit(paths[0], {"title": "Mine"})
+    notes["pitch"][1] += 2
+    assert library.add([midi_file(path, notes) for path in paths]).changed == len(library) == 1
     after = library.track(before.id)
-    assert (after.title, after.strings[0]["intervals"]) == ("Mine", "+7 -3 +1 +7")
+    assert (after.title, len(after.paths)) == ("Mine", 2) and after.strings != before.strings
+
+
+def test_other_music_at_a_path_does_not_take_over_its_track(library, tmp_path):
+    path = midi_file(tmp_path / "take1.mid", TUNES["Ode to Joy"].notes)
+    library.add(path)
+    library.edit(path, {"title": "Wedding"})
+    library.add(midi_file(path, TUNES["Greensleeves"].notes))
+    assert (library.track(path).title, library.search(notes=ODE).results[0].title) == (
+        "take1",
+        "Wedding",
+    )
+
+
+def test_a_bad_tune_does_not_stop_its_neighbours_being_followed(library, tmp_path):
+    path, book = tmp_path / "book.abc", DEMO_ABC.read_text("utf-8") + "\nX:9\nT:Empty\nK:C\n"
+    path.write_text(book, "utf-8")
+    assert len(library.add(path).errors) == 1
+    ode = library.edit(next(library.tracks("ode")).id, {"note": "mine"})
+    path.write_text(book.replace("T:Ode to Joy", "T:An die Freude"), "utf-8")
+    library.add(path)
+    assert (len(library), library.track(ode.id).title) == (len(TUNES), "An die Freude")
+
+
+def test_a_damaged_analysis_is_counted_and_made_again(library, location, folder):
+    library.add(folder)
+    store = open_store(location)
+    store.update_track(
+        store.track(library.track(folder / "Ode to Joy.mid").id) | {"stamp": 1}, b"?"
+    )
+    store.close()
+    assert library.search(notes=ODE).uncovered == library.add(folder).changed == 1
+    assert library.search(notes=ODE).results[0].title == "Ode to Joy"
+
+
+def test_remove_takes_no_more_than_was_meant(tunes, folder):
+    with pytest.raises(SongsearchError, match="titel"):
+        tunes.remove(where="NOT titel:ode")
+    tunes.add(folder.rename(folder.with_name("new")))
+    assert tunes.remove(folder) == []
+    assert [len(track.paths) for track in tunes.tracks()] == [1] * len(TUNES)
+
+
+def test_a_csv_row_stays_with_its_own_folder(tunes, tmp_path):
+    (disc := tmp_path / "B" / "CD1").mkdir(parents=True)
+    path = midi_file(disc / "01.mid", melody([60, 61, 70]))
+    (tmp_path / "m.csv").write_text("file,title\nA/CD1/01.mid,First\nB/CD1/01.mid,Second\n")
+    assert (tunes.add(disc, metadata="m.csv").errors, tunes.track(path).title) == ([], "Second")
 
 
 def test_retagging_updates_tags_but_not_edits(library, tmp_path):
@@ -97,7 +149,9 @@ def test_the_index_follows_another_writer_and_survives_damage(library, location,
     with Library(location, cache=tmp_path / "other machine") as other:
         other.add(folder)
     assert library.search(notes=ODE).results[0].title == "Ode to Joy"
-    next((tmp_path / "cache").rglob("melody.notes.npy")).write_bytes(b"\x93NUMPY")
+    segment = next((tmp_path / "cache").rglob("*.segment"))
+    half = segment.read_bytes()[:5000]
+    segment.unlink(), segment.write_bytes(half)
     with Library(location) as reopened:
         assert reopened.search(notes=ODE).results[0].title == "Ode to Joy"
 
@@ -109,7 +163,7 @@ def test_tracks_added_one_at_a_time_share_few_segments(tmp_path):
             library.add(midi_file(tmp_path / f"{i}.mid", melody(rng.integers(55, 75, 20))))
         for i in range(20):
             assert library.search(tmp_path / f"{i}.mid").results[0].title == str(i)
-    assert len(list((tmp_path / "cache").glob("*/*"))) < 10
+    assert len(list((tmp_path / "cache").glob("*/*.segment"))) < 10
 
 
 @pytest.mark.parametrize(

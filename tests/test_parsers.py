@@ -33,6 +33,7 @@ FIELDS = {
         ("artist=“miles davis”", True),
         ("year:1950..1959 date<1959-09-01 track>9", True),
         ("track:1", False),
+        ("track=12 AND NOT date=17", True),
         ("label!=x NOT label:*", True),
         ("artist:.*", False),
     ],
@@ -77,6 +78,7 @@ def test_spellings_of_notes(text):
 
 
 def test_lengths_and_rests():
+    assert list(parse_typed("60:2,62,64").readings[0][:, PITCH]) == [60, 62, 64]
     assert list(parse_typed("C:2 D:1/2 r:0,5 E:.25").readings[0][:, SPAN]) == [1, 0.5, 0.125]
 
 

@@ -65,6 +65,13 @@ def test_strict_finds_exact_occurrences_only(tunes):
     assert tunes.search(notes="A4:2 G4 F#4 E4 D4 D4 E4 F#4", strict=True).results == []
 
 
+def test_strict_takes_a_long_query_whole(tunes):
+    notes = TUNES["Ode to Joy"].notes.copy()
+    assert tunes.search(midi_file("q.mid", notes), strict=True).matched
+    notes["pitch"][-1] += 1
+    assert not tunes.search(midi_file("q.mid", notes), strict=True).matched
+
+
 def test_weights_decide_between_pitch_and_rhythm(tunes, tmp_path):
     pitches, lengths = (
         [60, 67, 66, 61, 70, 63, 64, 58, 69, 62],

@@ -124,6 +124,7 @@ def test_another_programs_file_is_left_alone(tmp_path):
         "mongodb://me:hunter2@{}/x",
         "mongodb://me:hun@ter2@{}",
         "mongo://me:hunter2@{}",
+        "me:hunter2@{}/x",
         "MongoDB://me:hunter2@{}",
     ],
 )

@@ -1,4 +1,4 @@
-"""Input beyond these is refused; docs/input.md states them."""
+"""Input beyond these is refused; docs/catalogue.md states them."""
 
 MAX_HOURS = 48
 MAX_SCORE_BYTES = 64 << 20  # also once an MXL archive is unpacked

@@ -44,7 +44,8 @@ def save_musicxml(music: Music, path: Path) -> None:
     first = np.searchsorted(edges, min((e.start for e in events), default=0), side="right") - 1
     edges = edges[first : np.searchsorted(edges, max((e.end for e in events), default=1)) + 1]
 
-    score = stream.Score([metadata.Metadata(title=music.tags.get("title", ""), composer="")])
+    title = "".join(filter(str.isprintable, music.tags.get("title", "")))
+    score = stream.Score([metadata.Metadata(title=title, composer="")])
     for staves in parts:
         written = [_staff(*staff, edges.tolist(), tonality, len(staves) > 1) for staff in staves]
         for staff in written:

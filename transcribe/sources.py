@@ -15,7 +15,7 @@ from transcribe.midi import read_midi
 HEAD_BYTES = 1 << 16
 SIGNATURES = {
     "midi": re.compile(rb"\A.{0,512}MThd\0\0\0", re.DOTALL),
-    "mxl": re.compile(rb"\APK\x03\x04.*(META-INF/|musicxml|\.xml)", re.DOTALL),
+    "mxl": re.compile(rb"\APK\x03\x04(?!.*epub).*(META-INF/container|musicxml)", re.DOTALL),
 }
 TEXT_SIGNATURES = {
     "musicxml": re.compile(rb"<score-(part|time)wise"),

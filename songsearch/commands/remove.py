@@ -5,10 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from songsearch.commands.options import Db, Where
-from songsearch.commands.output import finish, say
-from songsearch.errors import SongsearchError
+from songsearch.commands.output import say
 from songsearch.library import Library
-from songsearch.results import Track
 
 
 def remove(
@@ -21,20 +19,6 @@ def remove(
     db: Db = None,
 ) -> None:
     """Take tracks out of the catalogue. No file is touched."""
-    if not names and where is None:
-        raise SongsearchError("name the tracks to remove, or give --where")
-    errors = []
     with Library(db) as library:
-        chosen = {track.id: track for track in library.tracks(where)} if where is not None else {}
-        named: dict[str, Track] = {}
-        for name in names or ():
-            try:
-                named |= {track.id: track for track in library.find(name)}
-            except SongsearchError as error:
-                errors.append(error)
-        for track in (named if names else chosen).values():
-            if where is None or track.id in chosen:
-                if not pretend:
-                    library.remove(track.id)
-                say(f"{'would remove' if pretend else 'removed'} {track.id}  {track.title or ''}")
-    finish(errors)
+        for track in library.remove(*names or (), where=where, pretend=pretend):
+            say(f"{'would remove' if pretend else 'removed'} {track.id}  {track.title or ''}")

@@ -1,0 +1,49 @@
+"""Take tracks out of the catalogue, and no more of them than was meant."""
+
+import logging
+import os
+
+from db import Document, Store
+from songsearch.errors import SongsearchError
+from songsearch.results import Track
+from songsearch.tracks import change_track, find_tracks, lies_under, stored_path
+from songsearch.where import Where
+
+logger = logging.getLogger("songsearch")
+
+
+def remove(store: Store, names: list[str], where: str | None, pretend: bool) -> list[Track]:
+    """Every name and the condition are checked before anything goes."""
+    if not names and where is None:
+        raise SongsearchError("name the tracks to remove, or give a condition")
+    chosen: dict[str, Track] = {}
+    places: dict[str, list[str]] = {}
+    for name in names:
+        for document in find_tracks(store, name):
+            chosen[document["id"]] = Track.of(document)
+            places.setdefault(document["id"], []).append(stored_path(name))
+    if where is not None:
+        fitting = Where(where).select(map(Track.of, store.tracks()), careful=True)
+        chosen = {track.id: track for track in fitting if not names or track.id in chosen}
+
+    removed = []
+    for track in chosen.values():
+        named = places.get(track.id, [])
+        others = [path for path in track.paths if not any(lies_under(path, p) for p in named)]
+        living = [path for path in others if path == track.paths[0] or os.path.exists(path)]
+        if living and others != track.paths:
+            logger.warning("%s stays, since it is also at %s", track.id, living[0])
+            if not pretend:
+                _keep_paths(store, track.id, others)
+        else:
+            removed.append(track)
+            if not pretend:
+                store.delete_track(track.id)
+    return removed
+
+
+def _keep_paths(store: Store, track_id: str, paths: list[str]) -> None:
+    def change(track: Document) -> Document:
+        return {"files": [file for file in track["files"] if file["path"] in paths]}
+
+    change_track(store, track_id, change)
