@@ -1,6 +1,7 @@
 """What the benchmarks share: arguments, commands under a stopwatch, peers, and made audio."""
 
 import argparse
+import csv
 import json
 import os
 import subprocess
@@ -20,7 +21,7 @@ from transcribe.notes import Floats
 
 SONGSEARCH = [sys.executable, Path(__file__).parents[1] / "cli.py"]
 PEER_PACKAGES = {
-    "basic-pitch": ["basic-pitch", "onnxruntime", "setuptools<80"],
+    "basic-pitch": ["basic-pitch", "onnxruntime", "numpy<2", "setuptools<80"],
     "essentia": ["essentia", "librosa"],
 }
 UNSEEN_SOUNDFONT = "/usr/share/sounds/sf2/sf_GMbank.sf2"  # Debian's csound-soundfont
@@ -81,6 +82,11 @@ def timed(command: Sequence[object], env: dict[str, str] | None = None) -> Run:
             err.seek(0)
             raise RuntimeError(err.read()[-2000:])
         return Run(out.read(), seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
 
 
 def load(path: Path) -> Floats:

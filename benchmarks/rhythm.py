@@ -1,6 +1,5 @@
 """Drums, beats and note values: `python -m benchmarks.rhythm DATA WORK`."""
 
-import csv
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ import mir_eval
 import numpy as np
 from music21 import corpus
 
-from benchmarks.harness import Bench, load, main, mixed, report
+from benchmarks.harness import Bench, load, main, mixed, read_rows, report
 from benchmarks.note_scores import matched_notes, read_columns
 from benchmarks.transcription import recordings, render
 from songsearch import transcribe
@@ -66,9 +65,8 @@ def drums(bench: Bench) -> None:
 
 def true_beats(bench: Bench) -> dict[Path, Beats]:
     rows, folder = defaultdict(list), bench.data / "clips-gtzan"
-    with (folder / "beats.csv").open() as file:
-        for row in csv.DictReader(file):
-            rows[row["stem"]].append((float(row["time"]), int(row["position_in_bar"] or 0)))
+    for row in read_rows(folder / "beats.csv"):
+        rows[row["stem"]].append((float(row["time"]), int(row["position_in_bar"] or 0)))
     return {
         folder / "catalogue" / f"{stem}.opus": make_beats(*np.array(b).T)
         for stem, b in rows.items()

@@ -10,16 +10,11 @@ from statistics import median
 
 import numpy as np
 
-from benchmarks.harness import Bench, Run, load, main, report, timed
+from benchmarks.harness import Bench, Run, load, main, read_rows, report, timed
 from songsearch.synthesis import write_wav
 from transcribe.spectrum import SAMPLE_RATE
 
 CUTS = 200
-
-
-def _rows(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8") as file:
-        return list(csv.DictReader(file))
 
 
 def _evaluate(
@@ -45,8 +40,8 @@ def hums(bench: Bench) -> None:
 
 def recordings(bench: Bench) -> None:
     bench.command("add", bench.data / "covers80" / "recordings", db="covers")
-    versions, queries = _rows(bench.data / "covers80" / "versions.csv"), []
-    for row in _rows(bench.data / "hum-pop" / "queries.csv"):
+    versions, queries = read_rows(bench.data / "covers80" / "versions.csv"), []
+    for row in read_rows(bench.data / "hum-pop" / "queries.csv"):
         if targets := [Path(v["file"]).stem for v in versions if v["work"] == row["work"]]:
             queries.append((bench.data / "hum-pop" / row["query"], "|".join(targets)))
     _evaluate(bench, "hums against covers80", "covers", queries)
@@ -55,7 +50,7 @@ def recordings(bench: Bench) -> None:
 def clips(bench: Bench) -> None:
     folder, rng, queries = bench.data / "clips-gtzan", np.random.default_rng(1), []
     bench.command("add", folder / "catalogue", db="gtzan")
-    tracks = _rows(folder / "tracks.csv")
+    tracks = read_rows(folder / "tracks.csv")
     for i in rng.permutation(len(tracks))[:CUTS]:
         audio = load(folder / tracks[i]["file"])
         cut = audio[rng.integers(len(audio) - 10 * SAMPLE_RATE) :][: 10 * SAMPLE_RATE]

@@ -22,7 +22,7 @@ from transcribe.beats import Music
 from transcribe.sources import list_pieces, score_format
 
 MOST_EXACT_NOTES = 1000
-MOSTLY_ONE_VOICE = 0.5  # Polyphony.accompaniment up to which a query may be a hum in a noisy room
+MOSTLY_ONE_VOICE = 0.3  # Polyphony.accompaniment up to which a query may be a hum in a noisy room
 
 
 def read_query(

@@ -217,7 +217,9 @@ def _sung_features(
         "unpaired": 1 - reports[:, edit.PAIRED] / notes,
     }
     # Logarithms, because a poor singer is further from every tune, the right one included.
-    return {name: np.sqrt(notes) * np.log(0.15 + values) for name, values in measures.items()}
+    features = {name: np.sqrt(notes) * np.log(0.15 + values) for name, values in measures.items()}
+    # A recording's line has errors of its own, which must not count against it.
+    return features | {"transcribed": np.sqrt(notes) * found.lines[rows, RECORDED]}
 
 
 def _steadiness(melody: Melody) -> float:

@@ -4,6 +4,7 @@ import av
 import numpy as np
 from numpy.random import Generator
 from scipy import fft
+from scipy.ndimage import uniform_filter1d
 
 from transcribe.notes import Floats
 from transcribe.spectrum import SAMPLE_RATE
@@ -31,6 +32,25 @@ def degrade(audio: Floats, speech: Floats, rng: Generator, quiet: bool = False) 
 
 def unit_level(audio: Floats) -> Floats:
     return (audio / (audio.std() + 1e-9)).astype(np.float32)
+
+
+def compressed(audio: Floats, rng: Generator) -> Floats:
+    """As records are mastered."""
+    power = np.abs(uniform_filter1d(audio**2, int(rng.uniform(300, 3000))))
+    return unit_level(audio / (power + 0.3 * power.mean() + 1e-9) ** rng.uniform(0.1, 0.4))
+
+
+def produced(voice: Floats, rng: Generator) -> Floats:
+    """As a singer is mixed: evened out, perhaps doubled or echoed."""
+    voice = compressed(voice, rng)
+    if rng.random() < 0.4:
+        t = np.arange(len(voice))
+        sway = rng.uniform(10, 50) * np.sin(t * rng.uniform(2, 8) / SAMPLE_RATE)
+        delay = rng.uniform(200, 600) if rng.random() < 0.5 else rng.uniform(1500, 5000)
+        voice = voice + rng.uniform(0.2, 0.9 if delay < 600 else 0.4) * np.interp(
+            t - delay + sway, t, voice
+        )
+    return unit_level(voice)
 
 
 def _colour(size: int, unevenness: float, rng: Generator, tilt: float = 0) -> Floats:

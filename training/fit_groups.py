@@ -4,7 +4,6 @@ It prints figures for the odd queries from a fit to the even ones, then ships a 
 """
 
 import argparse
-import csv
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import resample_poly
 
-from benchmarks.harness import load, report
+from benchmarks.harness import load, read_rows, report
 from songsearch.results import CONFIDENT
 from symbolic_search.fitted import FITTED, confidences
 from symbolic_search.matchers import MATCHERS
@@ -38,11 +37,6 @@ class Asked(NamedTuple):
     targets: list[str]
 
 
-def _table(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8") as file:
-        return list(csv.DictReader(file))
-
-
 def _heard_queries(work: Path, data: Path, rng: Generator) -> Iterator[Asked]:
     """Cuts, clean and degraded and at other speeds; real clips; and sounds that are in no track."""
 
@@ -50,7 +44,7 @@ def _heard_queries(work: Path, data: Path, rng: Generator) -> Iterator[Asked]:
         return Asked(matcher, transcribe_polyphony([audio]).notes, targets.split("|"))
 
     clips, speech = data / "clips-gtzan", np.load(work / "speech.npy")
-    tracks = _table(clips / "tracks.csv")
+    tracks = read_rows(clips / "tracks.csv")
     for i in range(CUTS + ALTERED):
         track = tracks[rng.integers(len(tracks))]
         length = int(rng.choice((2, 4, 7, 10, 15)) * SAMPLE_RATE)
@@ -59,7 +53,7 @@ def _heard_queries(work: Path, data: Path, rng: Generator) -> Iterator[Asked]:
             cut = resample_poly(cut, round(100 * 2 ** (rng.choice((-2, -1, 1, 2, 3)) / 12)), 100)
         cut = degrade(cut, speech, rng) if rng.random() < 0.6 else cut
         yield ask("notes" if i < CUTS else "passages", cut, track["same_recording"])
-    for row in _table(clips / "queries.csv"):
+    for row in read_rows(clips / "queries.csv"):
         yield ask("notes", load(clips / row["query"]), row["targets"])
     hums = sorted((data / "hum-mirqbsh" / "queries").iterdir())[:HUMS]
     for path in hums + sorted((data / "noise").glob("*.opus")):

@@ -1,6 +1,5 @@
 """The public humming sets as the melody matcher sees them. Slow steps are kept in WORK."""
 
-import csv
 import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from benchmarks.harness import load, mixed, read_rows
 from songsearch.features import analyse, unpack
 from songsearch.phrasing import lead_melodies, sung_melodies
 from symbolic_search.lines import describe
@@ -81,11 +81,8 @@ def analysed(work: Path, name: str, folder: Path) -> dict[str, Symbols]:
 
 
 def _pitch_tracks(folder: Path) -> list[tuple[list[str], Floats]]:
-    with (folder / "queries.csv").open() as file:
-        return [
-            (row["targets"].split("|"), track_pitch(read_audio(folder / row["query"])))
-            for row in csv.DictReader(file)
-        ]
+    rows = read_rows(folder / "queries.csv")
+    return [(r["targets"].split("|"), track_pitch(read_audio(folder / r["query"]))) for r in rows]
 
 
 def load_hums(work: Path, data: Path) -> list[Hum]:
@@ -96,7 +93,24 @@ def load_hums(work: Path, data: Path) -> list[Hum]:
         catalogue = Catalogue.of(name, tracks[name])
         for targets, track in kept(work / f"{name}.hums", partial(_pitch_tracks, data / name)):
             hums.append(Hum(Query(sung_melodies(segment(track))), targets, catalogue))
-    return hums
+    return hums + _hums_of_mixes(work, data, hums, tracks["hum-mirqbsh"])
+
+
+def _hums_of_mixes(work: Path, data: Path, hums: list[Hum], tunes: dict[str, Symbols]) -> list[Hum]:
+    """A catalogue in which two songs of three are a recording: one person's singing over a band."""
+    rows = read_rows(data / "hum-mirqbsh" / "queries.csv")
+    singers = {row["targets"]: i for i, row in enumerate(rows) if int(row["targets"]) % 3}
+    if not (folder := work / "mixes").exists():
+        folder.mkdir()
+        bands = sorted((data / "clips-gtzan" / "catalogue").iterdir())[::31]
+        for (song, i), band in zip(singers.items(), bands, strict=False):
+            voice = np.pad(load(data / "hum-mirqbsh" / rows[i]["query"]), 2 * SAMPLE_RATE)
+            mixed(folder / f"{song}.wav", voice, load(band), 0)
+    tracks = tunes | analysed(work, "mixes", folder)
+    tracks |= analysed(work, "covers80", data / "covers80" / "recordings")
+    catalogue = Catalogue.of("mixed", tracks)
+    others = [hum for i, hum in enumerate(hums[: len(rows)]) if i not in singers.values()]
+    return [replace(hum, catalogue=catalogue) for hum in others[::2]]
 
 
 def load_material(work: Path, data: Path, catalogue: Catalogue) -> Material:

@@ -71,10 +71,14 @@ def _drum(kits: Kits, role: str, brushes: bool, metal_db: float, rng: Generator)
     """One drum: retuned, damped and equalised."""
     layers = kits[role][rng.integers(len(kits[role]))]
     speed, tilt = 2 ** rng.normal(0, 0.12), rng.uniform(-0.7, 0.85 if role != "kick" else 0.95)
-    decay = np.exp(rng.uniform(np.log(0.08), np.log(4))) * SAMPLE_RATE
+    decay = (
+        np.exp(rng.uniform(np.log(1.5 if role in ("ride", "crash") else 0.1), np.log(5)))
+        * SAMPLE_RATE
+    )
     gain = 10 ** ((ROLES[role][1] + rng.normal(0, 4) + metal_db * (role not in RINGING)) / 20)
     rings, hz = role in RINGING and rng.random() < 0.3, rng.uniform(*RINGING.get(role, (0, 0)))
     ring, attack = rng.uniform(0.06, 0.12 if role == "snare" else 0.6), 10 ** rng.uniform(-1.3, 0)
+    buzz = rng.uniform(0, 0.15) * (role in ("kick", "tom") and rng.random() < 0.35)
     sounds = []
     for layer in layers[:: -(-len(layers) // 3)]:
         t = np.arange(min(int((len(layer) - 1) / speed), LONGEST))
@@ -89,14 +93,20 @@ def _drum(kits: Kits, role: str, brushes: bool, metal_db: float, rng: Generator)
             swish = lfilter([1, -rng.uniform(0, 0.9)], [1], rng.normal(size=len(t)))
             sound *= np.minimum(t / rng.uniform(10, 120), 1) * rng.uniform(0.3, 0.7)
             sound += unit_level(swish) * np.minimum(t / 60, 1) * np.exp(-t / rng.uniform(300, 1500))
+        if buzz:  # the snare's wires rattle along
+            wires = np.diff(rng.normal(size=len(t) + 1)) * np.minimum(t / 300, 1)
+            sound = sound + buzz * wires * np.exp(-t / 2000)
         sounds.append((gain * sound).astype(np.float32))
     return sounds
 
 
-def play_kit(kits: Kits, notes: Notes, seconds: float, rng: Generator) -> tuple[Floats, Notes]:
+def play_kit(
+    kits: Kits, notes: Notes, seconds: float, alone: bool, rng: Generator
+) -> tuple[Floats, Notes]:
+    """Only a kit alone may have very quiet cymbals: in a band, the network would learn to guess."""
     notes = notes[(notes["onset"] < seconds) & (notes["velocity"] > 15)]
     audio, brushes = np.zeros(int(seconds * SAMPLE_RATE), np.float32), rng.random() < 0.15
-    metal_db = rng.uniform(-18, 0) * (rng.random() < 0.35)
+    metal_db = rng.uniform(-16, 3) if alone else rng.uniform(0, 6)
     keys, starts = notes["pitch"].astype(int), (notes["onset"] * SAMPLE_RATE).astype(int)
     kit = {
         key: _drum(kits, ROLE_OF_KEY.get(key, "other"), brushes, metal_db, rng)
@@ -129,7 +139,7 @@ def random_groove(beats: Floats, rng: Generator) -> Notes:
     timekeeping = (ticks % 2 == 0, ticks >= 0, on_beat, ticks == split // 2)[
         rng.choice((0, 0, 0, 1, 2, 3))
     ]
-    keeper, rows = rng.choice((42, 42, 42, 46, 51, 51, 53)), []
+    keeper, rows = rng.choice((42, 42, 42, 46, 51, 51, 51, 53)), []
     opens, pedals = (rng.random(steps) < 0.12) & (keeper == 42), keeper != 42 and rng.random() < 0.6
     for step in range((len(beats) - 1) * split):
         at = step % steps
@@ -146,8 +156,12 @@ def random_groove(beats: Floats, rng: Generator) -> Notes:
             hits += [(key, 70 + 20 * on_beat[at])] * int(timekeeping[at] or crash)
         rows += [(step / split, key, velocity) for key, velocity in hits]
     place, keys, velocity = np.array(rows).T
+    # No pattern is sure, so that each drum has to be known by its sound.
+    whims = rng.random(len(rows)) < rng.choice((0, 0.15, 0.4))
+    keys[whims] = rng.choice((0, 0, 0, 36, 38, 42, 44, 46, 41, 45, 48, 51), whims.sum())
     onset = np.maximum(
         np.interp(place, np.arange(len(beats)), beats) + rng.normal(0, 0.007, len(rows)), 0
     )
     velocity = np.clip(velocity + rng.normal(0, 10, len(rows)), 25, 127)
-    return make_notes(onset, onset + 0.1, keys, velocity=velocity, is_drum=True)
+    notes = make_notes(onset, onset + 0.1, keys, velocity=velocity, is_drum=True)
+    return notes[notes["pitch"] > 0]

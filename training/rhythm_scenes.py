@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+from scipy.ndimage import gaussian_filter1d
 
 from training import compose
 from training.bank import PERCUSSION
-from training.degrade import degrade
+from training.degrade import compressed, degrade
 from training.kits import random_groove
 from training.labels import UNKNOWN, edge
 from training.scenes import Scene, Studio
@@ -46,7 +46,7 @@ class RhythmStudio(Studio):
 
     def rhythm_scene(self) -> Scene:
         rng = self.rng
-        kind = rng.choice(("band", "no drums", "piano", "drums"), p=(0.5, 0.13, 0.1, 0.27))
+        kind = rng.choice(("band", "no drums", "piano", "drums"), p=(0.38, 0.11, 0.13, 0.38))
         notes, beats = self.performance(rubato=kind in ("no drums", "piano"), seconds=SECONDS)
         scene = Scene(
             np.zeros(int(SECONDS * SAMPLE_RATE), "f"), tuning=rng.normal(0, 0.15), beats=beats
@@ -54,7 +54,7 @@ class RhythmStudio(Studio):
         drums, parts = notes[notes["is_drum"]], compose.parts(notes[~notes["is_drum"]])
         bars = np.flatnonzero(beats["position"] == 1)
         in_four = len(bars) > 1 and (np.diff(bars) == 4).all()
-        if in_four and (len(drums) < 10 or rng.random() < (0.6 if kind == "drums" else 0.15)):
+        if in_four and (len(drums) < 10 or rng.random() < (0.75 if kind == "drums" else 0.25)):
             drums = random_groove(beats["time"][bars[0] :], rng)
             drums = drums[drums["onset"] > 0]
         if kind == "piano" and rng.random() < 0.35:
@@ -69,10 +69,8 @@ class RhythmStudio(Studio):
             drums = (
                 compose.humanise(drums, rng.uniform(0, 0.01), rng) if rng.random() < 0.5 else drums
             )
-            self._add(scene, drums, PERCUSSION, rng.uniform(-7, 8))
-        if rng.random() < 0.5:  # as records are mastered
-            power = uniform_filter1d(scene.audio**2, int(rng.uniform(300, 3000)))
-            scene.audio /= (np.abs(power) + 0.3 * power.mean() + 1e-9) ** rng.uniform(0.1, 0.4)
+            self._add(scene, drums, PERCUSSION, rng.uniform(-5, 8))
+        scene.audio = compressed(scene.audio, rng) if rng.random() < 0.5 else scene.audio
         scene.audio = degrade(
             scene.audio, self.speech, rng, rng.random() < 0.4 + 0.3 * (kind == "drums")
         )

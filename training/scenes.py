@@ -9,7 +9,7 @@ import numpy as np
 
 from training import compose
 from training.bank import PERCUSSION, Bank
-from training.degrade import degrade, noise, unit_level
+from training.degrade import compressed, degrade, noise, produced, unit_level
 from training.kits import play_kit, random_groove
 from training.sampler import play
 from training.singer import sing
@@ -53,7 +53,7 @@ class Studio:
         rng = self.rng
         kinds = (self._piano, self._ensemble, self._band, self.solo, self._chords, self._no_music)
         scene = Scene(tuning=rng.uniform(-0.4, 0.4) if rng.random() < 0.25 else rng.normal(0, 0.07))
-        (kind or kinds[rng.choice(6, p=(0.33, 0.2, 0.32, 0.09, 0.04, 0.02))])(scene)
+        (kind or kinds[rng.choice(6, p=(0.32, 0.16, 0.39, 0.07, 0.03, 0.03))])(scene)
         scene.audio = degrade(scene.audio, self.speech, rng)
         return scene
 
@@ -67,8 +67,9 @@ class Studio:
             sung = notes.copy()
             sung["pitch"] += scene.tuning + rng.normal(0, 0.13, len(notes))
             audio = sing(sung, scene.seconds, self.singers[rng.integers(len(self.singers))], rng)
+            audio = produced(audio, rng) if rng.random() < 0.5 else audio
         elif program == PERCUSSION:
-            audio, notes = play_kit(self.kits, notes, scene.seconds, rng)
+            audio, notes = play_kit(self.kits, notes, scene.seconds, not len(scene.notes), rng)
         else:
             audio, notes = play(self.bank, notes, program, scene.seconds, scene.tuning, rng)
             if program in ELECTRIC_GUITARS and len(notes) and rng.random() < 0.4:
@@ -115,8 +116,8 @@ class Studio:
         if compose.tunefulness(parts[0]) > 0:
             melody = parts.pop(0)
             line = compose.one_at_a_time(compose.humanise(melody, 0.015, rng))
-            program = VOICE.program if rng.random() < 0.75 else int(melody["program"][0])
-            scene.lead = self._add(scene, line, self._available(program), rng.uniform(0, 8))
+            program = VOICE.program if rng.random() < 0.85 else int(melody["program"][0])
+            scene.lead = self._add(scene, line, self._available(program), rng.uniform(-2, 7))
             # Arrangements often double the melody, which recordings seldom do.
             parts = [p for p in parts if compose.tunefulness(p) <= 0 or rng.random() < 0.3]
         elif rng.random() < 0.5:
@@ -129,6 +130,7 @@ class Studio:
             self._add(scene, part, 52 if program == VOICE.program else program, rng.normal(-2, 3))
         if drums and rng.random() < 0.85:
             self._add(scene, join_notes(drums), PERCUSSION, rng.uniform(-8, 3))
+        scene.audio = compressed(scene.audio, rng) if rng.random() < 0.5 else scene.audio
 
     def solo(self, scene: Scene) -> None:
         rng = self.rng

@@ -82,8 +82,8 @@ PITCHED_WEIGHTS = {
     "frame": 0.7,
     "offset": 0.5,
     "velocity": 4,
-    "lead": 1,
-    "family": 0.05,
+    "lead": 1.5,
+    "family": 0.12,
 }
 RHYTHM_WEIGHTS = {"hits": 1.5, "forces": 2, "beat": 1, "downbeat": 1.5}
 TASKS = {

@@ -17,7 +17,7 @@ from transcribe.spectrum import spectrogram_blocks
 from transcribe.tuning import resolve_tuning
 from transcribe.voice import Voice, segment
 
-ONE_VOICE = 0.2  # the most Polyphony.accompaniment that one voice in a room shows
+ONE_VOICE = 0.12  # the most Polyphony.accompaniment that one voice in a room shows
 FEWEST_HITS = 0.7  # a second, over the whole recording, that rule one voice out
 
 

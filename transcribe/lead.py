@@ -28,7 +28,9 @@ def follow_lead(lead: Floats, struck: Ints, logits: Floats, spectrogram: Floats)
     moves = (NEW_NOTE * (leaps > 0) + LEAP * leaps).astype(np.float32)
     moves[-1, :-1] = moves[:-1, -1] = NEW_NOTE + 2 * LEAP
     chances = np.column_stack([lead[:, LOWEST:HIGHEST], np.full(len(lead), REST, np.float32)])
-    path = cheapest_path(-np.log(chances + 0.005), moves)[1]
+    # Two frames a step are fine enough, and twice as fast.
+    costs = np.add.reduceat(-np.log(chances + 0.005), np.arange(0, len(lead), 2))
+    path = np.repeat(cheapest_path(costs, moves)[1], 2)[: len(lead)]
     t, key = np.arange(len(lead)), np.minimum(path + LOWEST, KEYS - 1)
 
     frames = np.zeros(len(lead), LEAD_FRAME)

@@ -9,10 +9,13 @@ import onnxruntime
 from transcribe.notes import Floats, Ints
 
 MODELS = Path(__file__).with_name("models")
+LENGTHS = 4  # each needs a session of its own, so input is padded to one of a few
 
 
-def run_network(name: str, picture: Floats, frames: int) -> Floats:
-    """(frames, pitches, channels) in, (heads, frames, pitches) out; short input is zero-padded."""
+def run_network(name: str, picture: Floats, longest: int) -> Floats:
+    """(frames, pitches, channels) in, (heads, frames, pitches) out."""
+    step = -(-longest // LENGTHS)
+    frames = -(-len(picture) // step) * step
     padded = np.zeros((1, picture.shape[2], frames, picture.shape[1]), np.float32)
     padded[0, :, : len(picture)] = picture.transpose(2, 0, 1)
     logits: Floats = _session(name, frames).run(None, {"input": padded})[0]

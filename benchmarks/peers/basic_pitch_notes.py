@@ -4,10 +4,16 @@ import json
 import sys
 import time
 
+import onnxruntime
 from basic_pitch import FilenameSuffix, build_icassp_2022_model_path
 from basic_pitch.inference import Model, predict
 
-model = Model(build_icassp_2022_model_path(FilenameSuffix[sys.argv[1]]))
+saved = build_icassp_2022_model_path(FilenameSuffix[sys.argv[1]])
+model = Model(saved)
+if sys.argv[1] == "onnx":  # idle threads spin, which would count against it
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    model.model = onnxruntime.InferenceSession(saved, options)
 predict(sys.argv[2], model)
 for path in sys.argv[2:]:
     started = time.process_time()
