@@ -12,10 +12,12 @@ from benchmarks.harness import Bench, load, main, mixed, read_rows, report
 from benchmarks.note_scores import matched_notes, read_columns
 from benchmarks.transcription import recordings, render
 from songsearch import transcribe
+from transcribe.analysis import transcribe_audio
 from transcribe.beats import Beats, Music, make_beats
 from transcribe.instruments import DRUMS
 from transcribe.notation import read_notation
 from transcribe.notes import Floats, Notes, in_order
+from transcribe.score_export import save_musicxml
 from transcribe.sources import list_pieces
 
 PIANO_PIECES = (
@@ -98,7 +100,7 @@ def beats(bench: Bench) -> None:
 
 def scores() -> Iterator[tuple[str, Music, int]]:
     """From music21's corpus: the kind, the music, and the program that plays it."""
-    for path in corpus.getComposer("bach", "mxl")[20:340:20]:
+    for path in [p for p in corpus.getComposer("bach") if p.suffix == ".mxl"][20:340:20]:
         yield "chorales", list_pieces(Path(path))[0].read_score(), 0  # type: ignore[misc]
     for name in PIANO_PIECES:
         yield "piano", list_pieces(Path(corpus.getWork(name)))[0].read_score(), 0  # type: ignore[misc]
@@ -107,46 +109,46 @@ def scores() -> Iterator[tuple[str, Music, int]]:
         yield "tunes", tune.read_score(), SOLO_PROGRAMS[i % len(SOLO_PROGRAMS)]  # type: ignore[misc]
 
 
-def note_values(bench: Bench) -> None:
-    """The share of a score's notes that come back with their written length.
-
-    Half or double time is as true to the sound, so a piece may be off by one such factor.
-    """
-    rng, right, literal = np.random.default_rng(0), defaultdict(list), defaultdict(list)
+def performances(bench: Bench) -> Iterator[tuple[str, Notes, Floats, Path]]:
+    """Each score's first 48 beats, loosely played: its kind, notes, their values, and the sound."""
+    rng = np.random.default_rng(0)
     for kind, music, program in scores():
-        beat_times = music.beats["time"][:49]
-        notes = music.notes[
-            (music.notes["offset"] <= beat_times[-1]) & (music.notes["onset"] >= beat_times[0])
-        ]
+        times, notes = music.beats["time"][:49], music.notes
+        notes = notes[(notes["offset"] <= times[-1]) & (notes["onset"] >= times[0])]
         notes = notes[np.unique(notes[["onset", "pitch"]], return_index=True)[1]]
-        values = (notes["offset"] - notes["onset"]) / np.median(np.diff(beat_times))
-        period = rng.uniform(0.5, 0.8) * np.exp(np.cumsum(rng.normal(0, 0.01, len(beat_times))))
+        values = (notes["offset"] - notes["onset"]) / np.median(np.diff(times))
+        period = rng.uniform(0.5, 0.8) * np.exp(np.cumsum(rng.normal(0, 0.01, len(times))))
         for edge in ("onset", "offset"):
-            notes[edge] = np.interp(notes[edge], beat_times, np.cumsum(period))
-        notes["offset"] -= np.minimum(notes["offset"] - notes["onset"], 0.6) * rng.uniform(
+            notes[edge] = np.interp(notes[edge], times, np.cumsum(period))
+        lift = np.minimum(notes["offset"] - notes["onset"], 0.6) * rng.uniform(
             0.03, 0.2, len(notes)
         )
+        notes["offset"] -= lift
         notes["onset"] += rng.normal(0, 0.012, len(notes))
-        notes["velocity"], notes["program"], notes["instrument"] = (
-            rng.integers(65, 95, len(notes)),
-            program,
-            0,
-        )
-        heard = transcribe(render(bench, in_order(notes)))
-        heard.save(sheet := bench.work / "sheet.musicxml", overwrite=True)
-        ratios = _written_ratios(
-            notes, values, heard.beats, read_notation(sheet.read_bytes(), "musicxml")
-        )
-        shares = [
-            np.isclose(ratios, factor, rtol=0.02).sum() / len(notes) for factor in (1, 0.5, 2)
-        ]
+        notes["velocity"] = rng.integers(65, 95, len(notes))
+        notes["program"], notes["instrument"] = program, 0
+        yield kind, notes, values, render(bench, in_order(notes))
+
+
+def value_shares(bench: Bench, notes: Notes, values: Floats, heard: Music) -> list[float]:
+    """The share of notes written with their true value, with half of it, and with twice it."""
+    save_musicxml(heard, path := bench.work / "sheet.musicxml")
+    ratios = _written_ratios(
+        notes, values, heard.beats, read_notation(path.read_bytes(), "musicxml")
+    )
+    return [np.isclose(ratios, factor, rtol=0.02).sum() / len(notes) for factor in (1, 0.5, 2)]
+
+
+def note_values(bench: Bench) -> None:
+    """Half or double time is as true to the sound, so a piece may be off by one such factor."""
+    right, literal = defaultdict(list), []
+    for kind, notes, values, sound in performances(bench):
+        shares = value_shares(bench, notes, values, transcribe_audio(sound).written)
         right[kind].append(max(shares))
-        literal[kind].append(shares[0])
+        literal.append(shares[0])
+    everything = sum(right.values(), [])
     report(
-        "note values",
-        all=sum(right.values(), []),
-        **right,
-        with_no_factor=sum(literal.values(), []),
+        "note values", all=everything, odd_files=everything[1::2], **right, with_no_factor=literal
     )
 
 

@@ -17,7 +17,8 @@ from transcribe.spectrum import SAMPLE_RATE
 
 # A role's General MIDI keys, its level in dB, and its names in Hydrogen's kits. First match wins.
 ROLES = {
-    "other": ((), -9, r"stick|click|clap|cowbell|tambourine|shaker|maraca|clave|bongo|conga|agogo"),
+    "stick": ((37,), -6, r"stick|click"),
+    "other": ((), -9, r"clap|cowbell|tambourine|shaker|maraca|clave|bongo|conga|agogo"),
     "kick": ((35, 36), 2, r"kick|bass ?drum"),
     "snare": ((38, 40), 0, r"snare(?! roll)"),
     "open": ((46,), -13, r"(?=.*(hat|hh))(?=.*(op|free))"),
@@ -93,6 +94,8 @@ def _drum(kits: Kits, role: str, brushes: bool, metal_db: float, rng: Generator)
             swish = lfilter([1, -rng.uniform(0, 0.9)], [1], rng.normal(size=len(t)))
             sound *= np.minimum(t / rng.uniform(10, 120), 1) * rng.uniform(0.3, 0.7)
             sound += unit_level(swish) * np.minimum(t / 60, 1) * np.exp(-t / rng.uniform(300, 1500))
+        if brushes and role not in RINGING:  # nor do they make a cymbal ping
+            sound *= np.minimum(0.4 + t / 1000, 1)
         if buzz:  # the snare's wires rattle along
             wires = np.diff(rng.normal(size=len(t) + 1)) * np.minimum(t / 300, 1)
             sound = sound + buzz * wires * np.exp(-t / 2000)
@@ -105,7 +108,10 @@ def play_kit(
 ) -> tuple[Floats, Notes]:
     """Only a kit alone may have very quiet cymbals: in a band, the network would learn to guess."""
     notes = notes[(notes["onset"] < seconds) & (notes["velocity"] > 15)]
-    audio, brushes = np.zeros(int(seconds * SAMPLE_RATE), np.float32), rng.random() < 0.15
+    # Arrangements nearly always keep time on the hi-hat, and drummers do not.
+    notes["pitch"][notes["pitch"] == 42] = rng.choice((42, 51, 0), p=(0.65, 0.25, 0.1))
+    notes = notes[notes["pitch"] > 0]
+    audio, brushes = np.zeros(int(seconds * SAMPLE_RATE), np.float32), rng.random() < 0.22
     metal_db = rng.uniform(-16, 3) if alone else rng.uniform(0, 6)
     keys, starts = notes["pitch"].astype(int), (notes["onset"] * SAMPLE_RATE).astype(int)
     kit = {
@@ -139,18 +145,26 @@ def random_groove(beats: Floats, rng: Generator) -> Notes:
     timekeeping = (ticks % 2 == 0, ticks >= 0, on_beat, ticks == split // 2)[
         rng.choice((0, 0, 0, 1, 2, 3))
     ]
-    keeper, rows = rng.choice((42, 42, 42, 46, 51, 51, 51, 53)), []
-    opens, pedals = (rng.random(steps) < 0.12) & (keeper == 42), keeper != 42 and rng.random() < 0.6
+    keeper, rows = (
+        rng.choice((42, 42, 42, 42, 42, 42, 42, 46, 51, 51, 51, 51, 53, 49, 54, 56, 0, 0)),
+        [],
+    )
+    backbeat, feathered = (
+        rng.choice((38, 37), p=(0.85, 0.15)),
+        rng.random(steps) < rng.choice((0, 0.2)),
+    )
+    opens, pedals = (rng.random(steps) < 0.12) & (keeper == 42), keeper != 42 and rng.random() < 0.4
     for step in range((len(beats) - 1) * split):
         at = step % steps
         if at == 0:
             fill_from = rng.integers(steps // 3, steps) if rng.random() < 0.25 else steps
         hits = [(36, 100)] * int(kick[at] != (rng.random() < 0.04))
+        hits += [(36, 50)] * int(feathered[at] and not hits)
         hits += [(44, 70)] * int(pedals and at % (2 * split) == split)
         if at >= fill_from:
             hits.append((rng.choice((38, 38, 41, 45, 48)), 90))
         else:
-            hits += [(38, 105 if snare[at] else 45)] * int(snare[at] or ghosts[at])
+            hits += [(backbeat, 105) if snare[at] else (38, 45)] * int(snare[at] or ghosts[at])
             crash = at == 0 and rng.random() < 0.2
             key = 49 if crash else 46 if opens[at] else keeper
             hits += [(key, 70 + 20 * on_beat[at])] * int(timekeeping[at] or crash)

@@ -50,14 +50,26 @@ def rhythm_network() -> keras.Model:
     """(batch, frames, SEMITONES, rhythm.CHANNELS) to logits (batch, frames, 1, DOWNBEAT + 1)."""
     features = keras.Input((None, SEMITONES, rhythm.CHANNELS))
     x = KeyGroups(24, 3, strides=(1, 3), padding="same", activation="relu")(features)
-    x = _block(x, (3, 3), 1)
+    x = bands = _block(x, (3, 3), 1)
     # Drums are told apart by where they lie; a new harmony is one wherever it lies.
     anywhere = layers.Conv2D(RHYTHM_WIDTH, 1)(ops.max(x, axis=2, keepdims=True))
     x = ops.relu(KeyGroups(RHYTHM_WIDTH, (1, SEMITONES // 3), (1, SEMITONES // 3))(x) + anywhere)
     for dilation in (1, 2, 4, 1, 8):
         x = _block(x, (3, 1), dilation, _damped())
-    hits = layers.Conv2D(len(DRUMS), (3, 1), padding="same", **_head(-3))(x)
-    forces = layers.Conv2D(len(DRUMS), 1, **_head(0))(x)
+    # How long each band rings tells a ride from a hi-hat, and is of no use to the beats.
+    bands = _block(bands, (3, 1), 5, _damped(), "ring")
+    kit = KeyGroups(
+        RHYTHM_WIDTH,
+        (1, SEMITONES // 3),
+        (1, SEMITONES // 3),
+        kernel_initializer="zeros",
+        name="kit",
+    )
+    drums = ops.relu(x + kit(bands))
+    for dilation in (1, 4, 14):
+        drums = _block(drums, (3, 1), dilation, _damped(), f"kit_{dilation}")
+    hits = layers.Conv2D(len(DRUMS), (3, 1), padding="same", name="hits", **_head(-3))(drums)
+    forces = layers.Conv2D(len(DRUMS), 1, name="forces", **_head(0))(drums)
     for dilation in (14, 25, 50, 10, 35, 70, 5, 2):
         x = _block(x, (3, 1), dilation, _damped())
     return keras.Model(features, [hits, forces, layers.Conv2D(2, 1, **_head(-2))(x)])
@@ -83,10 +95,14 @@ def _head(bias: float) -> dict[str, object]:
 
 
 def _block(
-    x: Tensor, kernel: tuple[int, int], dilation: int, start: object = "glorot_uniform"
+    x: Tensor,
+    kernel: tuple[int, int],
+    dilation: int,
+    start: object = "glorot_uniform",
+    name: str | None = None,
 ) -> Tensor:
     options = {"padding": "same", "dilation_rate": (dilation, 1), "kernel_initializer": start}
-    return ops.relu(x + DilatedConv(x.shape[-1], kernel, **options)(x))
+    return ops.relu(x + DilatedConv(x.shape[-1], kernel, name=name, **options)(x))
 
 
 def _context(x: Tensor) -> Tensor:

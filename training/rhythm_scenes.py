@@ -46,7 +46,7 @@ class RhythmStudio(Studio):
 
     def rhythm_scene(self) -> Scene:
         rng = self.rng
-        kind = rng.choice(("band", "no drums", "piano", "drums"), p=(0.38, 0.11, 0.13, 0.38))
+        kind = rng.choice(("band", "no drums", "piano", "drums"), p=(0.32, 0.09, 0.13, 0.46))
         notes, beats = self.performance(rubato=kind in ("no drums", "piano"), seconds=SECONDS)
         scene = Scene(
             np.zeros(int(SECONDS * SAMPLE_RATE), "f"), tuning=rng.normal(0, 0.15), beats=beats

@@ -85,7 +85,7 @@ PITCHED_WEIGHTS = {
     "lead": 1.5,
     "family": 0.12,
 }
-RHYTHM_WEIGHTS = {"hits": 1.5, "forces": 2, "beat": 1, "downbeat": 1.5}
+RHYTHM_WEIGHTS = {"hits": 2.5, "forces": 2, "beat": 1, "downbeat": 1.5}
 TASKS = {
     "pitched": Task(_pitched_examples, _pitched_losses, PITCHED_WEIGHTS, 6, 108, 2),
     "rhythm": Task(_rhythm_examples, _rhythm_losses, RHYTHM_WEIGHTS, 4, 700, 2),

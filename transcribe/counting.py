@@ -13,7 +13,7 @@ PLACES = {0: 0.0, 1 / 2: 0.7, 3 / 4: 2.0, 1 / 4: 2.6, 2 / 3: 3.0, 1 / 3: 3.4}
 SYNCOPATION = 1.3  # nats for a note that starts off the beat and lasts past the next
 HELD_BEAT = 0.35  # nats for each beat on which no note starts
 TIMING, TIMING_SHARE, DRIFT = 0.035, 0.08, 0.05  # deviations: seconds, of a length, of the tempo
-USUAL_PERIOD, UNUSUAL_TEMPO = 0.58, 1.0  # seconds; nats a note for each squared log ratio
+USUAL_PERIOD, UNUSUAL_TEMPO = 0.6, 2.0  # seconds; nats a note for each squared log ratio
 
 
 def count_beats(notes: Notes) -> Beats:

@@ -66,7 +66,8 @@ def read_notation(data: bytes, kind: str) -> Music:
             root = ElementTree.fromstring(_unpacked(data) if kind == "mxl" else data)
             if root.tag != "score-partwise":
                 raise UnreadableError("not partwise MusicXML")
-            score = MusicXMLImporter().xmlRootToScore(root)
+            importer = MusicXMLImporter()  # it puts a piano's staves in its own stream
+            importer.xmlRootToScore(root, score := importer.stream)
         about = score.metadata
         tags = {"title": about.bestTitle, "composer": about.composer} if about else {}
         return _played(score, {name: str(value) for name, value in tags.items() if value})

@@ -15,7 +15,7 @@ from transcribe.spectrum import DYNAMIC_RANGE, FRAME_RATE
 
 WINDOW, MARGIN = 31 * FRAME_RATE, 260  # frames; the margin is the network's reach
 CHANGE_SPANS = (6, 24)  # frames before and after, which are compared to hear a new harmony
-CHANNELS = 3 + len(CHANGE_SPANS)
+CHANNELS = 5 + len(CHANGE_SPANS)
 # Probabilities; training/fit_decoding.py chooses the first three.
 KICK_THRESHOLD, SNARE_THRESHOLD, HIHAT_THRESHOLD, OTHER_THRESHOLD = 0.25, 0.2, 0.2, 0.3
 HIT_SECONDS = 0.1
@@ -36,12 +36,12 @@ def rhythm_features(picture: Floats) -> Floats:
     reach, frames = max(CHANGE_SPANS), len(picture)
     sums = np.cumsum(np.pad(tones**2, ((reach + 1, reach), (0, 0))), axis=0)
     # A hi-hat may lie 60 dB under the kick, where the spectrogram is no longer logarithmic.
-    deep = np.log(DYNAMIC_RANGE**short - np.float32(0.95))
+    deep, deep_tones = (np.log(DYNAMIC_RANGE**view - np.float32(0.95)) for view in (short, tones))
     views = [3 * short - 1, 3 * tones - 1, 0.8 * np.diff(deep, axis=0, prepend=deep[:1])]
     for span in CHANGE_SPANS:
         before, now, after = (sums[reach + step :][:frames] for step in (-span, 0, span))
         views.append((after - 2 * now + before) * np.float32(5 / span))
-    return np.stack(views, axis=-1)
+    return np.stack([*views, 0.4 * deep, 0.6 * (deep_tones - deep)], axis=-1)
 
 
 class RhythmListener:
