@@ -14,7 +14,10 @@ DEFAULT_DATABASE = "songsearch"
 TIMEOUT_MS = 3000
 PIECE_BYTES = 4 << 20  # a document ends at 16 MB
 STAMPS_A_REQUEST = 500
-UNAUTHORISED = (13, 18)  # server error codes
+REFUSALS = {  # by the server's error code
+    13: "it needs a user who is allowed to do this",
+    18: "the user name or password was refused (a user of `admin` needs ?authSource=admin)",
+}
 
 
 class MongoStore:
@@ -23,6 +26,10 @@ class MongoStore:
         hosts = re.split("[/?]", address.rpartition("@")[2])[0]
         self.name = f"{scheme}://{hosts}"
         try:
+            if re.search(
+                "[/?].*@", address
+            ):  # the driver would take part of the password for a host
+                raise ValueError
             self._client: MongoClient[Document] = MongoClient(
                 uri, serverSelectionTimeoutMS=TIMEOUT_MS, connectTimeoutMS=TIMEOUT_MS,
                 tz_aware=True, tzinfo=UTC,
@@ -31,7 +38,7 @@ class MongoStore:
         except (errors.PyMongoError, ValueError, OSError):
             # The driver's own message may quote the password.
             raise StoreError(
-                "the MongoDB URI is not valid (percent-encode : / ? # @ % in a password)"
+                "the MongoDB URI is not valid (percent-encode : / ? # @ % in a password or option)"
             ) from None
         self.name += f"/{self._db.name}"
         try:
@@ -62,10 +69,7 @@ class MongoStore:
         except (errors.ConnectionFailure, errors.ConfigurationError):
             raise StoreError(f"cannot reach MongoDB at {self.name}") from None
         except errors.PyMongoError as error:
-            refused = getattr(error, "code", None) in UNAUTHORISED
-            reason = (
-                "the user name or password was refused" if refused else str(error).split("\n")[0]
-            )
+            reason = REFUSALS.get(getattr(error, "code", 0), str(error).split("\n")[0])
             raise StoreError(f"cannot use MongoDB at {self.name}: {reason}") from None
 
     def insert_track(self, track: Document, features: bytes) -> bool:

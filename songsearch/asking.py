@@ -21,6 +21,7 @@ from symbolic_search.typed import MOST_CHARACTERS, parse_typed
 from transcribe.beats import Music
 from transcribe.sources import list_pieces, score_format
 
+ABC_MODE = r"(?i:m\b|(?:maj|min|ion|dor|phr|lyd|mix|aeo|loc)[a-z]*)"
 MOST_EXACT_NOTES = 1000
 MOSTLY_ONE_VOICE = 0.3  # Polyphony.accompaniment up to which a query may be a hum in a noisy room
 
@@ -68,10 +69,15 @@ def strings(query: Query) -> list[dict[str, str]]:
 def typed_query(text: str) -> Query:
     if "K:" not in text or len(text) > MOST_CHARACTERS:
         return Query((parse_typed(text),))
-    from transcribe.notation import abc_tunes, read_abc
+    from transcribe.abc_book import abc_tunes
+    from transcribe.abc_notation import read_abc
 
     # On a command line the fields stand on one line with the music.
-    one_a_line = re.sub(r"\b([KLMQX]:\s*\S+)[ \t]+(?!%)", r"\1\n", text.replace("\\n", "\n"))
+    one_a_line = re.sub(
+        rf"(?<!\[)\b([KLMQX]:\s*\S+(?: +{ABC_MODE})?)[ \t]+(?!%)",
+        r"\1\n",
+        text.replace("\\n", "\n"),
+    )
     return score_query(read_abc(abc_tunes(one_a_line.encode())[0]))
 
 

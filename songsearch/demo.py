@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from songsearch.synthesis import hum, strike, write_wav
-from transcribe.notation import abc_tunes, read_abc
+from transcribe.abc_book import abc_tunes
+from transcribe.abc_notation import read_abc
 from transcribe.notes import join_notes, make_notes
 from transcribe.spectrum import SAMPLE_RATE
 

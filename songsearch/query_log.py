@@ -61,6 +61,7 @@ class Entry:
         results = [asdict(hit) for hit in hits[:LOGGED_RESULTS]]
         for result in results:
             del result["alignment"]
+            result["path"] = _plain(result["path"])
         self.document |= {"mode": mode, "matched": matched, "results": results}
         milliseconds = self.document["milliseconds"]
         return SearchResult(

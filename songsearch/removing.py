@@ -6,7 +6,7 @@ import os
 from db import Document, Store
 from songsearch.errors import SongsearchError
 from songsearch.results import Track
-from songsearch.tracks import change_track, find_tracks, lies_under, stored_path
+from songsearch.tracks import change_track, find_tracks, lies_under, storable, stored_path
 from songsearch.where import Where
 
 logger = logging.getLogger("songsearch")
@@ -29,12 +29,14 @@ def remove(store: Store, names: list[str], where: str | None, pretend: bool) -> 
     removed = []
     for track in chosen.values():
         named = places.get(track.id, [])
-        others = [path for path in track.paths if not any(lies_under(path, p) for p in named)]
+        others = [
+            path for path in track.paths if not any(lies_under(storable(path), p) for p in named)
+        ]
         living = [path for path in others if path == track.paths[0] or os.path.exists(path)]
         if living and others != track.paths:
             logger.warning("%s stays, since it is also at %s", track.id, living[0])
             if not pretend:
-                _keep_paths(store, track.id, others)
+                _keep_paths(store, track.id, list(map(storable, others)))
         else:
             removed.append(track)
             if not pretend:

@@ -12,6 +12,9 @@ from songsearch.errors import SongsearchError
 from songsearch.saving import PICTURES, check_output, save_whole
 
 CONFIDENT = 0.6  # the confidence from which a search counts as matched
+# A file name's undecodable bytes are stored as private-use characters.
+STORED_BYTES = {0xDC00 + byte: 0x10FE00 + byte for byte in range(128, 256)}
+REAL_BYTES = {stored: real for real, stored in STORED_BYTES.items()}
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Track:
         files = document["files"]
         return cls(
             document["id"],
-            [file["path"] for file in files],
+            [file["path"].translate(REAL_BYTES) for file in files],
             files[0]["place"] if files else None,
             *(document[key] for key in ("type", "duration", "added", "metadata")),
             document.get("strings"),

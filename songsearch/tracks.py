@@ -10,6 +10,7 @@ from pathlib import Path, PureWindowsPath
 
 from db import Document, Store
 from songsearch.errors import SongsearchError
+from songsearch.results import STORED_BYTES
 
 MOST_FIELD_CHARACTERS = 20_000
 BUILT_IN = ("id", "path", "added")  # facts about a track, which no tag can change
@@ -32,7 +33,7 @@ def new_stamp() -> int:
 
 def storable(text: str | Path) -> str:
     """File names need not be valid Unicode, but documents must be."""
-    return str(text).encode(errors="backslashreplace").decode().replace("\0", "")
+    return str(text).translate(STORED_BYTES).encode(errors="replace").decode().replace("\0", "")
 
 
 def stored_path(path: str | Path) -> str:

@@ -1,7 +1,7 @@
 """Transcribe a recording, with no database."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -52,4 +52,5 @@ def transcribe(audio: str | os.PathLike[str], *, model: str = "auto") -> Transcr
     with blaming(os.fspath(audio)):
         if score_format(Path(audio)):
             raise ValueError("is a score already, not audio")
-        return Transcribed(transcribe_audio(Path(audio), model))
+        heard = transcribe_audio(Path(audio), model)
+    return Transcribed(replace(heard, music=replace(heard.music, tags={"title": Path(audio).stem})))

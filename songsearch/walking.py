@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from db import Document
+from songsearch.results import REAL_BYTES
 
 MUSIC_SUFFIXES = {
     ".wav", ".flac", ".mp3", ".m4a", ".aac", ".opus", ".ogg", ".oga", ".aif", ".aiff", ".au",
@@ -31,7 +32,8 @@ def file_state(path: Path) -> Document:
 def is_as_seen(sighting: Document | None) -> bool:
     try:
         return (
-            sighting is not None and file_state(Path(sighting["path"])).items() <= sighting.items()
+            sighting is not None
+            and file_state(Path(sighting["path"].translate(REAL_BYTES))).items() <= sighting.items()
         )
     except OSError:
         return False

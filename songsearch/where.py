@@ -104,6 +104,8 @@ class Where:
         if not self._tokens or self._next_is(")", "AND", "OR"):
             raise _error("a term is missing")
         token = self._tokens.pop()
+        if token[0].strip().startswith("-"):
+            raise _error("write NOT in the place of '-'")
         value, quoted = token["value"], bool(re.fullmatch(QUOTED, token["value"]))
         value = folded(re.sub(r'\\(["\\])', r"\1", value[1:-1]) if quoted else value)
         if not token["field"]:
@@ -112,7 +114,7 @@ class Where:
             )
         name, sign = field_name(token["field"]), token["sign"]
         self.fields.add(name)
-        test = _test(sign, value, quoted)
+        test = _test(sign, _in_seconds(value) if name == "duration" else value, quoted)
         return lambda fields: test(folded(fields[name])) if name in fields else sign == "!="
 
 
@@ -121,6 +123,15 @@ def _error(reason: str) -> SongsearchError:
         f"cannot read the condition ({reason}): write it like "
         'genre:jazz AND year>=1960 AND NOT artist:"Miles Davis"'
     )
+
+
+def _in_seconds(value: str) -> str:
+    """Lengths are listed like 1:30, so they may be asked for so."""
+    ends = [end.removesuffix("s") for end in value.split("..")]
+    if not all(re.fullmatch(r"([0-9]+:){0,2}[0-9]+(\.[0-9]+)?", end) for end in ends):
+        raise _error("a duration is seconds, or like 1:30")
+    parts = (reversed(end.split(":")) for end in ends)
+    return "..".join(f"{sum(float(n) * 60**i for i, n in enumerate(part)):f}" for part in parts)
 
 
 def _test(sign: str, value: str, quoted: bool) -> Callable[[str], bool]:

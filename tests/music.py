@@ -5,7 +5,8 @@ import numpy as np
 import pretty_midi
 
 from songsearch.demo import TUNES as DEMO_ABC
-from transcribe.notation import abc_tunes, read_abc
+from transcribe.abc_book import abc_tunes
+from transcribe.abc_notation import read_abc
 from transcribe.notes import join_notes, make_notes
 from transcribe.spectrum import SAMPLE_RATE
 

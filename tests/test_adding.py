@@ -2,6 +2,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 import zipfile
 
@@ -117,12 +118,20 @@ def test_a_csv_row_stays_with_its_own_folder(tunes, tmp_path):
 def test_retagging_updates_tags_but_not_edits(library, tmp_path):
     sound, path = strike(random_piece(0, 4)), tmp_path / "a.flac"
     library.add(audio_file(path, sound, "flac", title="Old", artist="Old", date="1959-08-17"))
-    assert library.edit(path, {"artist": "Mine"}).metadata["year"] == "1959"
+    edited = library.edit(path, {"artist": "Mine"})
+    assert (edited.title, edited.metadata["year"]) == ("Old", "1959")
     report = library.add(audio_file(path, sound, "flac", title="Newer", artist="Newer"))
     assert (report.unchanged, library.track(path).metadata) == (
         1,
         {"title": "Newer", "artist": "Mine"},
     )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_not_unicode(library, folder):
+    path = (folder / "Ode to Joy.mid").rename(folder / os.fsdecode(b"caf\xe9.mid"))
+    assert (library.add(path).added, library.add(path).unchanged) == (1, 1)
+    assert library.search(notes=ODE).results[0].path == library.track(path).path == str(path)
 
 
 def test_each_tune_of_an_abc_file_is_a_track(library, tmp_path):

@@ -19,6 +19,7 @@ FIELDS = {
     "artist": "Miles Davis",
     "date": "17 Aug 1959",
     "track": "12/14",
+    "duration": "90.5",
 }
 
 
@@ -33,6 +34,7 @@ FIELDS = {
         ("artist=“miles davis”", True),
         ("year:1950..1959 date<1959-09-01 track>9", True),
         ("track:1", False),
+        ("duration>1:20 duration<100s", True),
         ("track=12 AND NOT date=17", True),
         ("label!=x NOT label:*", True),
         ("artist:.*", False),
@@ -43,7 +45,18 @@ def test_conditions(text, accepted):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "a AND", "(a", "a)", 'a:"b', "year>=", "(" * 99 + "a" + ")" * 99]
+    "text",
+    [
+        "",
+        "a AND",
+        "(a",
+        "a)",
+        'a:"b',
+        "year>=",
+        "-genre:jazz",
+        "duration>long",
+        "(" * 99 + "a" + ")" * 99,
+    ],
 )
 def test_a_bad_condition_is_refused(text):
     with pytest.raises(SongsearchError, match="cannot read the condition"):

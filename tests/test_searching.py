@@ -49,7 +49,7 @@ def test_no_confident_match(tunes, kind):
     [
         "E4 E4 F4 G4 G4 F4 E4 D4 C4 C4 D4 E4",
         "A A Bb C C Bb Ab G F F G A:1.5 G:0.5 G:2",
-        "K:D L:1/4 FFGA|AGFE|DDEF|F>EE2",
+        "K:D major L:1/4 FFGA|AGFE|DDEF|F>EE2",
         "*RUURDDDDRUURDR",
         "x x x x x x x x x x x x x:1.5 x:0.5 x:2 x x x",
     ],

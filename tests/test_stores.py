@@ -125,6 +125,7 @@ def test_another_programs_file_is_left_alone(tmp_path):
         "mongodb://me:hun@ter2@{}",
         "mongo://me:hunter2@{}",
         "me:hunter2@{}/x",
+        "mongodb://me:hun@127.0.0.1:9/ter2@{}",
         "MongoDB://me:hunter2@{}",
     ],
 )

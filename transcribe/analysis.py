@@ -38,12 +38,12 @@ class Transcription:
 
 def transcribe_audio(path: Path, model: str = "auto") -> Transcription:
     """`model` is auto, poly, melody, drums or mono."""
-    tags, rhythm = {"title": path.stem}, RhythmListener()
+    rhythm = RhythmListener()
     if model == "mono":
         return _one_voice(path, None)
     if model == "drums":
         deque(rhythm.tap(spectrogram_blocks(read_audio(path))), maxlen=0)
-        music = Music(rhythm.drums(surely_there=True), rhythm.beats(), tags)
+        music = Music(rhythm.drums(surely_there=True), rhythm.beats())
         return Transcription(model, music, rhythm.duration)
 
     heard = transcribe_polyphony(read_audio(path), rhythm)
@@ -53,12 +53,12 @@ def transcribe_audio(path: Path, model: str = "auto") -> Transcription:
         if heard.accompaniment <= ONE_VOICE and len(drums) < FEWEST_HITS * heard.duration:
             return _one_voice(path, heard)
         model, notes = "poly", join_notes([notes, drums])
-    return Transcription(model, Music(notes, rhythm.beats(), tags), heard.duration, heard)
+    return Transcription(model, Music(notes, rhythm.beats()), heard.duration, heard)
 
 
 def _one_voice(path: Path, heard: Polyphony | None) -> Transcription:
     voice = segment(track_pitch(read_audio(path)))
     notes = voice.notes()
     notes["program"] = VOICE.program if heard is None else heard.main_program
-    music = Music(notes, count_beats(notes), {"title": path.stem})
+    music = Music(notes, count_beats(notes))
     return Transcription("mono", music, len(voice.track) / TRACK_RATE, heard, voice)

@@ -1,7 +1,6 @@
-"""Read MusicXML, ABC and kern through music21, as they would be played."""
+"""Read MusicXML and kern through music21, as they would be played."""
 
 import io
-import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -21,37 +20,6 @@ if TYPE_CHECKING:
     from music21.stream import Stream
 
 DEFAULT_BPM = 120
-ABC_FIELDS = {
-    "T": "title", "C": "composer", "O": "origin", "R": "rhythm", "S": "source", "B": "book",
-    "K": "key", "M": "metre",
-}  # fmt: skip
-
-
-def abc_tunes(data: bytes) -> list[str]:
-    """Each tune's text without its number, after the defaults from the top of the file."""
-    text = "\n".join(line.strip() for line in decode_text(data).splitlines())
-    head, *tunes = re.split(r"(?m)^X:.*\n", text)
-    defaults = "".join(re.findall(r"(?m)^[CLMOR]:.*\n", head))
-    # A blank line ends a tune, unless more music follows it.
-    prose = re.compile(r"\n\n(?![^|]*\|).*", re.DOTALL)
-    tunes = [re.sub(r"\n+", "\n", prose.sub("", tune)).strip() for tune in tunes or [head]]
-    return [_with_defaults(tune, defaults) for tune in tunes]
-
-
-def _with_defaults(tune: str, defaults: str) -> str:
-    missing = (line for line in defaults.splitlines(True) if f"\n{line[:2]}" not in f"\n{tune}")
-    return "".join(missing) + tune + "\n"
-
-
-def read_abc(tune: str) -> Music:
-    from music21 import converter
-
-    fields = re.findall(r"(?m)^([A-Z]):[ \t]*([^%\n]*)", tune)
-    tags = {ABC_FIELDS[key]: value for key, value in reversed(fields) if key in ABC_FIELDS}
-    # Without these music21 refuses the tune, or lets no accidental last through its bar.
-    header = "%abc-2.1\nX:1\n" + ("" if {"L", "M"} & dict(fields).keys() else "L:1/8\n")
-    with _parsing("ABC"):
-        return _played(converter.parseData(header + tune, format="abc"), tags)
 
 
 def read_notation(data: bytes, kind: str) -> Music:

@@ -65,14 +65,16 @@ def list_pieces(path: Path) -> list[Piece]:
     if kind == "midi":
         return [_score_piece(data, partial(read_midi, data))]
 
-    from transcribe import notation
+    from transcribe import abc_book, abc_notation, notation
 
     if kind != "abc":
         return [_score_piece(data, partial(notation.read_notation, data, kind))]
-    tunes = notation.abc_tunes(data)
+    tunes = abc_book.abc_tunes(data)
     return [
         # A tune is the same tune when it is renumbered or others are put before it.
-        _score_piece(tune.encode(), partial(notation.read_abc, tune), i if len(tunes) > 1 else None)
+        _score_piece(
+            tune.encode(), partial(abc_notation.read_abc, tune), i if len(tunes) > 1 else None
+        )
         for i, tune in enumerate(tunes, 1)
     ]
 
@@ -82,7 +84,7 @@ def _score_piece(content: bytes, read: Callable[[], Music], place: int | None = 
         music = read()
         notes = music.notes
         if not len(notes):
-            raise UnreadableError("has no notes in it")
+            raise UnreadableError("has no pitched notes in it")
         if len(notes) > MAX_SCORE_NOTES:
             raise UnreadableError(f"has more than the limit of {MAX_SCORE_NOTES:,} notes")
         # Damage puts stray events days after the end of a song that plays well.

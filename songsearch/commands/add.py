@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from songsearch.commands.options import Db, Json
-from songsearch.commands.output import counted, finish, print_json, progress_bar, say
+from songsearch.commands.output import counted, finish, print_json, progress_bar, say, tell
 from songsearch.library import Library
 
 
@@ -23,8 +23,13 @@ def add(
 
     What it already has is skipped, so run it again after an interruption or a move.
     """
-    with Library(db) as library, progress_bar("Adding") as progress:
-        report = library.add(paths, metadata=metadata, jobs=jobs, progress=progress)
+    with Library(db) as library:
+        try:
+            with progress_bar("Adding") as progress:
+                report = library.add(paths, metadata=metadata, jobs=jobs, progress=progress)
+        except KeyboardInterrupt:
+            tell("Stopped. What was added is kept: run the same command to go on.")
+            raise
         size = len(library)
     if as_json:
         print_json(vars(report))
