@@ -36,13 +36,14 @@ def analyse(path: Path, piece: Piece) -> Analysis:
 
         heard = transcribe_audio(path)
         assert heard.polyphony
-        # The network's notes even for one voice, because a clip of it may not pass for one.
-        music = Music(heard.polyphony.notes, heard.music.beats) if heard.voice else heard.music
-        lines = (
-            [heard.music.notes]
-            if heard.voice
-            else [heard.polyphony.lead, top_line(heard.polyphony.notes)]
-        )
+        polyphony = heard.polyphony
+        if heard.voice:  # the network's notes too, because a clip of it may not pass for one voice
+            music, lines = Music(polyphony.notes, heard.music.beats), [heard.music.notes]
+        else:
+            music, lines = (
+                heard.music,
+                [polyphony.singing, polyphony.lead, top_line(polyphony.notes)],
+            )
         model, duration = heard.model, heard.duration
     lines = [line for line in lines if len(line) >= FEWEST_NOTES]
     fields = {

@@ -21,7 +21,7 @@ from symbolic_search.scan import ScanCosts
 from symbolic_search.weights import Weights
 from training.fit_confidence import confidence_trials, fit_melody_confidence, print_confidence
 from training.fitting import HOPELESS, fit_ranking, ship
-from training.hum_sets import Hum, Material, load_hums, load_material
+from training.hum_sets import SETS, Hum, Material, load_hums, load_material
 from transcribe.notes import Bools, Floats, Ints
 
 ROUNDS, STEPS, BATCH, RIVALS = 2, 50, 24, 12
@@ -137,10 +137,12 @@ def _asked(hums: list[Hum]) -> list[Asked]:
 def fit(hums: list[Hum], material: Material, rng: np.random.Generator, keep_costs: bool) -> None:
     hums = [hum for hum in hums if hum.query.melodies]
     if not keep_costs:
-        fit_scan(hums)
+        fit_scan([hum for hum in hums if hum.catalogue.name in SETS])
     asked = _asked(hums)
     if not keep_costs:
-        FITTED["sung_costs"] = fit_costs(asked, rng)._asdict()
+        FITTED["sung_costs"] = fit_costs(
+            [a for a in asked if a[0].catalogue.name in SETS], rng
+        )._asdict()
     FITTED["sung_score"] = fit_score(asked)
     fit_melody_confidence(hums, material, rng)
 

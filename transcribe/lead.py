@@ -4,13 +4,13 @@ import numpy as np
 
 from transcribe.heads import FIRST_FAMILY, KEYS
 from transcribe.instruments import FAMILIES, LEAD_PART, VOICE
-from transcribe.notes import Floats, Ints, Notes, make_notes
+from transcribe.notes import Bools, Floats, Notes, make_notes
 from transcribe.spectrum import BINS, BINS_PER_SEMITONE, FRAME_RATE, LOWEST_PITCH
 from transcribe.viterbi import cheapest_path
 
-REST = 0.06  # the probability under which a frame is better left silent
-NEW_NOTE, LEAP = 1.5, 0.25  # nats for changing key, and for each semitone of the change
-SHORTEST_NOTE = 4  # frames
+REST, SUNG_REST = 0.06, 0.025  # probabilities under which a frame is better left silent
+NEW_NOTE, LEAP = 2.5, 0.4  # nats for changing key, and for each semitone of the change
+SHORTEST_NOTE = 5  # frames
 LOWEST, HIGHEST = 19, 79  # keys
 HARMONIC_BINS = np.array([0, 36, 57, 72])
 NEARBY_BINS = np.arange(-2, 3)
@@ -22,12 +22,25 @@ LEAD_FRAME = np.dtype(
 _keys = np.arange(HIGHEST - LOWEST + 1)  # the last state is silence
 
 
-def follow_lead(lead: Floats, struck: Ints, logits: Floats, spectrogram: Floats) -> Notes:
-    """A LEAD_FRAME for each frame of a window, whose key is -1 in a rest."""
+def follow_lead(lead: Floats, struck: Bools, logits: Floats, spectrogram: Floats) -> Notes:
+    """A LEAD_FRAME for each frame of a window, twice: for any lead, and for the singing alone.
+
+    A solo or a riff may take the lead from a singer, who is still what people hum.
+    """
+    families = np.exp(logits[FIRST_FAMILY:].clip(-30, 30))
+    families /= families.sum(axis=0)
+    hypotheses = (lead, REST), (lead * families[-1], SUNG_REST)
+    return np.stack([_follow(*each, struck, families, spectrogram) for each in hypotheses], axis=1)
+
+
+def _follow(
+    lead: Floats, rest: float, struck: Bools, families: Floats, spectrogram: Floats
+) -> Notes:
+    """The key is -1 in a rest."""
     leaps = np.minimum(np.abs(_keys[:, None] - _keys), 12)
     moves = (NEW_NOTE * (leaps > 0) + LEAP * leaps).astype(np.float32)
     moves[-1, :-1] = moves[:-1, -1] = NEW_NOTE + 2 * LEAP
-    chances = np.column_stack([lead[:, LOWEST:HIGHEST], np.full(len(lead), REST, np.float32)])
+    chances = np.column_stack([lead[:, LOWEST:HIGHEST], np.full(len(lead), rest, np.float32)])
     # Two frames a step are fine enough, and twice as fast.
     costs = np.add.reduceat(-np.log(chances + 0.005), np.arange(0, len(lead), 2))
     path = np.repeat(cheapest_path(costs, moves)[1], 2)[: len(lead)]
@@ -36,11 +49,7 @@ def follow_lead(lead: Floats, struck: Ints, logits: Floats, spectrogram: Floats)
     frames = np.zeros(len(lead), LEAD_FRAME)
     frames["key"] = np.where(path == _keys[-1], -1, key)
     frames["struck"], frames["chance"] = struck[t, key], lead[t, key]
-    families = np.exp(np.clip(logits[FIRST_FAMILY:, t, key], -30, 30))
-    frames["voice"], frames["family"] = (
-        families[-1] / families.sum(axis=0),
-        families[:-1].argmax(axis=0),
-    )
+    frames["voice"], frames["family"] = families[-1, t, key], families[:-1, t, key].argmax(axis=0)
     # The keys are semitones; the spectral peaks around the harmonics say how far off the tone is.
     centres = BINS_PER_SEMITONE * key[:, None, None] + 1 + HARMONIC_BINS[:, None]
     bins = np.minimum(centres + NEARBY_BINS, BINS - 1)

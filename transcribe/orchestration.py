@@ -6,8 +6,12 @@ from transcribe.notes import Floats, Ints
 
 NEIGHBOURS = 12  # notes each way that have a say in a note's family
 NEAR_SECONDS, NEAR_SEMITONES = 2.0, 3.0
-FAMILY_COST = 0.08  # nats a note that one more family must explain
+FAMILY_COST = 0.05  # nats a note that one more family must explain
 MOST_FAMILY_COST = 60.0  # nats in all, so that a short solo in a long piece can pay
+# Roughly how common each family is in training. Half of that prior is undone, or the common
+# families take nearly every note.
+TRAINING_SHARES = np.array([42, 1.5, 2.5, 9, 5, 12, 4, 4, 3.5, 2.5, 2.5, 3.5, 8], np.float32) / 100
+PRIOR_UNDONE = 0.5
 
 
 def assign_families(logits: Floats, onset: Floats, key: Ints) -> Ints:
@@ -17,6 +21,7 @@ def assign_families(logits: Floats, onset: Floats, key: Ints) -> Ints:
     """
     if not len(logits):
         return np.zeros(0, int)
+    logits = logits - PRIOR_UNDONE * np.log(TRAINING_SHARES)
     evidence, weight = logits.copy(), np.ones(len(logits), np.float32)
     for gap in range(1, NEIGHBOURS + 1):
         seconds, semitones = onset[gap:] - onset[:-gap], np.abs(key[gap:] - key[:-gap])

@@ -19,7 +19,7 @@ WINDOW, MARGIN = 8 * FRAME_RATE, 32  # frames; the margin is the network's reach
 # Probabilities, fitted by training/fit_decoding.py.
 ONSET_THRESHOLD = 0.36
 FRAME_THRESHOLD = 0.3
-OFFSET_THRESHOLD = 0.12
+OFFSET_THRESHOLD = 0.09
 SHORTEST_NOTE = 2  # frames
 TIMBRE_FRAMES = np.arange(1, 9)  # after the onset: where a note's instrument is read
 PROGRAMS = np.array([family.program for family in FAMILIES])
@@ -35,6 +35,7 @@ STOP = np.dtype([("frame", "i4"), ("key", "i4")])
 class Polyphony:
     notes: Notes
     lead: Notes  # the melody; its program is the voice's where it is sung
+    singing: Notes  # the melody if only a voice can have it
     accompaniment: float  # how much sounds besides the strongest note, as a share of it
     duration: float
 
@@ -63,7 +64,8 @@ def decode(windows: Iterable[tuple[Chunk, Floats]]) -> Polyphony:
     top, rest = crowding.sum(axis=0).tolist()
     return Polyphony(
         notes=_notes(starts, stops, len(lead)),
-        lead=lead_notes(lead),
+        lead=lead_notes(lead[:, 0]),
+        singing=lead_notes(lead[:, 1]),
         accompaniment=rest / max(top, 1),
         duration=len(lead) / FRAME_RATE,
     )

@@ -17,7 +17,7 @@ WINDOW, MARGIN = 31 * FRAME_RATE, 260  # frames; the margin is the network's rea
 CHANGE_SPANS = (6, 24)  # frames before and after, which are compared to hear a new harmony
 CHANNELS = 5 + len(CHANGE_SPANS)
 # Probabilities; training/fit_decoding.py chooses the first three.
-KICK_THRESHOLD, SNARE_THRESHOLD, HIHAT_THRESHOLD, OTHER_THRESHOLD = 0.25, 0.2, 0.2, 0.3
+KICK_THRESHOLD, SNARE_THRESHOLD, HIHAT_THRESHOLD, OTHER_THRESHOLD = 0.12, 0.2, 0.17, 0.3
 HIT_SECONDS = 0.1
 # A kit is playing where this many sure hits fall within this many seconds each way.
 SURE_HIT, KIT_HITS, KIT_SECONDS = 0.55, 8, 5

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from transcribe.notes import Floats, Ints
+from transcribe.notes import Bools, Floats
 
 MODELS = Path(__file__).with_name("models")
 LENGTHS = 4  # each needs a session of its own, so input is padded to one of a few
@@ -34,7 +34,7 @@ def sigmoid(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
-def peaks(curve: Floats, threshold: float | Floats) -> Ints:
+def peaks(curve: Floats, threshold: float | Floats) -> Bools:
     """Frames above the threshold and above the two on each side."""
     earlier = np.maximum(np.roll(curve, 1, axis=0), np.roll(curve, 2, axis=0))
     later = np.maximum(np.roll(curve, -1, axis=0), np.roll(curve, -2, axis=0))
