@@ -93,6 +93,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("recordings", type=Path, help="audio, each beside a CSV of its notes")
+    parser.add_argument("--report-only", action="store_true", help="ship nothing")
     args = parser.parse_args()
     keras.utils.set_random_seed(0)
     rng, recordings = np.random.default_rng(0), sorted(args.recordings.glob("*.opus"))
@@ -104,11 +105,12 @@ def main() -> None:
         for example in (examples[i] for i in held_out):
             logits = network(segmenter_features(example.track)[None, :, None]).numpy()[0, :, 0]
             heard.append((example.notes, Voice(example.track, *sigmoid(logits.T))))
-    for threshold in (0.2, 0.3, 0.4):
+    for threshold in (0.25, 0.35, 0.45):
         for offsets in (False, True):
             scores = [note_f1(truth, voice.notes(threshold), offsets) for truth, voice in heard]
             print(f"threshold {threshold}, offsets {offsets}: F1 {np.mean(scores):.3f}", flush=True)
-    (MODELS / "segmenter.onnx").write_bytes(to_onnx(fit(examples, rng)))
+    if not args.report_only:
+        (MODELS / "segmenter.onnx").write_bytes(to_onnx(fit(examples, rng)))
 
 
 if __name__ == "__main__":
