@@ -200,6 +200,7 @@ class NoteGroupMatcher:
         onset, pitch = heard[:, 0].astype(float), heard[:, 1] - candidate.transposition
         span = offset + tempo * onset[[0, -1]] + [-0.5, 0.5]
         first, last = np.searchsorted(candidate.notes[:, 0], span.astype(np.float32))
+        first = min(first, len(candidate.notes) - 1)
         under = candidate.notes[first : max(last, first + 1)]
         same = pitch[:, None] == under[:, 1]
         for refit in (self.loose, False):
@@ -208,8 +209,13 @@ class NoteGroupMatcher:
             if refit and paired.sum() > 3 and np.ptp(onset[paired]) > 1:
                 tempo, offset = np.polyfit(onset[paired], under[nearest[paired], 0], 1)
 
-        # A pitch that sounds all the time finds a partner by luck.
-        luck = np.minimum((same.sum(axis=1) + 1) * 3 * self.tolerance / np.ptp(span), 0.9)
+        # A pitch that sounds all the time finds a partner by luck, and more so on a shared grid.
+        in_step = (
+            np.abs((offset + tempo * onset)[:, None] - under[:, 0]).min(axis=1) < self.tolerance
+        )
+        chords = 1 + np.count_nonzero(np.diff(under[:, 0]) > self.tolerance)
+        each = max(3 * self.tolerance / np.ptp(span), 1.5 * in_step.mean() / chords)
+        luck = np.minimum((same.sum(axis=1) + 1) * each, 0.9)
         rate = max(paired.mean(), 0.1)
         odds = np.where(paired, rate / luck, (1.01 - rate) / (1 - luck))
         partners = np.where(paired, nearest + first, -1)

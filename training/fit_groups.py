@@ -24,11 +24,11 @@ from training.degrade import degrade
 from training.fit_confidence import FITTED_RANKS, Row
 from training.fitting import fit_probability, ship
 from training.hum_sets import analysed, kept
-from transcribe.notes import Floats, Notes
+from transcribe.notes import Floats, Notes, make_notes
 from transcribe.polyphonic import transcribe_polyphony
 from transcribe.spectrum import SAMPLE_RATE
 
-CUTS, ALTERED, EXCERPTS, HUMS = 200, 70, 120, 60
+CUTS, ALTERED, EXCERPTS, HUMS, LOOKALIKES = 200, 70, 120, 60, 60
 
 
 class Asked(NamedTuple):
@@ -73,12 +73,23 @@ def _played_queries(scores: dict[str, Symbols], rng: Generator) -> Iterator[Aske
         yield Asked("passages", notes, [name])
 
 
+def _lookalikes(rng: Generator) -> tuple[dict[str, Symbols], list[Asked]]:
+    """Different pieces in one key and on one grid, as sequenced music often is."""
+    pieces = []
+    for _ in range(2 * LOOKALIKES):
+        onset = np.sort(rng.integers(64, size=rng.integers(60, 160))) / 4
+        pitch = rng.choice((48, 52, 55, 57, 60, 62, 64, 65, 67, 69, 71, 72, 74, 76), len(onset))
+        pieces.append(make_notes(onset, onset + 0.25, pitch))
+    tracks = {f"lookalike {i}": Symbols(notes, [], True) for i, notes in enumerate(pieces[::2])}
+    return tracks, [Asked("notes", notes, []) for notes in pieces[1::2]]
+
+
 def _rows(name: str, asked: Asked, shelf: Shelf, rng: Generator) -> list[Row]:
     """Among all tracks and among a few, with the target and without."""
     matcher, query, rows = MATCHERS[name], Query(notes=asked.notes), []
     assert isinstance(matcher, NoteGroupMatcher)
     right = np.isin(shelf.ids, asked.targets)
-    for others in (~right, ~right & (rng.random(len(right)) < rng.choice((0.003, 0.03)))):
+    for others in (~right, ~right & (rng.random(len(right)) < rng.choice((0.003, 0.03, 0.1)))):
         for wanted in [others | right] * int(right.any()) + [others]:
             if found := matcher.shortlist(query, [replace(shelf, wanted=wanted)]):
                 fits, features = matcher.fits(query, found)
@@ -101,10 +112,12 @@ def main() -> None:
     scores = analysed(work, "hum-arrangements", data / "hum-arrangements" / "catalogue")
     scores = dict(list(scores.items())[:100])
     tracks = analysed(work, "clips-gtzan", data / "clips-gtzan" / "catalogue") | scores
+    lookalikes, strangers = _lookalikes(np.random.default_rng(2))
+    tracks |= lookalikes
     arrays = MATCHERS["notes"].index(list(tracks.values()))
     shelf = Shelf(arrays, np.array(list(tracks)), np.ones(len(tracks), bool))
     queries = kept(work / "groups.queries", lambda: list(_heard_queries(work, data, rng)))
-    queries += _played_queries(scores, np.random.default_rng(1))
+    queries += [*_played_queries(scores, np.random.default_rng(1)), *strangers]
     for name in ("notes", "passages"):
         own = [
             q
