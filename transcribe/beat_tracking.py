@@ -9,8 +9,8 @@ from transcribe.viterbi import cheapest_path
 
 PERIODS = np.arange(14, 58)  # frames: 214 to 53 beats a minute
 # In nats.
-TEMPO_CHANGE = 40.0  # for each unit of log ratio between one period and the next
-TEMPO_JUMP = 14.0  # the most that a change costs
+TEMPO_CHANGE = 70.0  # for each unit of log ratio between one period and the next
+TEMPO_JUMP = 30.0  # the most that a change costs
 OFF_BEAT_ODDS = 0.1  # the probability at which a frame is as likely a beat as not
 USUAL_PERIOD, UNUSUAL_TEMPO = 26.0, 0.3  # frames; for each squared log ratio, a beat
 METRE_CHANGE, ODD_BAR = 9.0, 7.0

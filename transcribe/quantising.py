@@ -15,7 +15,7 @@ CHANGE_OF_FEEL = 1.5  # nats for going from twos to threes, or back
 LOOSENESS = 0.032  # seconds: the deviation of onsets from their beat's grid
 SHORTEST_STEP = 0.065  # seconds
 REST_SHARE = 0.48  # of the time to the next note, which a silence must take to be written
-OVERLAP = 0.45  # beats by which a note must outlast the next one's start to be written as held
+OVERLAP = 0.3  # beats by which a note must outlast the next one's start to be written as held
 HAND_SPLITS = np.arange(50.5, 70)  # pitches between the hands
 
 
