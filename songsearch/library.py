@@ -188,7 +188,7 @@ class Library:
         self, *names: PathLike, where: str | None = None, pretend: bool = False
     ) -> list[Track]:
         """Take tracks out of the catalogue, by name, by condition or both. No file is touched."""
-        return removing.remove(self._store, list(map(os.fspath, names)), where, pretend)
+        return removing.remove(self._store, [os.fspath(name) for name in names], where, pretend)
 
     def log(self, since: datetime | None = None) -> Iterator[Document]:
         """Logged searches, newest first."""

@@ -35,7 +35,10 @@ class Track:
             document["id"],
             [file["path"].translate(REAL_BYTES) for file in files],
             files[0]["place"] if files else None,
-            *(document[key] for key in ("type", "duration", "added", "metadata")),
+            document["type"],
+            document["duration"],
+            document["added"],
+            document["metadata"],
             document.get("strings"),
         )
 

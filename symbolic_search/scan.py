@@ -61,7 +61,7 @@ def scan(query: Ints, steps: Ints, openings: Ints, c: ScanCosts) -> Ints:
 
 
 @numba.njit(cache=True, inline="always")
-def _gap(a: int, b: int, cap: int, weight: int) -> int:
+def _gap(a: int16, b: int16, cap: int, weight: int) -> int:
     # Every step is narrowed again, or Numba widens it to 64 bits and the lanes are lost.
     distance = min(max(int16(a - b), int16(b - a)), int16(cap))
     return int16(int16(distance * int16(weight)) >> 3)  # type: ignore[return-value]

@@ -30,7 +30,8 @@ def abc_tunes(data: bytes) -> list[str]:
 
 
 def _tune(text: str, defaults: list[str]) -> str:
-    lines, after_blank = [], False
+    lines: list[str] = []
+    after_blank = False
     for line in text.splitlines():
         bare = re.sub(r"(?<!\\)%.*", "", line).strip()
         # No note or decoration is written with these letters, and hardly a sentence without.

@@ -247,9 +247,8 @@ def read_abc(tune: str) -> Music:
                 tempo_map[now], unfinished = bar.seconds_a_quarter, missing > 1e-6 and not upbeat
             now += length
     onset, offset, pitches, instrument = np.array([r for r in rows if r[1] > r[0]]).reshape(-1, 4).T
-    notes = make_notes(
-        *to_seconds(np.array([onset, offset]), tempo_map), pitches, instrument=instrument
-    )
+    onset, offset = to_seconds(np.array([onset, offset]), tempo_map)
+    notes = make_notes(onset, offset, pitches, instrument=instrument)
     places, positions = np.concatenate(beats, axis=1)
     return Music(
         notes, make_beats(to_seconds(places.clip(0), tempo_map), positions), abc_tags(tune)

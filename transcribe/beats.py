@@ -27,7 +27,8 @@ class Music:
 
 def counted_beats(metres: dict[float, tuple[int, int]], end: float) -> tuple[Floats, Floats]:
     """Each beat's place in quarter notes and in its bar, from time signatures by their place."""
-    places, positions = [np.zeros(0)], [np.zeros(0)]
+    places: list[np.ndarray] = [np.zeros(0)]
+    positions: list[np.ndarray] = [np.zeros(0)]
     for (start, (count, unit)), stop in zip(metres.items(), [*list(metres)[1:], end], strict=True):
         group = 3 if unit >= 8 and count % 3 == 0 else 1  # 6/8 has two beats
         step = 4 / unit * group

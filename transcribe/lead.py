@@ -29,8 +29,9 @@ def follow_lead(lead: Floats, struck: Bools, logits: Floats, spectrogram: Floats
     """
     families = np.exp(logits[FIRST_FAMILY:].clip(-30, 30))
     families /= families.sum(axis=0)
-    hypotheses = (lead, REST), (lead * families[-1], SUNG_REST)
-    return np.stack([_follow(*each, struck, families, spectrogram) for each in hypotheses], axis=1)
+    played = _follow(lead, REST, struck, families, spectrogram)
+    sung = _follow(lead * families[-1], SUNG_REST, struck, families, spectrogram)
+    return np.stack([played, sung], axis=1)
 
 
 def _follow(
