@@ -6,8 +6,6 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,21 +65,13 @@ class Bench:
 
 
 def timed(command: Sequence[object], env: dict[str, str] | None = None) -> Run:
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=out, stderr=err, env=os.environ | (env or {})
-        )
-        _, status, used = os.wait4(process.pid, 0)
-        seconds, process.returncode = (
-            time.perf_counter() - started,
-            os.waitstatus_to_exitcode(status),
-        )
-        out.seek(0), err.seek(0)
-        if process.returncode not in (0, 1) or "Traceback" in err.read():
-            err.seek(0)
-            raise RuntimeError(err.read()[-2000:])
-        return Run(out.read(), seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+    """Under GNU time, since our own child's peak memory would start from ours."""
+    watched = ["time", "-f", "\n%e %U %S %M", *map(str, command)]
+    done = subprocess.run(watched, capture_output=True, text=True, env=os.environ | (env or {}))
+    if done.returncode not in (0, 1) or "Traceback" in done.stderr:
+        raise RuntimeError(done.stderr[-2000:])
+    seconds, user, system, kilobytes = map(float, done.stderr.split()[-4:])
+    return Run(done.stdout, seconds, user + system, kilobytes / 1024)
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:

@@ -23,7 +23,9 @@ from transcribe.sources import list_pieces, score_format
 
 ABC_MODE = r"(?i:m\b|(?:maj|min|ion|dor|phr|lyd|mix|aeo|loc)[a-z]*)"
 MOST_EXACT_NOTES = 1000
-MOSTLY_ONE_VOICE = 0.3  # Polyphony.accompaniment up to which a query may be a hum in a noisy room
+# Polyphony.accompaniment up to which a query is a hum: in any case, and if its pitch is clear.
+MOSTLY_ONE_VOICE, VOICE_OVER_A_DRONE = 0.3, 0.9
+CLEAR_VOICE = 0.45  # Voice.clarity
 
 
 def read_query(
@@ -104,13 +106,14 @@ def audio_query(path: Path, mode: str) -> Query:
     from transcribe.polyphonic import transcribe_polyphony
     from transcribe.voice import segment
 
-    query = Query(is_recording=True)
-    if mode != "hum":
-        heard = transcribe_polyphony(read_audio(path))
-        query = replace(query, notes=heard.notes)
-        if mode == "clip":
-            return query
-        if heard.accompaniment > MOSTLY_ONE_VOICE:
-            return replace(query, melodies=lead_melodies(heard.lead))
-    melodies = sung_melodies(segment(track_pitch(read_audio(path))))
-    return replace(query, melodies=melodies, is_one_voice=True)
+    if mode == "hum":
+        return Query(sung_melodies(segment(track_pitch(read_audio(path)))), is_recording=True)
+    heard = transcribe_polyphony(read_audio(path))
+    query = Query(notes=heard.notes, is_recording=True)
+    if mode == "clip":
+        return query
+    if heard.accompaniment <= VOICE_OVER_A_DRONE:
+        voice = segment(track_pitch(read_audio(path)))
+        if heard.accompaniment <= MOSTLY_ONE_VOICE or voice.clarity > CLEAR_VOICE:
+            return replace(query, melodies=sung_melodies(voice), is_one_voice=True)
+    return replace(query, melodies=lead_melodies(heard.lead))

@@ -31,6 +31,14 @@ def test_the_middle_of_a_tune_gives_its_place_key_and_tempo(tunes, semitones, ha
     assert (best.transposition, best.tempo_ratio) == pytest.approx((semitones, 1.2), abs=0.15)
 
 
+def test_a_hum_over_a_mains_buzz(tunes):
+    sound = hum(performed(GRACE[:16], -6, 1.3))
+    t = np.arange(len(sound)) / SAMPLE_RATE
+    sound += 0.04 * sum(np.sin(2 * np.pi * 120 * k * t) / k for k in range(1, 6))
+    result = tunes.search(audio_file("q.wav", sound))
+    assert (result.matched, result.results[0].title) == (True, "Amazing Grace")
+
+
 def test_a_quiet_hum_after_a_long_silence(tunes):
     sound = np.pad(hum(performed(GRACE[:16], -12, 1.3)), (40 * SAMPLE_RATE, 0)) / 300
     assert tunes.search(audio_file("q.wav", sound, "pcm_f32le")).results[0].title == "Amazing Grace"

@@ -33,6 +33,12 @@ class Voice:
         clear = (self.track[:, CONFIDENCE] > CLEAR_TONE) & (level > _loudest_nearby(level) - 25)
         return replace(self, sounding=np.maximum(self.sounding, clear))
 
+    @property
+    def clarity(self) -> float:
+        """The share of the time, from the first clear tone to the last, that has one."""
+        clear = np.flatnonzero(self.track[:, CONFIDENCE] > CLEAR_TONE)
+        return float(len(clear) / (np.ptp(clear) + 1)) if len(clear) else 0.0
+
     def certainty(self, notes: Notes) -> Floats:
         """From 0 to 1: how sure it is that each note starts anew."""
         frames = np.round(notes["onset"] * TRACK_RATE).astype(int)
