@@ -84,7 +84,7 @@ def _report_runs(name: str, runs: list[Run]) -> None:
 
 
 def cold(bench: Bench) -> None:
-    """Whole processes: the median of five, after a first run."""
+    """Whole processes: the median of three, after a first run."""
     db, folder = "hum-mirqbsh", bench.folder("cold")
     bench.command("add", bench.data / db / "catalogue", db=db)
     hum = write_wav(folder / "hum.wav", load(bench.data / db / "queries" / "q0100.opus"))
@@ -97,7 +97,7 @@ def cold(bench: Bench) -> None:
         "patterns": ["patterns"],
     }
     for name, arguments in commands.items():
-        _report_runs(name, [bench.command(*arguments, db=db) for _ in range(6)][1:])
+        _report_runs(name, [bench.command(*arguments, db=db) for _ in range(4)][1:])
     for runtime in ("tf", "onnx"):
         runs = []
         for _ in range(4):

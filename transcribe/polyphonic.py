@@ -15,7 +15,7 @@ from transcribe.rhythm import RhythmListener
 from transcribe.runtime import peak_offsets, peaks, run_network, sigmoid
 from transcribe.spectrum import FRAME_RATE, LOWEST_PITCH, spectrogram_blocks
 
-WINDOW, MARGIN = 8 * FRAME_RATE, 32  # frames; the margin is the network's reach
+WINDOW, MARGIN = 512, 32  # frames; the margin is the network's reach
 # Probabilities, fitted by training/fit_decoding.py.
 ONSET_THRESHOLD = 0.36
 FRAME_THRESHOLD = 0.3

@@ -9,7 +9,7 @@ import onnxruntime
 from transcribe.notes import Bools, Floats
 
 MODELS = Path(__file__).with_name("models")
-LENGTHS = 4  # each needs a session of its own, so input is padded to one of a few
+LENGTHS = 8  # each needs a session of its own, so input is padded to one of a few
 
 
 def run_network(name: str, picture: Floats, longest: int) -> Floats:
