@@ -22,7 +22,9 @@ KEY_PROFILES = np.array([np.roll(MAJOR_PROFILE, tonic) for tonic in range(12)])
 
 def melodic_lines(notes: Notes) -> list[Notes]:
     """The top of each part, and of all parts together, for a melody that moves between them."""
-    pitched = notes[~notes["is_drum"] & (notes["program"] < SOUND_EFFECTS)]
+    pitched = notes[~notes["is_drum"]]
+    if (musical := pitched["program"] < SOUND_EFFECTS).any():  # a lone part may have any program
+        pitched = pitched[musical]
     parts = [pitched[pitched["instrument"] == i] for i in np.unique(pitched["instrument"])]
     lines = {}
     for line in map(top_line, parts + [pitched] * (len(parts) > 1)):

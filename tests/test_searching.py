@@ -106,6 +106,13 @@ def test_a_melody_that_moves_between_parts(tunes, tmp_path):
     assert (best.title, best.start) == ("band", 1)
 
 
+def test_a_tune_on_a_sound_effects_program(tunes, tmp_path):
+    tune = melody([72, 79, 78, 73, 82, 75, 76, 70, 81, 74])
+    tune["program"] = 125
+    tunes.add(midi_file(tmp_path / "odd.mid", tune))
+    assert tunes.search(notes="72 79 78 73 82 75 76 70").results[0].title == "odd"
+
+
 def test_explain_names_the_wrong_note(tunes, tmp_path):
     result = tunes.search(notes="E4 E4 F4 G4 G4 F#4 E4 D4 C4 C4 D4", explain=True)
     operations = [step["operation"] for step in result.results[0].alignment]
