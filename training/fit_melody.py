@@ -31,7 +31,9 @@ SCAN_GUESS = ScanCosts(
     pitch=8, rhythm=6, pitch_cap=24, rhythm_cap=12, extra_note=10, missed_note=11, wrong_note=24,
     mid_phrase=12, later_phrase=4, line_prior=4,
 )  # fmt: skip
-FIXED = {"metre", "mid_phrase"}  # a hum has no known beats, and the prior covers where it starts
+# A hum has no known beats, and the prior covers where it starts. A stray note that costs more than
+# the beam ends every path, and a lost path has no slope that could bring the cost back.
+FIXED = {"metre", "mid_phrase", "stray"}
 SHARES = {"faint", "key_rate", "tempo_rate"}  # at most 1
 
 Asked = tuple[Hum, Shortlist]
