@@ -11,7 +11,7 @@ from db import Document
 from songsearch.errors import SongsearchError
 from songsearch.saving import PICTURES, check_output, save_whole
 
-CONFIDENT = 0.7  # the confidence from which a search counts as matched
+CONFIDENT = 0.75  # the confidence from which a search counts as matched
 # A file name's undecodable bytes are stored as private-use characters.
 STORED_BYTES = {0xDC00 + byte: 0x10FE00 + byte for byte in range(128, 256)}
 REAL_BYTES = {stored: real for real, stored in STORED_BYTES.items()}

@@ -22,7 +22,7 @@ from symbolic_search.lines import (
 from transcribe.notes import Floats, Ints
 
 LONGEST_GROUP = 4  # notes that one note may stand for
-BEAM = 8.0  # nats behind the best path so far at which another is given up
+BEAM = 16.0  # nats behind the best path so far at which another is given up
 # A path ends within BAND notes of where the shortlist expects, and on the way there it passes
 # between these numbers of the line's notes for each of the query's.
 BAND, SLOWEST, FASTEST = 5, 0.55, 1.3
