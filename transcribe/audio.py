@@ -30,7 +30,7 @@ def _opened(path: Path) -> Iterator[InputContainer]:
     try:
         with (
             path.open("rb") as file,
-            av.open(file, "r", options=options, metadata_errors="replace") as container,
+            av.open(file, "r", options=options) as container,
         ):
             if not container.streams.audio or container.streams.audio[0].codec_context is None:
                 raise UnreadableError("has no sound in it")
@@ -54,7 +54,7 @@ def identify_audio(path: Path) -> tuple[str, dict[str, str]]:
                 digest.update(packet)
         tags = {**stream.metadata, **container.metadata}
     return digest.hexdigest(), {
-        name: value
+        name: value.encode(errors="surrogateescape").decode(errors="replace")
         for name, value in tags.items()
         if name.lower() not in TECHNICAL_TAGS and not name.startswith("id3v2_priv")
     }
