@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.harness import Bench, main, report
 from db import open_store
-from songsearch.features import pack
+from songsearch.features import Reading, pack
 from songsearch.tracks import new_id, new_stamp, now
 from training.distractors import distinct_tunes
 from transcribe.beats import Music
@@ -26,7 +26,7 @@ def _fill(bench: Bench, db: Path) -> None:
         track = {"id": new_id(), "content_hash": secrets.token_hex(), "stamp": new_stamp()}
         track |= {"revision": 0, "added": now(), "files": [], "metadata": {}, "strings": []}
         track |= {"type": "score", "duration": float(notes["offset"][-1])}
-        store.insert_track(track, pack(Music(notes), [notes], False))
+        store.insert_track(track, pack(Reading(Music(notes), [notes], 0)))
     store.close()
 
 

@@ -3,17 +3,17 @@
 import re
 from pathlib import Path
 
-from db.store import Document, Store, StoreError
+from db.store import Document, Store, StoreError, UnreachableError
 
-__all__ = ["Document", "Store", "StoreError", "open_store"]
+__all__ = ["Document", "Store", "StoreError", "UnreachableError", "open_store"]
 
 
-def open_store(location: str) -> Store:
-    """Open a MongoDB URI or an SQLite file, and create the catalogue if it is new."""
+def open_store(location: str, create: bool = True) -> Store:
+    """Open a MongoDB URI or an SQLite file; a new catalogue is made only with `create`."""
     if location.startswith(("mongodb://", "mongodb+srv://")):
         from db.mongo import MongoStore
 
-        return MongoStore(location)
+        return MongoStore(location, create)
     if re.match(
         r"\s*([\w+]{2,}:/|mongo[\w+]*:|[^/\\]{2,}:[^/\\]*@|[\w.-]{2,}:[0-9]+(/|$))",
         location,
@@ -22,4 +22,4 @@ def open_store(location: str) -> Store:
         raise StoreError("the database must be a mongodb:// or mongodb+srv:// URI, or a file path")
     from db.sqlite import SqliteStore
 
-    return SqliteStore(Path(location).expanduser())
+    return SqliteStore(Path(location).expanduser(), create)

@@ -1,19 +1,33 @@
 """The shared store. It needs no transactions, so a standalone server will do."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import groupby, islice
 
+from bson import ObjectId
 from pymongo import MongoClient, errors
+from pymongo.collection import Collection
 
-from db.store import CHECKSUM_MODULUS, FORMAT_VERSION, Document, StoreError, check_format
+from db.store import (
+    CHECKSUM_MODULUS,
+    DETAILS,
+    FORMAT_VERSION,
+    TALLIED,
+    Document,
+    StoreError,
+    UnreachableError,
+    check_format,
+)
 
 DEFAULT_DATABASE = "songsearch"
 TIMEOUT_MS = 3000
 PIECE_BYTES = 4 << 20  # a document ends at 16 MB
 STAMPS_A_REQUEST = 500
+DUPLICATE_KEY = 11000
+ABANDONED = timedelta(hours=1)  # after which features without a track will not get one
+SHUTTING_DOWN = (91, 11600)
 REFUSALS = {  # by the server's error code
     13: "it needs a user who is allowed to do this",
     18: "the user name or password was refused (a user of `admin` needs ?authSource=admin)",
@@ -21,7 +35,7 @@ REFUSALS = {  # by the server's error code
 
 
 class MongoStore:
-    def __init__(self, uri: str) -> None:
+    def __init__(self, uri: str, create: bool) -> None:
         scheme, address = uri.split("://", 1)
         hosts = re.split("[/?]", address.rpartition("@")[2])[0]
         self.name = f"{scheme}://{hosts}"
@@ -32,7 +46,7 @@ class MongoStore:
                 raise ValueError
             self._client: MongoClient[Document] = MongoClient(
                 uri, serverSelectionTimeoutMS=TIMEOUT_MS, connectTimeoutMS=TIMEOUT_MS,
-                tz_aware=True, tzinfo=UTC,
+                tz_aware=True, tzinfo=UTC, journal=True,  # what is acknowledged outlasts a crash
             )  # fmt: skip
             self._db = self._client.get_default_database(DEFAULT_DATABASE)
         except (errors.PyMongoError, ValueError, OSError):
@@ -42,23 +56,29 @@ class MongoStore:
             ) from None
         self.name += f"/{self._db.name}"
         try:
-            self._prepare()
+            self._prepare(create)
         except StoreError:
             self.close()
             raise
 
-    def _prepare(self) -> None:
+    def _prepare(self, create: bool) -> None:
         with self._guarded():
             if marker := self._db.songsearch.find_one({"_id": "format"}):
                 return check_format(self.name, marker["version"])
+            if not create:
+                raise StoreError(f"there is no catalogue at {self.name}")
             foreign = {"stamp": {"$exists": False}}
             if self._db.tracks.find_one(foreign) or self._db.features.find_one(foreign):
                 raise StoreError(f"{self.name} is a database of some other program")
             self._db.tracks.create_index("content_hash", unique=True)
             self._db.tracks.create_index([("stamp", 1), ("_id", 1)])
-            self._db.tracks.create_index("added")
+            self._db.tracks.create_index([("added", 1), ("_id", 1)])
+            self._db.tracks.create_index("revision")
             self._db.features.create_index([("stamp", 1), ("piece", 1)], unique=True)
             self._db.queries.create_index([("time", 1), ("_id", 1)])
+            # Counting reads these indexes alone.
+            self._db.queries.create_index([*TALLIED, "time"])
+            self._db.queries.create_index(["found", "time"])
             version = {"$setOnInsert": {"version": FORMAT_VERSION}}
             self._db.songsearch.update_one({"_id": "format"}, version, upsert=True)
 
@@ -67,8 +87,10 @@ class MongoStore:
         try:
             yield
         except (errors.ConnectionFailure, errors.ConfigurationError):
-            raise StoreError(f"cannot reach MongoDB at {self.name}") from None
+            raise UnreachableError(f"cannot reach MongoDB at {self.name}") from None
         except errors.PyMongoError as error:
+            if getattr(error, "code", 0) in SHUTTING_DOWN:
+                raise UnreachableError(f"MongoDB at {self.name} is shutting down") from None
             reason = REFUSALS.get(getattr(error, "code", 0), str(error).split("\n")[0])
             raise StoreError(f"cannot use MongoDB at {self.name}: {reason}") from None
 
@@ -79,7 +101,8 @@ class MongoStore:
             try:
                 self._db.tracks.insert_one(_stored(track))
             except errors.DuplicateKeyError:
-                self._db.features.delete_many({"stamp": track["stamp"]})
+                if not self._db.tracks.find_one({"stamp": track["stamp"]}, ["stamp"]):
+                    self._db.features.delete_many({"stamp": track["stamp"]})
                 return False
         return True
 
@@ -99,10 +122,11 @@ class MongoStore:
 
     def _put_features(self, stamp: int, features: bytes) -> None:
         starts = range(0, max(len(features), 1), PIECE_BYTES)
-        self._db.features.insert_many(
+        pieces = [
             {"stamp": stamp, "piece": i, "of": len(starts), "data": features[at : at + PIECE_BYTES]}
             for i, at in enumerate(starts)
-        )
+        ]
+        _insert_new(self._db.features, pieces)  # an interrupted copy may have left some
 
     def delete_track(self, track_id: str) -> None:
         with self._guarded():
@@ -120,9 +144,9 @@ class MongoStore:
             found = self._db.tracks.find_one({field: {"$eq": value}})
         return found and _loaded(found)
 
-    def tracks(self) -> Iterator[Document]:
-        with self._guarded():
-            yield from map(_loaded, self._db.tracks.find({}, {"strings": False}).sort("added"))
+    def tracks(self, skip: int = 0) -> Iterator[Document]:
+        with self._guarded(), self._db.tracks.find({}, dict.fromkeys(DETAILS, False)) as found:
+            yield from map(_loaded, found.sort(["added", "_id"]).skip(skip).batch_size(2000))
 
     def features(self, stamps: Iterable[int]) -> Iterator[tuple[int, bytes]]:
         remaining = iter(stamps)
@@ -148,6 +172,12 @@ class MongoStore:
                 return row["count"], int(row["sum"])
         return 0, 0
 
+    def revisions(self) -> int:
+        total = {"$group": {"_id": 0, "sum": {"$sum": "$revision"}}}
+        with self._guarded():
+            rows = self._db.tracks.aggregate([{"$match": {"revision": {"$gt": 0}}}, total])
+            return sum(row["sum"] for row in rows)
+
     def sighting(self, path: str) -> Document | None:
         with self._guarded():
             found = self._db.sightings.find_one({"_id": {"$eq": path}})
@@ -158,21 +188,78 @@ class MongoStore:
             document = _stored(sighting, "path")
             self._db.sightings.replace_one({"_id": document["_id"]}, document, upsert=True)
 
-    def log_query(self, query: Document) -> None:
+    def sightings(self) -> Iterator[Document]:
         with self._guarded():
-            self._db.queries.insert_one(_stored(query))
+            yield from (_loaded(found, "path") for found in self._db.sightings.find())
+
+    def log_queries(self, queries: Sequence[Document]) -> None:
+        with self._guarded():
+            _insert_new(self._db.queries, [_stored(query) for query in queries])
+
+    def query(self, query_id: str) -> Document | None:
+        with self._guarded():
+            found = self._db.queries.find_one({"_id": {"$eq": query_id}})
+        return found and _loaded(found)
+
+    def amend_query(self, query_id: str, fields: Document) -> None:
+        with self._guarded():
+            self._db.queries.update_one({"_id": {"$eq": query_id}}, {"$set": fields})
+
+    def tally_queries(self, since: datetime | None = None) -> list[Document]:
+        days = {"day": {"$gte": f"{since.astimezone(UTC):%Y-%m-%d}" if since else ""}}
+        group = {"_id": {name: f"${name}" for name in TALLIED}, "count": {"$sum": 1}}
+        pipeline: list[Document] = [{"$match": days | _since(since)}, {"$group": group}]
+        with self._guarded():
+            rows = self._db.queries.aggregate(pipeline, hint=dict.fromkeys([*TALLIED, "time"], 1))
+            return [row["_id"] | {"count": row["count"]} for row in rows]
+
+    def most_found(self, count: int, since: datetime | None = None) -> list[tuple[str, int]]:
+        pipeline: list[Document] = [
+            {"$match": {"found": {"$gt": ""}} | _since(since)},
+            {"$group": {"_id": "$found", "count": {"$sum": 1}}},
+            {"$sort": {"count": -1, "_id": 1}},
+            {"$limit": count},
+        ]
+        with self._guarded():
+            rows = self._db.queries.aggregate(pipeline, hint={"found": 1, "time": 1})
+            return [(row["_id"], row["count"]) for row in rows]
 
     def queries(self, since: datetime | None = None) -> Iterator[Document]:
-        with self._guarded():
-            found = self._db.queries.find({"time": {"$gte": since}} if since else {})
-            yield from map(_loaded, found.sort([("time", -1), ("_id", -1)]))
+        with self._guarded(), self._db.queries.find(_since(since)) as found:
+            yield from map(_loaded, found.sort([("time", -1), ("_id", -1)]).batch_size(500))
 
     def prune_queries(self, before: datetime) -> int:
         with self._guarded():
             return self._db.queries.delete_many({"time": {"$lt": before}}).deleted_count
 
+    def damage(self) -> list[str]:
+        with self._guarded():
+            reports = [self._db.validate_collection(name) for name in ("tracks", "features")]
+        return [str(error) for report in reports for error in report.get("errors", ())]
+
+    def sweep(self) -> int:
+        old = {"_id": {"$lt": ObjectId.from_datetime(datetime.now(UTC) - ABANDONED)}}
+        with self._guarded():
+            stamps = {piece["stamp"] for piece in self._db.features.find(old, ["stamp"])}
+            for stamp in (abandoned := stamps - self.stamps().keys()):
+                self._db.features.delete_many({"stamp": stamp} | old)
+        return len(abandoned)
+
     def close(self) -> None:
         self._client.close()
+
+
+def _insert_new(collection: Collection[Document], documents: list[Document]) -> None:
+    try:
+        collection.insert_many(documents, ordered=False)
+    except errors.BulkWriteError as error:
+        refused = {each["code"] for each in error.details["writeErrors"]}
+        if refused != {DUPLICATE_KEY} or error.details["writeConcernErrors"]:
+            raise
+
+
+def _since(since: datetime | None) -> Document:
+    return {"time": {"$gte": since}} if since else {}
 
 
 def _stored(document: Document, key: str = "id") -> Document:

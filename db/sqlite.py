@@ -1,26 +1,41 @@
 """The embedded store: JSON documents in one SQLite file."""
 
 import json
+import os
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from db.store import CHECKSUM_MODULUS, FORMAT_VERSION, Document, StoreError, check_format
+from db.store import (
+    CHECKSUM_MODULUS,
+    DETAILS,
+    FORMAT_VERSION,
+    TALLIED,
+    Document,
+    StoreError,
+    check_format,
+)
 
 APPLICATION_ID = int.from_bytes(b"song")
 LOCK_SECONDS = 60
 PAGE_ROWS = 500
+NO_DETAILS: Document = {name: [] for name in DETAILS}  # of a track whose features were lost
 SCHEMA = (
     "CREATE TABLE tracks (id TEXT NOT NULL UNIQUE, content_hash TEXT NOT NULL UNIQUE,"
     " stamp INTEGER NOT NULL UNIQUE, revision INTEGER NOT NULL, document TEXT NOT NULL)",
     # Bulky, so kept apart from what a listing reads.
-    "CREATE TABLE features (stamp INTEGER PRIMARY KEY, strings TEXT NOT NULL, data BLOB NOT NULL)",
+    "CREATE TABLE features (stamp INTEGER PRIMARY KEY, details TEXT NOT NULL, data BLOB NOT NULL)",
     "CREATE TABLE sightings (path TEXT PRIMARY KEY, document TEXT NOT NULL)",
-    "CREATE TABLE queries (id TEXT NOT NULL UNIQUE, time TEXT NOT NULL, document TEXT NOT NULL)",
+    "CREATE TABLE queries (id TEXT NOT NULL UNIQUE, time TEXT NOT NULL, day TEXT NOT NULL,"
+    " mode TEXT, outcome TEXT, feedback TEXT, found TEXT, document TEXT NOT NULL)",
+    # Counting reads these indexes alone.
+    "CREATE INDEX queries_tallied ON queries (day, mode, outcome, feedback, time)",
+    "CREATE INDEX queries_found ON queries (found, time) WHERE found IS NOT NULL",
+    "CREATE INDEX tracks_revised ON tracks (revision)",
     "CREATE INDEX queries_by_time ON queries (time, id)",
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
@@ -28,8 +43,10 @@ SCHEMA = (
 
 
 class SqliteStore:
-    def __init__(self, path: Path) -> None:
-        self.name = str(path.absolute())
+    def __init__(self, path: Path, create: bool) -> None:
+        self.name = os.path.realpath(path)
+        if not create and not path.exists():
+            raise StoreError(f"there is no database {self.name}")
         self._lock = threading.RLock()
         with self._guarded():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -99,8 +116,8 @@ class SqliteStore:
         return bool(stored)
 
     def _put_features(self, track: Document, features: bytes) -> None:
-        strings = json.dumps(track["strings"])
-        self._rows("INSERT INTO features VALUES (?, ?, ?)", track["stamp"], strings, features)
+        details = json.dumps({name: track[name] for name in DETAILS})
+        self._rows("INSERT INTO features VALUES (?, ?, ?)", track["stamp"], details, features)
 
     def delete_track(self, track_id: str) -> None:
         with self._transaction():
@@ -114,17 +131,21 @@ class SqliteStore:
         return self._whole_track("content_hash", content_hash)
 
     def _whole_track(self, column: str, value: str) -> Document | None:
-        sql = f"SELECT document, strings FROM tracks JOIN features USING (stamp) WHERE {column} = ?"
-        for document, strings in self._rows(sql, value):
-            return {**_decode(document, "added"), "strings": json.loads(strings)}
+        sql = "SELECT document, details FROM tracks LEFT JOIN features USING (stamp)"
+        for document, details in self._rows(f"{sql} WHERE {column} = ?", value):
+            return _decode(document, "added") | (json.loads(details) if details else NO_DETAILS)
         return None
 
-    def tracks(self) -> Iterator[Document]:
-        # In pages, so that a slow reader never holds a lock.
-        sql, last = "SELECT rowid, document FROM tracks WHERE rowid > ? ORDER BY rowid LIMIT ?", 0
-        while page := self._rows(sql, last, PAGE_ROWS):
-            yield from (_decode(document, "added") for _, document in page)
-            last = page[-1][0]
+    def tracks(self, skip: int = 0) -> Iterator[Document]:
+        return (_decode(document, "added") for document in self._documents("tracks", skip))
+
+    def _documents(self, table: str, skip: int = 0) -> Iterator[str]:
+        """In pages, so that a slow reader never holds a lock."""
+        sql = f"SELECT rowid, document FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT ? OFFSET ?"
+        page = self._rows(sql, 0, PAGE_ROWS, skip)
+        while page:
+            yield from (document for _, document in page)
+            page = self._rows(sql, page[-1][0], PAGE_ROWS, 0)
 
     def features(self, stamps: Iterable[int]) -> Iterator[tuple[int, bytes]]:
         for stamp in stamps:
@@ -139,6 +160,9 @@ class SqliteStore:
         )
         return count, total or 0
 
+    def revisions(self) -> int:
+        return self._rows("SELECT sum(revision) FROM tracks WHERE revision > 0")[0][0] or 0
+
     def sighting(self, path: str) -> Document | None:
         rows = self._rows("SELECT document FROM sightings WHERE path = ?", path)
         return json.loads(rows[0][0]) if rows else None
@@ -146,9 +170,38 @@ class SqliteStore:
     def put_sighting(self, sighting: Document) -> None:
         self._rows("REPLACE INTO sightings VALUES (?, ?)", sighting["path"], _encode(sighting))
 
-    def log_query(self, query: Document) -> None:
-        values = query["id"], _timestamp(query["time"]), _encode(query)
-        self._rows("INSERT INTO queries VALUES (?, ?, ?)", *values)
+    def sightings(self) -> Iterator[Document]:
+        return map(json.loads, self._documents("sightings"))
+
+    def log_queries(self, queries: Sequence[Document]) -> None:
+        with self._transaction():
+            sql = "INSERT OR IGNORE INTO queries VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+            self._db.executemany(sql, map(_query_row, queries))
+
+    def query(self, query_id: str) -> Document | None:
+        rows = self._rows("SELECT document FROM queries WHERE id = ?", query_id)
+        return _decode(rows[0][0], "time") if rows else None
+
+    def amend_query(self, query_id: str, fields: Document) -> None:
+        with self._transaction():
+            if query := self.query(query_id):
+                sql = "REPLACE INTO queries VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+                self._rows(sql, *_query_row(query | fields))
+
+    def tally_queries(self, since: datetime | None = None) -> list[Document]:
+        fields, first = ", ".join(TALLIED), _timestamp(since) if since else ""
+        sql = (
+            f"SELECT {fields}, count(*) FROM queries WHERE day >= ? AND time >= ? GROUP BY {fields}"
+        )
+        rows = self._rows(sql, first[:10], first)
+        return [dict(zip((*TALLIED, "count"), row, strict=True)) for row in rows]
+
+    def most_found(self, count: int, since: datetime | None = None) -> list[tuple[str, int]]:
+        sql = (
+            "SELECT found, count(*) FROM queries INDEXED BY queries_found"
+            " WHERE found IS NOT NULL AND time >= ? GROUP BY found ORDER BY 2 DESC, 1 LIMIT ?"
+        )
+        return self._rows(sql, _timestamp(since) if since else "", count)
 
     def queries(self, since: datetime | None = None) -> Iterator[Document]:
         sql = (
@@ -165,6 +218,12 @@ class SqliteStore:
             sql = "DELETE FROM queries WHERE time < ?"
             return self._db.execute(sql, [_timestamp(before)]).rowcount
 
+    def damage(self) -> list[str]:
+        return [line for (line,) in self._rows("PRAGMA integrity_check(10)") if line != "ok"]
+
+    def sweep(self) -> int:
+        return 0  # a transaction leaves nothing half done
+
     def close(self) -> None:
         self._db.close()
 
@@ -177,8 +236,13 @@ def _encode(document: Document) -> str:
     return json.dumps(document, default=_timestamp)
 
 
+def _query_row(query: Document) -> tuple[object, ...]:
+    counted = (query[name] for name in (*TALLIED, "found"))
+    return query["id"], _timestamp(query["time"]), *counted, _encode(query)
+
+
 def _heading(track: Document) -> str:
-    return _encode({key: value for key, value in track.items() if key != "strings"})
+    return _encode({key: value for key, value in track.items() if key not in DETAILS})
 
 
 def _decode(text: str, time_field: str) -> Document:

@@ -1,17 +1,23 @@
 """What every back end does. docs/storage.md describes the documents."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, Protocol
 
 Document = dict[str, Any]
 
 FORMAT_VERSION = 1
+DETAILS = ("strings", "sections")  # bulky fields of a track, which change only with its features
+TALLIED = ("day", "mode", "outcome", "feedback")  # the fields by which queries are counted
 CHECKSUM_MODULUS = 1 << 32  # small enough that a sum over a billion tracks fits 64 bits
 
 
 class StoreError(Exception):
     """The database cannot be used; the message is one line and holds no password."""
+
+
+class UnreachableError(StoreError):
+    """The server does not answer. It may be back in a moment."""
 
 
 def check_format(name: str, version: int) -> None:
@@ -42,8 +48,8 @@ class Store(Protocol):
 
     def track_with_content(self, content_hash: str) -> Document | None: ...
 
-    def tracks(self) -> Iterator[Document]:
-        """Every track, oldest first, without its `strings`."""
+    def tracks(self, skip: int = 0) -> Iterator[Document]:
+        """Every track after the first `skip`, oldest first, without its DETAILS."""
 
     def features(self, stamps: Iterable[int]) -> Iterator[tuple[int, bytes]]:
         """The features with these stamps, in any order, less any that are gone."""
@@ -54,17 +60,39 @@ class Store(Protocol):
     def checksum(self) -> tuple[int, int]:
         """The number of tracks and the sum of their stamps, each modulo CHECKSUM_MODULUS."""
 
+    def revisions(self) -> int:
+        """The sum of all revisions: with the checksum, it changes whenever any track does."""
+
     def sighting(self, path: str) -> Document | None:
         """What was last stored about the file at a path."""
 
     def put_sighting(self, sighting: Document) -> None: ...
 
-    def log_query(self, query: Document) -> None: ...
+    def sightings(self) -> Iterator[Document]: ...
+
+    def log_queries(self, queries: Sequence[Document]) -> None:
+        """Store those whose ids are new."""
+
+    def query(self, query_id: str) -> Document | None: ...
+
+    def amend_query(self, query_id: str, fields: Document) -> None: ...
+
+    def tally_queries(self, since: datetime | None = None) -> list[Document]:
+        """A `count` for each combination of the TALLIED fields."""
+
+    def most_found(self, count: int, since: datetime | None = None) -> list[tuple[str, int]]:
+        """The commonest values of the queries' `found`, with their counts."""
 
     def queries(self, since: datetime | None = None) -> Iterator[Document]:
         """Logged queries, newest first."""
 
     def prune_queries(self, before: datetime) -> int:
         """Delete older queries and return how many."""
+
+    def damage(self) -> list[str]:
+        """What the back end's own check finds wrong with its files."""
+
+    def sweep(self) -> int:
+        """Delete what writers that were killed long ago left unfinished; returns how much."""
 
     def close(self) -> None: ...

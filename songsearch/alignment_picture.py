@@ -1,12 +1,12 @@
 """Draw why a query matched: its notes above the track's, joined step by step."""
 
-import warnings
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import ConnectionPatch, Patch
 
+from songsearch.matrix_pictures import printable, save_figure
 from songsearch.results import Hit
 from transcribe.piano_roll import draw_notes, label_pitches
 
@@ -36,7 +36,5 @@ def draw_alignment(hit: Hit, path: Path) -> None:
     keys = [Patch(color=COLOURS[name], label=name) for name in used]
     figure.legend(handles=keys, loc="outside lower center", ncols=len(COLOURS), frameon=False)
     axes.set_xlabel("seconds")
-    title = "".join(filter(str.isprintable, hit.title or hit.id))[:100]
-    figure.suptitle(f"{title} ({hit.confidence:.0%})", parse_math=False)
-    with warnings.catch_warnings(action="ignore"):  # about letters that the font lacks
-        figure.savefig(path, dpi=110)
+    figure.suptitle(f"{printable(hit.title or hit.id)} ({hit.confidence:.0%})", parse_math=False)
+    save_figure(figure, path)

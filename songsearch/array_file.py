@@ -1,5 +1,6 @@
 """Many arrays in one memory-mapped file, since each mapping holds a file descriptor."""
 
+import secrets
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ ALIGNMENT = 64
 def save_arrays(path: Path, arrays: Arrays) -> None:
     """The names, then each array, in NumPy's own format. The file appears whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
+    partial = path.with_name(f"{secrets.token_hex(8)}.partial")
     try:
         with partial.open("wb") as file:
             for array in (np.array(list(arrays)), *arrays.values()):

@@ -4,45 +4,76 @@ import os
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from songsearch.errors import SongsearchError, blaming
-from songsearch.phrasing import MOST_PHRASES, PHRASE_NOTES, lead_melodies, phrases, sung_melodies
+from songsearch.phrasing import MOST_PHRASES, PHRASE_NOTES, phrases
+from symbolic_search.contour import CONTOUR_RATE
 from symbolic_search.lines import (
     FEWEST_NOTES,
+    LENGTH,
+    ONSET,
+    PITCH,
     describe,
     described_lines,
     is_polyphonic,
     melodic_lines,
+    score_harmony,
     tunefulness,
 )
 from symbolic_search.matching import Matcher, Melody, Query
 from symbolic_search.strings import readable_strings
 from symbolic_search.typed import MOST_CHARACTERS, parse_typed
 from transcribe.beats import Music
-from transcribe.sources import list_pieces, score_format
+from transcribe.harmony import no_harmony
+from transcribe.notes import make_notes
+from transcribe.sources import only_piece, score_format
 
 ABC_MODE = r"(?i:m\b|(?:maj|min|ion|dor|phr|lyd|mix|aeo|loc)[a-z]*)"
 MOST_EXACT_NOTES = 1000
-# Polyphony.accompaniment up to which a query is a hum: in any case, and if its pitch is clear.
-MOSTLY_ONE_VOICE, VOICE_OVER_A_DRONE = 0.3, 0.9
-CLEAR_VOICE = 0.45  # Voice.clarity
 
 
-def read_query(
-    path: str | os.PathLike[str] | None, notes: str | None, mode: str, matchers: list[Matcher]
-) -> Query:
-    if path is not None and notes is None:
-        with blaming(os.fspath(path)):
-            if score_format(Path(path)):
-                return file_query(Path(path))
-            wants_melody = any(matcher.takes_melodies for matcher in matchers)
-            return audio_query(Path(path), mode if wants_melody else "clip")
-    with blaming():
-        if path is not None or notes is None:
-            raise ValueError("give either a file or notes to search with")
-        if not any(matcher.takes_melodies for matcher in matchers):
-            raise ValueError("typed notes need the melody matcher: use mode auto or hum")
-        return typed_query(notes)
+class Asking:
+    """A query that is worked out only as far as the matchers need it."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None,
+        notes: str | None,
+        mode: str,
+        matchers: list[Matcher],
+        settings: dict[str, Any],
+        most_seconds: float,
+        label: str | None,
+    ) -> None:
+        file, self._audio = Path(path or ""), None
+        self._name = None if path is None else label or os.fspath(path)
+        if (path is None) == (notes is None):
+            raise SongsearchError("give either a file or notes to search with")
+        if notes is not None and not any(matcher.takes == "melodies" for matcher in matchers):
+            raise SongsearchError("typed notes need the melody matcher: use mode auto or hum")
+        with blaming(self._name):
+            if notes is not None:
+                query = typed_query(notes)
+            elif score_format(file):
+                query = file_query(file)
+            else:
+                from songsearch.listening import Listening
+
+                self._audio = Listening(file, mode, most_seconds)
+                query = Query(is_recording=True)
+        if mode == "auto" and not len(query.notes):  # one line is the melody matcher's
+            query = replace(query, harmony=no_harmony())
+        self.query = in_phrases(replace(query, **settings))
+
+    def for_matcher(self, matcher: Matcher) -> Query | None:
+        """None if the query has nothing for it."""
+        if self._audio:
+            with blaming(self._name):
+                self.query = replace(self.query, **self._audio.fields(matcher))
+        return self.query if len(getattr(self.query, matcher.takes)) else None
 
 
 def in_phrases(query: Query) -> Query:
@@ -68,6 +99,17 @@ def strings(query: Query) -> list[dict[str, str]]:
     return [readable_strings(line) for line in lines]
 
 
+def heard(query: Query) -> dict[str, list[Any]]:
+    """The first phrase as notes (onset, offset, pitch), and as points (second, pitch) if sung."""
+    if not query.melodies:
+        return {"notes": [], "pitch": []}
+    line, contour = query.melodies[0].readings[0].astype(float), query.melodies[0].contour
+    notes = np.column_stack([line[:, ONSET], line[:, ONSET] + line[:, LENGTH], line[:, PITCH]])
+    pitch = np.zeros(0) if contour is None else contour
+    points = np.column_stack([line[0, ONSET] + np.arange(len(pitch)) / CONTOUR_RATE, pitch])
+    return {"notes": notes.round(2).tolist(), "pitch": points[np.isfinite(pitch)].round(2).tolist()}
+
+
 def typed_query(text: str) -> Query:
     if "K:" not in text or len(text) > MOST_CHARACTERS:
         return Query((parse_typed(text),))
@@ -84,11 +126,9 @@ def typed_query(text: str) -> Query:
 
 
 def file_query(path: Path) -> Query:
-    first, *others = list_pieces(path)
-    if others:
-        raise ValueError(f"holds {1 + len(others)} tunes, and a query is one")
-    assert first.read_score
-    return score_query(first.read_score())
+    read_score = only_piece(path).read_score
+    assert read_score
+    return score_query(read_score())
 
 
 def score_query(music: Music) -> Query:
@@ -96,24 +136,5 @@ def score_query(music: Music) -> Query:
     if not lines:
         raise ValueError(f"a melody needs at least {FEWEST_NOTES} notes")
     line = max(lines, key=lambda line: tunefulness(line) * min(len(line), PHRASE_NOTES))
-    melodies = (Melody((line,)),)
-    return Query(melodies, music.notes) if is_polyphonic(music.notes, lines) else Query(melodies)
-
-
-def audio_query(path: Path, mode: str) -> Query:
-    from transcribe.audio import read_audio
-    from transcribe.pitch_track import track_pitch
-    from transcribe.polyphonic import transcribe_polyphony
-    from transcribe.voice import segment
-
-    if mode == "hum":
-        return Query(sung_melodies(segment(track_pitch(read_audio(path)))), is_recording=True)
-    heard = transcribe_polyphony(read_audio(path))
-    query = Query(notes=heard.notes, is_recording=True)
-    if mode == "clip":
-        return query
-    if heard.accompaniment <= VOICE_OVER_A_DRONE:
-        voice = segment(track_pitch(read_audio(path)))
-        if heard.accompaniment <= MOSTLY_ONE_VOICE or voice.clarity > CLEAR_VOICE:
-            return replace(query, melodies=sung_melodies(voice), is_one_voice=True)
-    return replace(query, melodies=lead_melodies(heard.lead))
+    notes = music.notes if is_polyphonic(music.notes, lines) else make_notes()
+    return Query((Melody((line,)),), notes, harmony=score_harmony(music.notes, lines))

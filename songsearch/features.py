@@ -3,21 +3,65 @@
 import io
 import zipfile
 import zlib
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from db import Document
-from symbolic_search.lines import FEWEST_NOTES, describe, described_lines, melodic_lines, top_line
+from symbolic_search.lines import (
+    FEWEST_NOTES,
+    describe,
+    described_lines,
+    main_line,
+    melodic_lines,
+    score_harmony,
+    top_line,
+)
 from symbolic_search.matching import Symbols, starts_of
 from symbolic_search.strings import readable_strings
-from transcribe.beats import Music
-from transcribe.notes import Notes, make_notes
+from transcribe.bars import Barwise, HeardBars, WrittenBars, bar_edges
+from transcribe.beats import BEAT, Music
+from transcribe.harmony import no_harmony
+from transcribe.instruments import VOICE
+from transcribe.landmarks import (
+    BINS,
+    LANDMARK,
+    LANDMARK_RATE,
+    LandmarkListener,
+    Landmarks,
+    no_landmarks,
+)
+from transcribe.limits import MAX_HOURS
+from transcribe.notes import NOTE, Floats, Notes, make_notes
 from transcribe.sources import Piece
+from transcribe.structure import find_sections
 
 ANALYSIS_VERSION = 1  # raise it when the same file would get other features
+FINGERPRINTS = "fingerprints"  # the `model` of an analysis that has nothing else
 UNPACK_ERRORS = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, OSError)
+MOST_UNPACKED_BYTES = 512 << 20
+LATEST = 100 * MAX_HOURS * 3600  # seconds; a score may start late
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that is read from a score, or heard in a recording."""
+
+    music: Music
+    lines: list[Notes]
+    duration: float
+    model: str | None = None  # None for a score
+    bars: Barwise | None = None
+    sung: Notes = field(default_factory=make_notes)
+    landmarks: Landmarks = field(default_factory=no_landmarks)
+    harmony: Floats = field(default_factory=no_harmony)
+
+    @property
+    def edges(self) -> Floats:
+        return bar_edges(self.music.beats, self.duration)
 
 
 @dataclass(frozen=True)
@@ -27,50 +71,119 @@ class Analysis:
     tags: dict[str, str]
 
 
-def analyse(path: Path, piece: Piece) -> Analysis:
+def read_piece(path: Path, piece: Piece, fingerprints_only: bool = False) -> Reading:
     if piece.read_score:
         music = piece.read_score()
-        lines, model, duration = melodic_lines(music.notes), None, music.notes["offset"].max()
-    else:
-        from transcribe.analysis import transcribe_audio
+        lines, duration = melodic_lines(music.notes), float(music.notes["offset"].max())
+        lead = lines[0] if len(lines) == 1 else main_line([describe(line) for line in lines])
+        return Reading(music, lines, duration, bars=WrittenBars(music.notes, lead))
 
-        heard = transcribe_audio(path)
-        assert heard.polyphony
-        polyphony = heard.polyphony
-        if heard.voice:  # the network's notes too, because a clip of it may not pass for one voice
-            music, lines = Music(polyphony.notes, heard.music.beats), [heard.music.notes]
-        else:
-            music, lines = (
-                heard.music,
-                [polyphony.singing, polyphony.lead, top_line(polyphony.notes)],
-            )
-        model, duration = heard.model, heard.duration
-    lines = [line for line in lines if len(line) >= FEWEST_NOTES]
+    from transcribe.audio import read_audio
+
+    listener = LandmarkListener()
+    if fingerprints_only:
+        deque(listener.tap(read_audio(path)), maxlen=0)
+        silent = Music(make_notes())
+        return Reading(silent, [], listener.duration, FINGERPRINTS, landmarks=listener.landmarks())
+
+    from transcribe.analysis import transcribe_audio
+
+    heard = transcribe_audio(path, tap=listener.tap)
+    polyphony = heard.polyphony
+    assert polyphony
+    music, lines = heard.music, [polyphony.singing, polyphony.lead, top_line(polyphony.notes)]
+    if heard.voice:  # the network's notes too, because a clip of it may not pass for one voice
+        music, lines = Music(polyphony.notes, heard.music.beats), [heard.music.notes]
+    return Reading(
+        music, [line for line in lines if len(line) >= FEWEST_NOTES], heard.duration, heard.model,
+        HeardBars(polyphony.activity), polyphony.lead[polyphony.lead["program"] == VOICE.program],
+        listener.landmarks(), polyphony.harmony,
+    )  # fmt: skip
+
+
+def analyse(path: Path, piece: Piece, fingerprints_only: bool = False) -> Analysis:
+    read = read_piece(path, piece, fingerprints_only)
+    sections = find_sections(read.bars, read.edges, read.sung) if read.bars else []
     fields = {
-        "type": "score" if piece.read_score else "audio",
-        "duration": round(float(duration), 3),
-        "analysis": {"version": ANALYSIS_VERSION, "model": model, "notes": len(music.notes)},
-        "strings": [readable_strings(describe(line)) for line in lines],
+        "type": "audio" if read.model else "score",
+        "duration": round(read.duration, 3),
+        "analysis": {
+            "version": ANALYSIS_VERSION,
+            "model": read.model,
+            "notes": len(read.music.notes),
+        },
+        "strings": [readable_strings(describe(line)) for line in read.lines],
+        "sections": [vars(section) for section in sections],
     }
-    return Analysis(fields, pack(music, lines, not piece.read_score), {**piece.tags, **music.tags})
+    return Analysis(fields, pack(read), {**piece.tags, **read.music.tags})
 
 
-def pack(music: Music, lines: list[Notes], is_recording: bool) -> bytes:
+def is_unfinished(track: Document) -> bool:
+    analysis = track["analysis"]
+    return bool(analysis["version"] < ANALYSIS_VERSION or analysis["model"] == FINGERPRINTS)
+
+
+def pack(read: Reading) -> bytes:
+    arrays: dict[str, Any] = {
+        "notes": read.music.notes,
+        "beats": read.music.beats,
+        "lines": np.concatenate([make_notes(), *read.lines]),
+        "line_starts": starts_of([len(line) for line in read.lines]),
+    }
+    if read.model:
+        peaks = read.landmarks
+        # Column by column, with the frames as steps, it compresses to a third.
+        columns = np.diff(peaks["frame"], prepend=0), peaks["bin"], peaks["rank"]
+        arrays["landmarks"] = np.array(columns, np.int32)
+        arrays["harmony"] = read.harmony.astype(np.float16)
     buffer = io.BytesIO()
-    np.savez_compressed(
-        buffer,
-        notes=music.notes,
-        beats=music.beats,
-        lines=np.concatenate([make_notes(), *lines]),
-        line_starts=starts_of([len(line) for line in lines]),
-        is_recording=is_recording,
-    )
+    np.savez_compressed(buffer, **arrays)
     return buffer.getvalue()
+
+
+def unpack_music(packed: bytes) -> Music:
+    arrays = _checked(packed)
+    return Music(arrays["notes"], arrays["beats"])
 
 
 def unpack(packed: bytes) -> Symbols:
     """Raises one of UNPACK_ERRORS if the bytes are damaged."""
-    with np.load(io.BytesIO(packed)) as arrays:
-        lines, beats = np.split(arrays["lines"], arrays["line_starts"])[1:-1], arrays["beats"]
-        notes = arrays["notes"]
-        return Symbols(notes, described_lines(notes, lines, beats), bool(arrays["is_recording"]))
+    arrays = _checked(packed)
+    notes, parts = arrays["notes"], np.split(arrays["lines"], arrays["line_starts"])[1:-1]
+    _require(all(len(part) >= FEWEST_NOTES for part in parts))
+    lines = described_lines(notes, parts, arrays["beats"])
+    if "landmarks" not in arrays:
+        return Symbols(notes, lines, False, harmony=score_harmony(notes, lines))
+    columns, harmony = arrays["landmarks"], arrays["harmony"]
+    _require(columns.dtype == np.int32 and columns.ndim == 2 and len(columns) == 3)
+    _require(harmony.dtype == np.float16 and harmony.shape[1:] == no_harmony().shape[1:])
+    # The compiled matchers check no bounds.
+    _require((columns >= 0).all() and (columns[1:] < BINS).all() and np.isfinite(harmony).all())
+    _require(columns[0].sum(dtype=np.int64) <= (MAX_HOURS + 1) * 3600 * LANDMARK_RATE)
+    landmarks = np.empty(columns.shape[1], LANDMARK)
+    landmarks["frame"] = columns[0].cumsum()
+    landmarks["bin"], landmarks["rank"] = columns[1:]
+    return Symbols(notes, lines, True, landmarks, harmony.astype(np.float32))
+
+
+def _checked(packed: bytes) -> dict[str, Any]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+            _require(sum(entry.file_size for entry in archive.infolist()) < MOST_UNPACKED_BYTES)
+            arrays = {
+                name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(name)))
+                for name in archive.namelist()
+            }
+    except (RuntimeError, MemoryError) as error:  # a header that asks for a password, or petabytes
+        raise ValueError("damaged features") from error
+    for name, dtype in ("notes", NOTE), ("lines", NOTE), ("beats", BEAT), ("line_starts", np.int64):
+        _require(arrays[name].dtype == dtype and arrays[name].ndim == 1)
+    for notes in (arrays["notes"], arrays["lines"]):
+        _require((np.abs(notes["onset"]) + np.abs(notes["offset"]) < LATEST).all())
+        _require((np.abs(notes["pitch"]) < 256).all())
+    return arrays
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise ValueError("damaged features")

@@ -26,12 +26,13 @@ from transcribe.notes import Bools
 
 LAYOUT_VERSION = 1  # raise it when a matcher would build other arrays
 SEGMENT_NOTES = 1_000_000  # bounds the memory that building one takes
+FRAMES_A_NOTE = 3  # of landmarks, which cost as much
 MERGE_COUNT = 8  # segments of about one size that become one
 
 
 @dataclass
 class Segment:
-    arrays: Arrays  # "stamps", "ids", "sizes", and the matchers' as "index_name.array"
+    arrays: Arrays  # "stamps", "ids", "sizes", "partial", and the matchers' as "index_name.array"
     file: Path | None  # None when the cache cannot be written
     live: Bools = field(default_factory=lambda: np.zeros(0, bool))
 
@@ -39,10 +40,19 @@ class Segment:
     def tier(self) -> int:
         return int(math.log(1 + self.arrays["sizes"].sum(), MERGE_COUNT))
 
+    def among(self, only: Collection[str] | None) -> Bools:
+        if only is None:
+            return self.live
+        return self.live & np.array([i in only for i in self.arrays["ids"].tolist()])
+
     def delete(self) -> None:
         with suppress(OSError):
             if self.file:
                 self.file.unlink()
+
+
+def _size(track: Symbols) -> int:
+    return len(track.notes) + int(track.landmarks["frame"].max(initial=0)) // FRAMES_A_NOTE
 
 
 class Index:
@@ -56,16 +66,25 @@ class Index:
         self.uncovered: list[str] = []  # the ids of tracks whose analysis cannot be read
 
     def shelves(self, index_name: str, only: Collection[str] | None = None) -> list[Shelf]:
-        """One matcher's view of the catalogue as of the last refresh, or of some tracks of it."""
+        """The shelves that hold anything for one matcher, as of the last refresh."""
         shelves, prefix = [], f"{index_name}."
         with self._lock:
             for segment in self._segments:
-                ids, wanted = segment.arrays["ids"], segment.live
-                if only is not None:
-                    wanted = wanted & np.array([i in only for i in ids.tolist()])
-                arrays = {name.removeprefix(prefix): a for name, a in segment.arrays.items()}
-                shelves.append(Shelf(arrays, ids, wanted))
+                wanted = segment.among(only) & segment.arrays[f"{prefix}holds"]
+                if wanted.any():
+                    arrays = {n.removeprefix(prefix): a for n, a in segment.arrays.items()}
+                    shelves.append(Shelf(arrays, segment.arrays["ids"], wanted))
         return shelves
+
+    def fingerprints_only(self, only: Collection[str] | None = None) -> int:
+        with self._lock:
+            return sum(int((s.among(only) & s.arrays["partial"]).sum()) for s in self._segments)
+
+    def discard(self) -> None:
+        with self._lock:
+            for segment in self._load():
+                segment.delete()
+            self._segments, self._checksum = [], None
 
     def refresh(self) -> None:
         with self._lock:
@@ -117,7 +136,7 @@ class Index:
         for stamp, packed in self._store.features(stamps):
             with suppress(*UNPACK_ERRORS):
                 batch[stamp] = unpack(packed)
-                size += len(batch[stamp].notes)
+                size += _size(batch[stamp])
             if size >= SEGMENT_NOTES:
                 yield batch
                 batch, size = {}, 0
@@ -129,7 +148,10 @@ class Index:
         arrays = {
             "stamps": np.array(list(batch), np.int64),
             "ids": np.array([ids[stamp] for stamp in batch]),
-            "sizes": np.array([len(track.notes) for track in tracks]),
+            "sizes": np.array([_size(track) for track in tracks]),
+            "partial": np.array(
+                [track.is_recording and not len(track.harmony) for track in tracks]
+            ),
         }
         for index_name, matcher in {m.index_name: m for m in MATCHERS.values()}.items():
             arrays |= {f"{index_name}.{name}": a for name, a in matcher.index(tracks).items()}
@@ -142,9 +164,10 @@ class Index:
             return Segment(arrays, None, live)
 
     def _load(self) -> Iterator[Segment]:
+        mapped = {segment.file: segment.arrays for segment in self._segments}
         for file in sorted(self._folder.glob("*.segment")):
             try:
-                yield Segment(map_arrays(file), file)
+                yield Segment(mapped.get(file) or map_arrays(file), file)
             except (ValueError, EOFError):
                 Segment({}, file).delete()
             except OSError:

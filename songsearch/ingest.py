@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from db import Document, Store
 from songsearch.errors import SongsearchError, blaming
-from songsearch.features import Analysis, analyse
+from songsearch.features import FINGERPRINTS, Analysis, analyse
 from songsearch.resemblance import same_music
 from songsearch.results import AddReport
 from songsearch.tracks import (
@@ -22,6 +22,31 @@ from songsearch.tracks import (
 )
 from songsearch.walking import Job, file_state, is_as_seen
 from transcribe.sources import Piece, list_pieces
+
+
+def needs_analysis(track: Document, job: Job) -> bool:
+    unfinished = track["analysis"]["model"] == FINGERPRINTS and not job.fingerprints_only
+    return unfinished or track["id"] in job.damaged
+
+
+def ingest(store: Store, job: Job) -> AddReport:
+    return Ingest(store, job).run()
+
+
+def reanalyse(store: Store, job: Job) -> AddReport:
+    """Only those of the job's `damaged` tracks that the file still holds; nothing else changes."""
+    work = Ingest(store, job)
+    with blaming(job.path):
+        for piece in list_pieces(job.path):
+            if (known := store.track_with_content(piece.content_hash)) and known[
+                "id"
+            ] in job.damaged:
+                work.analyse(piece, [], known)
+    return work.report
+
+
+def _was_edited(track: Document) -> bool:
+    return bool(track["edits"] or track["ranges"].get("given"))
 
 
 @dataclass
@@ -53,10 +78,10 @@ class Ingest:
         ]
         for piece in pieces:
             known = self.store.track_with_content(piece.content_hash)
-            if known and known["id"] not in self.job.damaged:
+            if known and not needs_analysis(known, self.job):
                 self._link(known, piece)
             elif not self.job.links_only:
-                self._analyse(piece, displaced, known)
+                self.analyse(piece, displaced, known)
         if self.job.links_only:
             return AddReport(moved=self.report.moved)
         if not self.report.errors:
@@ -91,10 +116,10 @@ class Ingest:
         change_track(self.store, known["id"], link)
         self.report.include(AddReport(unchanged=1) if self._here(known) else AddReport(moved=1))
 
-    def _analyse(self, piece: Piece, displaced: list[Document], damaged: Document | None) -> None:
+    def analyse(self, piece: Piece, displaced: list[Document], damaged: Document | None) -> None:
         try:
             with blaming(f"{self.job.path}" + (f", tune {piece.place}" if piece.place else "")):
-                analysis = analyse(self.job.path, piece)
+                analysis = analyse(self.job.path, piece, self.job.fingerprints_only)
         except SongsearchError as error:
             self.report.errors.append(str(error))
             return
@@ -108,6 +133,7 @@ class Ingest:
                     fresh
                     | self._seen_here(track if damaged else track | {"files": []}, piece)
                     | {"stamp": new_stamp()}
+                    | ({"tags": track["tags"] | tags} if damaged else {})
                 )
 
             if change_track(self.store, earlier["id"], replace, analysis.packed):
@@ -115,10 +141,14 @@ class Ingest:
                 displaced[:] = [track for track in displaced if track is not earlier]
                 return
 
-        track = {"id": new_id(), "revision": 0, "stamp": new_stamp(), "added": now(), "edits": {}}
-        track |= fresh | self._seen_here({"files": [], "imported": {}}, piece)
+        track: Document = {"id": new_id(), "revision": 0, "stamp": new_stamp(), "added": now()}
+        track |= (
+            {"edits": {}, "ranges": {}}
+            | fresh
+            | self._seen_here({"files": [], "imported": {}}, piece)
+        )
         if self.store.insert_track(track | {"metadata": merged_metadata(track)}, analysis.packed):
-            self.report.added += 1
+            self.report.include(AddReport(added=1, ids=[track["id"]]))
         elif known := self.store.track_with_content(piece.content_hash):
             self._link(known, piece)  # another worker had a copy
 
@@ -129,7 +159,7 @@ class Ingest:
         for track in displaced:
             if any(is_as_seen(self.store.sighting(f["path"])) for f in self._elsewhere(track)):
                 continue
-            has_history = track["edits"] or track["imported"] or self._elsewhere(track)
+            has_history = _was_edited(track) or track["imported"] or self._elsewhere(track)
             if not has_history and piece.place is None and self._here(track)[0]["place"] is None:
                 return track  # nothing of the old music can rub off on the new
             stored = self.store.features([track["stamp"]])
@@ -139,5 +169,5 @@ class Ingest:
 
     def _unlink(self, track: Document) -> None:
         left = change_track(self.store, track["id"], lambda t: {"files": self._elsewhere(t)})
-        if left and not (left["files"] or left["edits"]):
+        if left and not (left["files"] or _was_edited(left)):
             self.store.delete_track(track["id"])

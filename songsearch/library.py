@@ -3,40 +3,66 @@
 Audio and numerical libraries are imported where they are needed, so that a listing starts fast.
 """
 
+import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 import platformdirs
 
 from db import Document, open_store
-from songsearch import query_log, removing, tracks
+from songsearch import log_analysis, query_log, removing, tracks, upkeep
 from songsearch.errors import SongsearchError, blaming
-from songsearch.results import AddReport, Evaluation, Pattern, SearchResult, Track
-from songsearch.where import Where
+from songsearch.results import (
+    AddReport,
+    CheckReport,
+    Evaluation,
+    Hit,
+    Pattern,
+    Played,
+    SearchResult,
+    Track,
+    Version,
+)
+from songsearch.walking import Job
+from songsearch.where import Selections, Where
+from songsearch.workers import Workers
+from transcribe.limits import MAX_HOURS
 
 if TYPE_CHECKING:
     from songsearch.index import Index
+    from songsearch.transcription import Transcribed
+    from symbolic_search.matching import Shelf
 
 PathLike = str | os.PathLike[str]
+Progress = Callable[[int, int], None]
+
+
+def _quietly(done: int, total: int) -> None:
+    pass
 
 
 class Library:
     """`db` is a MongoDB URI or a file; without it, $SONGSEARCH_DB or the user's data folder.
 
     `cache` is the folder for the search index; without it, $SONGSEARCH_CACHE or the user's own.
+    Without `create`, a database that is not there is an error.
     """
 
-    def __init__(self, db: PathLike | None = None, *, cache: PathLike | None = None) -> None:
+    def __init__(
+        self, db: PathLike | None = None, *, cache: PathLike | None = None, create: bool = True
+    ) -> None:
         if db is not None and not os.fspath(db).strip():
             raise SongsearchError("the database's name is empty")
         default = platformdirs.user_data_path("songsearch") / "catalogue.db"
         self._location = os.fspath(db or os.environ.get("SONGSEARCH_DB") or default)
-        self._store = open_store(self._location)
+        self._store = open_store(self._location, create)
+        self._selections = Selections(self._store)
         cache = cache or os.environ.get("SONGSEARCH_CACHE")
         self._cache = Path(cache or platformdirs.user_cache_path("songsearch"))
 
@@ -68,18 +94,25 @@ class Library:
         paths: PathLike | Iterable[PathLike],
         *,
         metadata: PathLike | None = None,
+        ranges: PathLike | None = None,
+        fingerprints_only: bool = False,
         jobs: int | None = None,
-        progress: Callable[[int, int], None] = lambda done, total: None,
+        cluster: str | None = None,
+        patience: float | None = None,
+        progress: Progress = _quietly,
     ) -> AddReport:
         """Add files and folders. A bad file goes into the report's `errors` and stops nothing."""
         from songsearch.adding import add_files
+        from songsearch.resemblance import duplicates
 
+        workers = Workers(self._store, self._location, jobs, cluster, patience)
         named = [Path(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-        csv = None if metadata is None else Path(metadata)
+        csv, range_file = (None if path is None else Path(path) for path in (metadata, ranges))
         self._index.refresh()
         damaged = frozenset(self._index.uncovered)
-        report = add_files(self._store, self._location, named, csv, jobs, progress, damaged)
-        self._index.refresh()
+        job = Job(Path(), True, damaged=damaged, fingerprints_only=fingerprints_only)
+        report = add_files(workers, named, csv, range_file, job, progress)
+        report.duplicates = duplicates(self._store, self._shelves(None)("landmarks"), report.ids)
         return report
 
     def search(
@@ -96,6 +129,7 @@ class Library:
         explain: bool = False,
         log: bool = True,
         label: str | None = None,
+        most_seconds: float = MAX_HOURS * 3600,
     ) -> SearchResult:
         """Ask with an audio or score file, or with typed `notes`. `label` renames the query."""
         from songsearch import asking, searching
@@ -107,26 +141,71 @@ class Library:
                 matchers = searching.choose_matchers(mode, using)
                 settings = searching.settings(top, weights, strict)
             with entry.stage("index"):
-                only = None if where is None else {track.id for track in self.tracks(where)}
+                only = self._selected(where)
                 self._index.refresh()
             with entry.stage("transcribe"):
-                read = asking.read_query(query, notes, mode, matchers)
-                asked = asking.in_phrases(replace(read, **settings))
-                entry.note_strings(asking.strings(asked))
+                asked = asking.Asking(query, notes, mode, matchers, settings, most_seconds, label)
 
-            matches = []
+            matches, uncovered = [], len(self._index.uncovered)
             for matcher in matchers:
-                with entry.stage(matcher.name), blaming():
-                    shelves = self._index.shelves(matcher.index_name, only)
-                    matches += matcher.score(asked, matcher.shortlist(asked, shelves))
-                if searching.is_settled(matches):
+                shelves = self._index.shelves(matcher.index_name, only)
+                with entry.stage("transcribe"):
+                    heard = (
+                        asked.for_matcher(matcher) if shelves or matcher is matchers[-1] else None
+                    )
+                if heard and shelves:
+                    with entry.stage(matcher.name), blaming():
+                        matches += matcher.score(heard, matcher.shortlist(heard, shelves))
+                if searching.is_settled(mode, matches):
                     break
+            else:  # the notes were needed, and some tracks have none yet
+                uncovered += self._index.fingerprints_only(only) * (matchers[-1].takes != "sounds")
 
             with entry.stage("results"):
-                hits = searching.hits(self._store, asked, matches, explain)
+                entry.note_strings(asking.strings(asked.query))
+                hits = searching.hits(self._store, asked.query, matches, explain)
+            mode = searching.mode_of(mode, asked.query, hits)
             return entry.finish(
-                searching.mode_of(mode, asked, hits), hits, len(self._index.uncovered)
+                mode, hits, uncovered, asking.heard(asked.query) if explain else None
             )
+
+    def scan(
+        self, recording: PathLike | BinaryIO, *, mode: str = "auto", where: str | None = None
+    ) -> Iterator[Played]:
+        """What plays when, each stretch as soon as it is over. A stream need not be seekable."""
+        from songsearch import scanning
+        from transcribe.audio import read_audio
+
+        if mode not in scanning.MODES:
+            raise SongsearchError(f"the mode must be one of {', '.join(scanning.MODES)}")
+        source = Path(recording) if isinstance(recording, str | os.PathLike) else recording
+        with blaming(source if isinstance(source, Path) else "the stream"):
+            blocks = read_audio(source, math.inf)
+            yield from scanning.scan(self._store, self._shelves(where), blocks, mode)
+
+    def versions(
+        self, where: str | None = None, *, progress: Progress = _quietly
+    ) -> list[list[Version]]:
+        """The works that have several renditions, each with its most central one first."""
+        from songsearch.renditions import works
+
+        return works(self._store, self._shelves(where)("harmony"), progress)
+
+    def versions_of(self, name: PathLike, *, where: str | None = None, top: int = 10) -> list[Hit]:
+        """The tracks that are most like another rendition of one in the catalogue."""
+        from songsearch.renditions import versions_of
+
+        track_id, only = self.track(name).id, self._selected(where)
+        self._index.refresh()
+        shelves = self._index.shelves("harmony", None if only is None else only | {track_id})
+        return versions_of(self._store, shelves, track_id, top)
+
+    def _shelves(self, where: str | None) -> "Callable[[str], list[Shelf]]":
+        self._index.refresh()
+        return partial(self._index.shelves, only=self._selected(where))
+
+    def _selected(self, where: str | None) -> Set[str] | None:
+        return None if where is None else self._selections.ids(where).keys()
 
     def patterns(
         self, *names: PathLike, where: str | None = None, length: int = 12, top: int = 10
@@ -134,7 +213,7 @@ class Library:
         """Phrases that recur in one track, or that several share. A file need not be added."""
         from songsearch import recurring
 
-        shelves, only = [], None if where is None else {track.id for track in self.tracks(where)}
+        shelves, only = [], self._selected(where)
         named: set[str] = set()
         for name in names:
             if os.path.isfile(name) and not tracks.tracks_under(self._store, name):
@@ -151,10 +230,10 @@ class Library:
         self,
         csv: PathLike,
         *,
-        progress: Callable[[int, int], None] = lambda done, total: None,
+        progress: Progress = _quietly,
         **options: Any,
     ) -> Evaluation:
-        """Search for each row of a `query,targets` CSV, with `search`'s options and no logging."""
+        """From a CSV of `query,targets`, with `search`'s options, or of `file,work`."""
         from songsearch.evaluation import evaluate
 
         return evaluate(self, Path(csv), options, progress)
@@ -163,6 +242,15 @@ class Library:
         """The catalogue, oldest first."""
         everything = map(Track.of, self._store.tracks())
         return everything if where is None else Where(where).select(everything)
+
+    def page(self, skip: int, count: int, where: str | None = None) -> tuple[list[Track], int]:
+        """Some of the tracks, and how many there are in all."""
+        if where is None:
+            return list(map(Track.of, islice(self._store.tracks(skip), count))), len(self)
+        ids = self._selections.ids(where)
+        documents = map(self._store.track, islice(ids, skip, skip + count))
+        found = (replace(Track.of(d), strings=None, sections=None) for d in documents if d)
+        return list(found), len(ids)
 
     def find(self, name: PathLike) -> list[Track]:
         """The track with an id or its start, or the tracks of a file or folder, gone or not."""
@@ -177,10 +265,25 @@ class Library:
             )
         return _existing(self._store.track(found[0].id), name)
 
-    def edit(self, name: PathLike, fields: Mapping[str, object]) -> Track:
-        """Set fields for good, whatever the file's tags say later. An empty value removes one."""
-        edits = tracks.edits_of(fields)
-        track_id = self.track(name).id
+    def notes(self, name: PathLike) -> "Transcribed":
+        """A track's stored notes and beats, which can be saved like a fresh transcription."""
+        from songsearch.transcription import stored_transcription
+
+        return stored_transcription(self._store, self.track(name))
+
+    def edit(
+        self, name: PathLike, fields: Mapping[str, object], *, ranges: PathLike | None = None
+    ) -> Track:
+        """Set fields for good, whatever the file's tags say later. An empty value removes one.
+
+        `ranges` is a cue sheet or CSV of the track's titled parts; "" takes them away.
+        """
+        edits, track = tracks.edits_of(fields), self.track(name)
+        track_id = track.id
+        if ranges is not None:
+            from songsearch.ranges import give_ranges
+
+            give_ranges(self._store, track, Path(ranges) if os.fspath(ranges) else None)
         edited = tracks.change_track(self._store, track_id, lambda t: {"edits": t["edits"] | edits})
         return _existing(edited, name)
 
@@ -196,11 +299,49 @@ class Library:
 
     def log_summary(self, since: datetime | None = None) -> Document:
         """Counts, the no-match rate, latency percentiles and the most-found tracks."""
-        return query_log.summarise(self.log(since))
+        return log_analysis.summarise(self._store, since and since.astimezone())
+
+    def unanswered(self, since: datetime | None = None) -> list[Document]:
+        """Groups of similar hums that found nothing: what the catalogue lacks."""
+        return log_analysis.unanswered_groups(self.log(since))
+
+    def feedback(self, query_id: str, track_id: str | None) -> None:
+        """Note which result of a logged search was the right one, or that none was."""
+        query_log.give_feedback(self._store, query_id, track_id)
 
     def prune_log(self, before: datetime) -> int:
         """Delete searches logged before a time, and return how many."""
         return self._store.prune_queries(before.astimezone())
+
+    def check(self, *, progress: Progress = _quietly) -> CheckReport:
+        """Read the whole catalogue and say what is wrong with it."""
+        return upkeep.check(self._store, progress)
+
+    def copy_to(self, db: PathLike, *, progress: Progress = _quietly) -> tuple[int, int]:
+        """Copy everything into a new database. Returns how many tracks and logged searches."""
+        with Library(db) as target:
+            return upkeep.copy(self._store, target._store, progress)
+
+    def reindex(
+        self,
+        *,
+        everything: bool = False,
+        jobs: int | None = None,
+        cluster: str | None = None,
+        patience: float | None = None,
+        progress: Progress = _quietly,
+    ) -> AddReport:
+        """Analyse again what is old, unfinished or damaged, and build the index anew."""
+        from songsearch.features import is_unfinished
+
+        workers = Workers(self._store, self._location, jobs, cluster, patience)
+        self._index.discard()
+        self._index.refresh()
+        ids = [track["id"] for track in self._store.tracks() if everything or is_unfinished(track)]
+        report = upkeep.reanalyse(workers, dict.fromkeys([*self._index.uncovered, *ids]), progress)
+        self._store.sweep()
+        self._index.refresh()
+        return report
 
 
 def _existing(track: Document | None, name: PathLike) -> Track:

@@ -11,21 +11,28 @@ from songsearch.tracks import clean_fields, folded
 logger = logging.getLogger("songsearch")
 
 
-def read_metadata(csv: Path, files: list[Path], errors: list[str]) -> dict[Path, dict[str, str]]:
-    """A row's `file` is a path from the CSV's folder, or a path's end; the suffix may go."""
-    by_path = {os.path.realpath(file): file for file in files}
-    by_name: dict[str, list[Path]] = defaultdict(list)
-    for file in files:
-        for name in {folded(file.name), folded(file.stem)}:
-            by_name[name].append(file)
+class FileNames:
+    def __init__(self, files: list[Path]) -> None:
+        self._by_path = {os.path.realpath(file): file for file in files}
+        self._by_name: dict[str, list[Path]] = defaultdict(list)
+        for file in files:
+            for name in {folded(file.name), folded(file.stem)}:
+                self._by_name[name].append(file)
 
+    def named(self, name: str, folder: Path) -> list[Path]:
+        """By a path from the folder, or a path's end; the suffix may go."""
+        name = name.replace("\\", "/").replace("\0", "")
+        exact = self._by_path.get(os.path.realpath(folder / name))
+        elsewhere = "/" in name and os.path.isfile(folder / name)  # a file not being added
+        return [exact] if exact else [] if elsewhere else _closest(name, self._by_name)
+
+
+def read_metadata(csv: Path, files: list[Path], errors: list[str]) -> dict[Path, dict[str, str]]:
+    names = FileNames(files)
     found: dict[Path, dict[str, str]] = {}
     unused = []
     for line, row in read_table(csv, ["file"]):
-        name = row.pop("file", "").replace("\\", "/").replace("\0", "")
-        exact = by_path.get(os.path.realpath(csv.parent / name))
-        elsewhere = "/" in name and os.path.isfile(csv.parent / name)  # a file not being added
-        named = [exact] if exact else [] if elsewhere else _closest(name, by_name)
+        named = names.named(name := row.pop("file", ""), csv.parent)
         fields = clean_fields(row)
         if not named:
             unused.append(f"line {line}: {name}")

@@ -1,13 +1,10 @@
-"""What is kept about each search, and what it adds up to. The audio is never kept."""
+"""What is kept about each search. The audio is never kept."""
 
 import logging
-import math
 import os
 import time
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 
 from db import Document, Store, StoreError
 from songsearch.errors import SongsearchError
@@ -15,8 +12,10 @@ from songsearch.results import CONFIDENT, Hit, SearchResult
 from songsearch.tracks import new_id, now, storable
 
 LOGGED_RESULTS, LOGGED_CHARACTERS = 20, 2000
-PERCENTILES = (50, 90, 99)
-MOST_FOUND = 10
+LOGGED_FIELDS = (
+    "id", "title", "artist", "kind", "score", "confidence", "start", "end", "section",
+    "transposition", "tempo_ratio", "matcher",
+)  # fmt: skip
 
 logger = logging.getLogger("songsearch")
 
@@ -26,7 +25,7 @@ class Entry:
         self._query, self._started = storable(query), time.perf_counter()
         self.document: Document = {
             "id": new_id() if logged else None,
-            "time": now(),
+            "time": (started := now()),
             "query": _plain(query),
             "mode": _plain(mode),
             "options": {name: _plain(value) for name, value in {"mode": mode, **options}.items()},
@@ -34,6 +33,11 @@ class Entry:
             "matched": False,
             "results": [],
             "error": None,
+            "day": f"{started:%Y-%m-%d}",
+            "outcome": "failed",
+            "found": None,
+            "feedback": None,
+            "chosen": None,
             "milliseconds": {},
         }
 
@@ -46,7 +50,8 @@ class Entry:
             self._timed(name, started)
 
     def _timed(self, name: str, started: float) -> None:
-        self.document["milliseconds"][name] = round(1000 * (time.perf_counter() - started), 2)
+        times = self.document["milliseconds"]
+        times[name] = round(times.get(name, 0) + 1000 * (time.perf_counter() - started), 2)
 
     def note_strings(self, strings: list[dict[str, str]]) -> None:
         self.document["strings"] = strings
@@ -55,17 +60,21 @@ class Entry:
         self._timed("total", self._started)
         self.document["error"] = _plain(str(error) or type(error).__name__)
 
-    def finish(self, mode: str, hits: list[Hit], uncovered: int) -> SearchResult:
+    def finish(
+        self, mode: str, hits: list[Hit], uncovered: int, heard: Document | None
+    ) -> SearchResult:
         self._timed("total", self._started)
         matched = bool(hits) and hits[0].confidence >= CONFIDENT
-        results = [asdict(hit) for hit in hits[:LOGGED_RESULTS]]
-        for result in results:
-            del result["alignment"]
-            result["path"] = _plain(result["path"])
+        results = [
+            {name: getattr(hit, name) for name in LOGGED_FIELDS} | {"path": _plain(hit.path)}
+            for hit in hits[:LOGGED_RESULTS]
+        ]
         self.document |= {"mode": mode, "matched": matched, "results": results}
+        self.document["outcome"] = "matched" if matched else "no match"
+        self.document["found"] = hits[0].id if matched else None
         milliseconds = self.document["milliseconds"]
         return SearchResult(
-            self._query, self.document["id"], mode, matched, hits, uncovered, milliseconds
+            self._query, self.document["id"], mode, matched, hits, uncovered, milliseconds, heard
         )
 
 
@@ -93,45 +102,18 @@ def entry(
     finally:
         try:
             if store:
-                store.log_query(record.document)
+                store.log_queries([record.document])
         except StoreError as error:  # a read-only catalogue can still answer
             logger.warning("the search was not logged: %s", error)
 
 
-def summarise(queries: Iterable[Document]) -> Document:
-    outcomes: Counter[str] = Counter()
-    modes: Counter[str] = Counter()
-    found: Counter[str] = Counter()
-    titles: dict[str, str] = {}
-    times: dict[str, list[float]] = defaultdict(list)
-    for query in queries:
-        outcomes[outcome(query)] += 1
-        if query["error"]:
-            continue
-        modes[query["mode"]] += 1
-        for stage, milliseconds in query["milliseconds"].items():
-            times[stage].append(milliseconds)
-        if query["matched"]:
-            best = query["results"][0]
-            found[best["id"]] += 1
-            titles.setdefault(best["id"], best["title"])
-    answered = outcomes["matched"] + outcomes["no match"]
-    return {
-        "queries": outcomes.total(),
-        "failed": outcomes["failed"],
-        "no_match_rate": outcomes["no match"] / answered if answered else None,
-        "modes": dict(modes),
-        "milliseconds": {stage: _percentiles(sorted(values)) for stage, values in times.items()},
-        "most_found": [
-            {"id": track, "title": titles[track], "count": count}
-            for track, count in found.most_common(MOST_FOUND)
-        ],
-    }
-
-
-def outcome(query: Document) -> str:
-    return "failed" if query["error"] else "matched" if query["matched"] else "no match"
-
-
-def _percentiles(ordered: list[float]) -> dict[str, float]:
-    return {f"p{p}": ordered[math.ceil(p / 100 * len(ordered)) - 1] for p in PERCENTILES}
+def give_feedback(store: Store, query_id: str, track_id: str | None) -> None:
+    if not (query := store.query(storable(query_id))):
+        raise SongsearchError(f"no logged search has the id {query_id}")
+    ids = [result["id"] for result in query["results"]]
+    if track_id is not None and track_id not in ids:
+        raise SongsearchError(
+            f"{track_id} is not among that search's first {LOGGED_RESULTS} results"
+        )
+    feedback = "none" if track_id is None else "first" if track_id == ids[0] else "later"
+    store.amend_query(query["id"], {"feedback": feedback, "chosen": track_id})

@@ -9,8 +9,8 @@ from songsearch.errors import blaming
 from songsearch.features import analyse, unpack
 from songsearch.results import Occurrence, Pattern, Track
 from symbolic_search.lines import PITCH, SPAN
-from symbolic_search.matching import Shelf
-from symbolic_search.melody_shortlist import index_lines
+from symbolic_search.matching import Shelf, shelf_of
+from symbolic_search.melody import MelodyMatcher
 from symbolic_search.patterns import find_patterns
 from transcribe.keys import note_name
 from transcribe.sources import list_pieces
@@ -24,7 +24,7 @@ def file_shelf(path: Path) -> Shelf:
         pieces = list_pieces(path)
         tracks = [unpack(analyse(path, piece).packed) for piece in pieces]
     names = [path.name + (f" ({piece.place})" if piece.place else "") for piece in pieces]
-    return Shelf(index_lines(tracks), np.array(names), np.ones(len(names), bool))
+    return shelf_of(MelodyMatcher(), dict(zip(names, tracks, strict=True)))
 
 
 def patterns(store: Store, shelves: list[Shelf], length: int, top: int) -> list[Pattern]:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from db import Document
 from songsearch.errors import SongsearchError
@@ -18,6 +18,28 @@ REAL_BYTES = {stored: real for real, stored in STORED_BYTES.items()}
 
 
 @dataclass(frozen=True)
+class Section:
+    start: float
+    end: float
+    label: str  # A, B, A'
+    name: str  # "second chorus", or "second B"
+    preview: bool  # the one that stands best for the whole
+
+
+@dataclass(frozen=True)
+class Range:
+    """A titled part of a long recording."""
+
+    start: float
+    end: float
+    title: str
+    artist: str | None
+
+
+Part = TypeVar("Part", Section, Range)
+
+
+@dataclass(frozen=True)
 class Track:
     id: str
     paths: list[str]  # everywhere it was seen, the latest first
@@ -26,7 +48,10 @@ class Track:
     duration: float
     added: datetime
     metadata: dict[str, str]
-    strings: list[dict[str, str]] | None = None  # one a melodic line; left out of listings
+    ranges: list[Range]
+    # Listings leave these two out.
+    strings: list[dict[str, str]] | None = None  # one a melodic line
+    sections: list[Section] | None = None
 
     @classmethod
     def of(cls, document: Document) -> "Track":
@@ -39,7 +64,9 @@ class Track:
             document["duration"],
             document["added"],
             document["metadata"],
+            _ranges(document),
             document.get("strings"),
+            [Section(**each) for each in document["sections"]] if "sections" in document else None,
         )
 
     @property
@@ -58,11 +85,44 @@ class Track:
         return self.metadata.get("artist") or self.metadata.get("composer")
 
     def to_json(self) -> dict[str, Any]:
-        fields = {"id": self.id, "path": self.path, "title": self.title, "artist": self.artist}
+        fields: Document = {name: getattr(self, name) for name in ("id", "path", "title", "artist")}
         fields |= vars(self) | {"added": self.added.isoformat()}
-        return {
-            key: value for key, value in fields.items() if key != "strings" or value is not None
-        }
+        fields |= {"ranges": list(map(vars, self.ranges))}
+        if self.sections is None:
+            del fields["strings"], fields["sections"]
+            return fields
+        return fields | {"sections": list(map(vars, self.sections))}
+
+    def range_at(self, start: float, end: float) -> Range | None:
+        return _most_of(self.ranges, start, end)
+
+    def section_at(self, start: float, end: float) -> Section | None:
+        return _most_of(self.sections or [], start, end)
+
+
+def _ranges(document: Document) -> list[Range]:
+    """Those that a person gave, or else a cue sheet's. One without an end runs to the next."""
+    given = document["ranges"].get("given") or document["ranges"].get("cue")
+    if not given:
+        return []
+    ends = [*(each["start"] for each in given[1:]), document["duration"]]
+    return [
+        Range(**each | {"end": each["end"] or end}) for each, end in zip(given, ends, strict=True)
+    ]
+
+
+def _most_of(parts: list[Part], start: float, end: float) -> Part | None:
+    def shared(part: Part) -> float:
+        return min(part.end, max(end, start + 0.01)) - max(part.start, start)
+
+    return max((part for part in parts if shared(part) > 0), key=shared, default=None)
+
+
+@dataclass(frozen=True)
+class Place:
+    start: float
+    section: str | None
+    range: Range | None
 
 
 @dataclass(frozen=True)
@@ -80,6 +140,9 @@ class Hit:
     transposition: float | None
     tempo_ratio: float | None
     matcher: str
+    section_name: str | None = None
+    range: Range | None = None
+    elsewhere: list[Place] = field(default_factory=list)  # where else in the track the query is
     alignment: list[dict[str, Any]] | None = None
 
 
@@ -90,8 +153,9 @@ class SearchResult:
     mode: str
     matched: bool
     results: list[Hit]
-    uncovered: int = 0  # tracks whose stored analysis could not be read
+    uncovered: int = 0  # tracks with a damaged analysis, or without the part that was needed
     milliseconds: dict[str, float] = field(default_factory=dict)
+    heard: dict[str, list[Any]] | None = None  # with `explain`: the query's notes and pitch
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -123,6 +187,52 @@ class Pattern:
     occurrences: list[Occurrence]
 
 
+@dataclass(frozen=True)
+class Played:
+    """A stretch of a scanned recording. In an unknown one, all but the times are None."""
+
+    start: float
+    end: float
+    id: str | None = None
+    path: str | None = None
+    title: str | None = None
+    artist: str | None = None
+    kind: str | None = None
+    confidence: float | None = None
+    track_start: float | None = None  # the second of the track at which the stretch starts
+    range: Range | None = None
+    transposition: float | None = None
+    tempo_ratio: float | None = None
+
+
+@dataclass(frozen=True)
+class Version:
+    id: str
+    path: str | None
+    title: str | None
+    artist: str | None
+    centrality: float  # the mean confidence with which the others of its work find it
+    central: bool
+
+
+@dataclass(frozen=True)
+class Duplicate:
+    """A new recording whose sound the catalogue had already, in another encoding."""
+
+    id: str
+    path: str | None
+    same_as: str
+    same_as_path: str | None
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    tracks: int
+    problems: list[str]
+    unfinished: int  # tracks that have fingerprints only, or an older analysis
+    offline: int  # tracks whose file is not there now
+
+
 @dataclass
 class AddReport:
     """Counts are of tracks, but `ignored` counts files that are not music."""
@@ -133,10 +243,12 @@ class AddReport:
     unchanged: int = 0
     ignored: int = 0
     errors: list[str] = field(default_factory=list)
+    duplicates: list[Duplicate] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)  # of the added tracks
 
     def include(self, other: "AddReport") -> None:
         for name, value in vars(other).items():
-            setattr(self, name, getattr(self, name) + value)
+            vars(self)[name] += value
 
 
 @dataclass(frozen=True)

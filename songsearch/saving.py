@@ -24,7 +24,7 @@ def check_output(path: Path, formats: Sequence[str], overwrite: bool) -> str:
     return format_of(path.suffix, formats)
 
 
-def save_whole(path: Path, write: Callable[[Path], None]) -> None:
+def save_whole(path: Path, write: Callable[[Path], object]) -> None:
     partial = path.with_name(f".{secrets.token_hex(4)}.partial{path.suffix.lower()}")
     with blaming(path):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from db import Store
-from songsearch.results import CONFIDENT, Hit, Track
+from songsearch.results import CONFIDENT, Hit, Place, Track
 from symbolic_search.matchers import MATCHERS, MODES
-from symbolic_search.matching import Match, Matcher, Query, best_per_track
+from symbolic_search.matching import Match, Matcher, Query, fused
 from symbolic_search.weights import parse_weights
 
-MOST_RESULTS = 10_000
+MOST_RESULTS, MOST_PLACES = 10_000, 200
 
 
 def choose_matchers(mode: str, using: Sequence[str] | str | None) -> list[Matcher]:
@@ -31,32 +31,49 @@ def settings(top: int, weights: str | None, strict: bool) -> dict[str, Any]:
     return {"top": top, "weights": parse_weights(weights or ""), "strict": strict}
 
 
-def is_settled(matches: list[Match]) -> bool:
+def is_settled(mode: str, matches: list[Match]) -> bool:
     """Once the very recording is found, there is no need to look for the piece."""
-    return any(match.kind == "recording" and match.confidence >= CONFIDENT for match in matches)
+    return mode != "version" and any(
+        match.kind == "recording" and match.confidence >= CONFIDENT for match in fused(matches)
+    )
 
 
 def hits(store: Store, query: Query, matches: list[Match], explain: bool) -> list[Hit]:
     found = []
-    for match in best_per_track(matches)[: query.top]:
+    for match in fused(matches)[: query.top]:
         if document := store.track(match.track_id):
-            track = Track.of(document)
             steps = MATCHERS[match.matcher].explain(query, match) if explain else None
-            found.append(
-                Hit(
-                    track.id, track.path, track.title, track.artist, match.kind,
-                    score=round(match.score, 3),
-                    confidence=round(match.confidence, 4),
-                    start=round(match.start, 3),
-                    end=round(min(match.end, track.duration), 3),
-                    section=None,
-                    transposition=_rounded(match.transposition, 2),
-                    tempo_ratio=_rounded(match.tempo_ratio, 3),
-                    matcher=match.matcher,
-                    alignment=None if steps is None else [asdict(step) for step in steps],
-                )
-            )  # fmt: skip
+            alignment = None if steps is None else [asdict(step) for step in steps]
+            found.append(replace(hit_of(Track.of(document), match), alignment=alignment))
     return found
+
+
+def hit_of(track: Track, match: Match) -> Hit:
+    start = min(match.start, track.duration)
+    end = min(max(match.end, start), track.duration)
+    section, starts, elsewhere = track.section_at(start, end), [start], []
+    for other in sorted(match.elsewhere)[:MOST_PLACES]:
+        if all(abs(other - known) > max(end - start, 2) / 2 for known in starts):
+            starts.append(other)
+            span = other, other + end - start
+            there = track.section_at(*span)
+            elsewhere.append(
+                Place(round(other, 3), there.label if there else None, track.range_at(*span))
+            )
+    return Hit(
+        track.id, track.path, track.title, track.artist, match.kind,
+        score=round(match.score, 3),
+        confidence=round(match.confidence, 4),
+        start=round(start, 3),
+        end=round(end, 3),
+        section=section.label if section else None,
+        transposition=_rounded(match.transposition, 2),
+        tempo_ratio=_rounded(match.tempo_ratio, 3),
+        matcher=match.matcher,
+        section_name=section.name if section else None,
+        range=track.range_at(start, end),
+        elsewhere=elsewhere,
+    )  # fmt: skip
 
 
 def mode_of(mode: str, query: Query, found: list[Hit]) -> str:
@@ -65,11 +82,10 @@ def mode_of(mode: str, query: Query, found: list[Hit]) -> str:
         return mode
     if found and found[0].kind == "recording" and found[0].confidence >= CONFIDENT:
         return "clip"
-    if query.is_one_voice or not len(query.notes):
+    if query.is_one_voice or (query.melodies and not len(query.notes)):
         return "hum"
-    return (
-        "clip" if query.is_recording and (not found or found[0].kind == "recording") else "version"
-    )
+    is_piece = bool(found) and found[0].kind == "piece" and found[0].matcher != "notes"
+    return "version" if is_piece or not query.is_recording else "clip"
 
 
 def _rounded(value: float | None, digits: int) -> float | None:

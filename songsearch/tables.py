@@ -16,8 +16,8 @@ HEADER_WITHIN = 50  # lines; a title or notes may stand above it
 Row = dict[str, str]
 
 
-def read_table(path: Path, required: list[str]) -> list[tuple[int, Row]]:
-    """Each row with its line number. The header is the first line that has the required columns."""
+def read_table(path: Path, *headers: list[str]) -> list[tuple[int, Row]]:
+    """Each row with its line number. The header is the first line with one set of columns."""
     with blaming(path):
         if path.stat().st_size > MOST_BYTES:
             raise ValueError(f"larger than the limit of {MOST_BYTES >> 20} MB")
@@ -26,9 +26,9 @@ def read_table(path: Path, required: list[str]) -> list[tuple[int, Row]]:
     for above, line in enumerate(lines[:HEADER_WITHIN]):
         for separator in SEPARATORS:
             names = [field_name(name) for name in line.split(separator)]
-            if set(required) <= set(names):
+            if any(set(required) <= set(names) for required in headers):
                 return _rows(path, lines[above:], separator, above)
-    wanted = " and ".join(f"a {name!r}" for name in required)
+    wanted = ", or ".join(" and ".join(f"a {name!r}" for name in names) for names in headers)
     raise SongsearchError(f"{path}: no header line with {wanted} column; is it saved as CSV?")
 
 

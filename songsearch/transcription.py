@@ -1,12 +1,15 @@
 """Transcribe a recording, with no database."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from db import Store
 from songsearch.errors import SongsearchError, blaming
+from songsearch.results import Track
 from songsearch.saving import PICTURES, check_output, save_whole
 
 if TYPE_CHECKING:
@@ -40,6 +43,19 @@ class Transcribed:
 
         writer = WRITERS[check_output(Path(path), FORMATS, overwrite)]
         save_whole(Path(path), partial(writer, self._heard))
+
+
+def stored_transcription(store: Store, track: Track) -> Transcribed:
+    from songsearch.features import UNPACK_ERRORS, unpack_music
+    from transcribe.analysis import Transcription
+
+    with suppress(*UNPACK_ERRORS):
+        document = store.track(track.id) or {}
+        for _, packed in store.features([document["stamp"]]):
+            music = replace(unpack_music(packed), tags={"title": track.title or track.id})
+            model = document["analysis"]["model"] or "score"
+            return Transcribed(Transcription(model, music, track.duration))
+    raise SongsearchError(f"{track.id}: its analysis is damaged: run `db reindex`")
 
 
 def transcribe(audio: str | os.PathLike[str], *, model: str = "auto") -> Transcribed:

@@ -22,6 +22,7 @@ class Job:
     metadata: dict[str, str] = field(default_factory=dict)
     links_only: bool = False  # note where known content is, and analyse nothing
     damaged: frozenset[str] = frozenset()  # the ids of tracks to analyse again
+    fingerprints_only: bool = False
 
 
 def file_state(path: Path) -> Document:

@@ -6,8 +6,9 @@ A line is a float32 array with a row a note and the columns named below.
 import numpy as np
 
 from transcribe.beats import Beats
+from transcribe.harmony import written_harmony
 from transcribe.keys import MAJOR_PROFILE
-from transcribe.notes import Floats, Notes
+from transcribe.notes import Floats, Notes, make_notes
 
 ONSET, PITCH, SPAN, LENGTH, ACCENT, DEGREE, SALIENCE, OPENING, CERTAINTY = range(9)
 COLUMNS = 9
@@ -15,6 +16,7 @@ UNKNOWN = -1.0  # the accent of a note whose beat is not known
 CHORD_SECONDS = 0.04  # onsets closer than this are one chord
 LONGEST_SPAN = 5.0  # in the line's usual notes: nobody hums a long rest in full
 FEWEST_NOTES = 3
+LONGEST_PAUSE = 600  # seconds
 SOUND_EFFECTS = 120  # General MIDI programs from here on have no tune
 # A minor key counts as its relative major.
 KEY_PROFILES = np.array([np.roll(MAJOR_PROFILE, tonic) for tonic in range(12)])
@@ -97,6 +99,22 @@ def _degrees(pitch: Floats, weight: Floats) -> Floats:
     tuned = pitch - np.angle(np.sum(weight * np.exp(2j * np.pi * pitch))) / (2 * np.pi)
     heard = np.bincount(np.round(tuned).astype(int) % 12, weight, 12)
     return (tuned - np.argmax(KEY_PROFILES @ heard)) % 12
+
+
+def main_line(lines: list[Floats]) -> Notes:
+    """The notes of the line that is most like a whole melody."""
+    if not lines:
+        return make_notes()
+    line = max(lines, key=lambda line: tunefulness(line) * len(line) ** 0.3)
+    return make_notes(line[:, ONSET], line[:, ONSET] + line[:, LENGTH], line[:, PITCH])
+
+
+def score_harmony(notes: Notes, lines: list[Floats]) -> Floats:
+    """Damage can put a stray note hours after the rest, so a very long pause ends the piece."""
+    pause = np.flatnonzero(np.diff(notes["onset"]) > LONGEST_PAUSE)
+    end = notes["onset"][pause[0]] if len(pause) else np.inf
+    lead = main_line(lines)
+    return written_harmony(notes[notes["onset"] <= end], lead[lead["onset"] <= end])
 
 
 def tunefulness(line: Floats) -> float:

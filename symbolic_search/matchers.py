@@ -1,20 +1,25 @@
 """Every matcher, and the order in which each mode tries them: the cheapest first."""
 
+from symbolic_search.fingerprints import FingerprintMatcher
 from symbolic_search.matching import Matcher
 from symbolic_search.melody import MelodyMatcher
 from symbolic_search.note_groups import NoteGroupMatcher
+from symbolic_search.versions import VersionMatcher
 
 MATCHERS: dict[str, Matcher] = {
     matcher.name: matcher
     for matcher in (
+        FingerprintMatcher("fingerprint", any_speed=False),
+        FingerprintMatcher("stretched", any_speed=True),
         NoteGroupMatcher("notes", any_key_and_tempo=False),
+        VersionMatcher(),
         NoteGroupMatcher("passages", any_key_and_tempo=True),
         MelodyMatcher(),
     )
 }
 MODES = {
-    "auto": ("notes", "passages", "melody"),
-    "clip": ("notes",),
-    "version": ("passages", "melody"),
+    "auto": tuple(MATCHERS),
+    "clip": ("fingerprint", "stretched", "notes"),
+    "version": ("fingerprint", "harmony", "passages", "melody"),
     "hum": ("melody",),
 }

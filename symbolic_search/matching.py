@@ -1,14 +1,17 @@
 """The one shape that every kind of search has: index, shortlist, score, explain."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from symbolic_search.weights import Weights
+from transcribe.harmony import no_harmony
+from transcribe.landmarks import Landmarks, no_landmarks
 from transcribe.notes import Floats, Notes, make_notes
 
+SAME_PLACE = 1.0  # seconds
 Arrays = dict[str, NDArray[Any]]
 
 
@@ -19,6 +22,16 @@ class Symbols:
     notes: Notes
     lines: list[Floats]  # see symbolic_search.lines
     is_recording: bool
+    landmarks: Landmarks = field(default_factory=no_landmarks)
+    harmony: Floats = field(default_factory=no_harmony)
+
+
+@dataclass(frozen=True)
+class Sound:
+    """Up to 16 seconds of a query, as transcribe.landmarks pictures them."""
+
+    picture: Floats
+    start: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -36,10 +49,14 @@ class Melody:
 class Query:
     melodies: tuple[Melody, ...] = ()
     notes: Notes = field(default_factory=make_notes)
+    sounds: tuple[Sound, ...] = ()
+    harmony: Floats = field(default_factory=no_harmony)
+    duration: float = 0.0
     is_recording: bool = False
     is_one_voice: bool = False
     weights: Weights = field(default_factory=Weights)
     strict: bool = False
+    thorough: bool = True  # False where a faint match is not worth looking for
     top: int = 10  # matchers keep at least this many tracks in the running
 
 
@@ -73,14 +90,16 @@ class Match:
     transposition: float | None  # None when the query has no pitches
     tempo_ratio: float | None  # None when the query has no rhythm
     evidence: Any = None  # whatever the matcher needs to explain it
+    elsewhere: tuple[float, ...] = ()  # other starts in the track; may repeat `start`
 
 
 class Matcher(Protocol):
     name: str
     index_name: str  # matchers with the same one share their arrays
-    takes_melodies: bool  # or else the query's notes
+    takes: str  # the field of a query that it reads
 
-    def index(self, tracks: list[Symbols]) -> Arrays: ...
+    def index(self, tracks: list[Symbols]) -> Arrays:
+        """With "holds": whether it has anything of each track."""
 
     def shortlist(self, query: Query, shelves: list[Shelf]) -> Any: ...
 
@@ -89,12 +108,31 @@ class Matcher(Protocol):
     def explain(self, query: Query, match: Match) -> list[Step]: ...
 
 
-def best_per_track(matches: list[Match]) -> list[Match]:
-    """Matchers score on different scales, but their confidences are all probabilities."""
+def shelf_of(matcher: Matcher, tracks: dict[str, Symbols]) -> Shelf:
+    """For tracks that are in no index."""
+    arrays = matcher.index(list(tracks.values()))
+    return Shelf(arrays, np.array(list(tracks)), arrays["holds"])
+
+
+def fused(matches: list[Match]) -> list[Match]:
+    """The best match of each track, best first.
+
+    Matchers score on different scales, but their confidences are all probabilities. Where the
+    sound and the notes point to one second of one track, only both could be wrong.
+    """
     best: dict[str, Match] = {}
-    for match in sorted(matches, key=lambda match: (-match.confidence, -match.score)):
-        best.setdefault(match.track_id, match)
-    return list(best.values())
+    for match in sorted(matches, key=_rank):
+        first = best.setdefault(match.track_id, match)
+        if first.kind != match.kind and abs(first.start - match.start) < SAME_PLACE:
+            sound = first if first.kind == "recording" else match
+            both = 1 - (1 - first.confidence) * (1 - match.confidence)
+            kept = sound if sound.confidence >= 0.5 else first
+            best[match.track_id] = replace(kept, confidence=both)
+    return sorted(best.values(), key=_rank)
+
+
+def _rank(match: Match) -> tuple[float, float]:
+    return -match.confidence, -match.score
 
 
 def starts_of(sizes: list[int]) -> NDArray[np.int64]:

@@ -20,6 +20,7 @@ from symbolic_search.melody_shortlist import (
     SHARE,
     Shortlist,
     index_lines,
+    recurrences,
     shortlist,
     start_weights,
 )
@@ -47,7 +48,7 @@ class Ranking:
 
 class MelodyMatcher:
     name = index_name = "melody"
-    takes_melodies = True
+    takes = "melodies"
 
     def index(self, tracks: list[Symbols]) -> Arrays:
         return index_lines(tracks)
@@ -72,7 +73,8 @@ class MelodyMatcher:
                 ranking.windows, ranking.reports, ranking.scores, sure, strict=True
             ):
                 start, stop, end = found.windows[row]
-                first, last = found.notes[start + report[[edit.FIRST, edit.LAST]].astype(int)]
+                sung = found.notes[start:][int(report[edit.FIRST]) : int(report[edit.LAST]) + 1]
+                first, last = sung[0], sung[-1]
                 matches.append(
                     Match(
                         str(found.track_ids[row]), self.name, "piece", float(score),
@@ -82,6 +84,7 @@ class MelodyMatcher:
                         transposition=float(report[edit.KEY]) if melody.has_intervals else None,
                         tempo_ratio=float(report[edit.TEMPO]) if melody.has_rhythm else None,
                         evidence=(melody, found.notes[start:stop], end - start),
+                        elsewhere=recurrences(found, row, sung) if confidence > 0.3 else (),
                     )
                 )  # fmt: skip
         return matches

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from symbolic_search import rabin_karp
 from symbolic_search.fitted import FITTED
-from symbolic_search.lines import COLUMNS, FEWEST_NOTES, OPENING, tunefulness
+from symbolic_search.lines import COLUMNS, FEWEST_NOTES, ONSET, OPENING, tunefulness
 from symbolic_search.matching import Arrays, Melody, Query, Shelf, Symbols, starts_of
 from symbolic_search.scan import OPENING_STEPS, ScanCosts, best_of_each, scan
 from symbolic_search.strings import FINENESS, fine_steps, intervals, merge_repeats
@@ -17,6 +18,7 @@ from transcribe.notes import Floats, Ints
 SURVIVORS = 120  # lines from each scan
 SEEDS, COMMON_GRAM = 20, 2000  # lines from hashing; occurrences beyond which a gram is no clue
 LINE_BREAK = 127  # an interval that no query has, so that no gram spans two lines
+NEARLY = 0.85  # of its intervals, which a passage shares with a repeat
 CONTEXT = 8  # notes around a place that its alignment may use
 
 
@@ -29,6 +31,7 @@ class Shortlist:
     lines: Floats  # for each window, its row of the index's "lines"
     skipped: Ints  # notes of its line before each window
     searched: int  # notes in all the lines searched
+    shelves: list[Shelf]
 
 
 TRACK, SHARE, TUNEFULNESS, OPENINGS, RECORDED = range(5)  # the columns of "lines"
@@ -56,6 +59,7 @@ def index_lines(tracks: list[Symbols]) -> Arrays:
     )
     openings = (OPENING_STEPS * notes[:, OPENING]).astype(np.int8)
     return {
+        "holds": np.array([bool(track.lines) for track in tracks]),
         "lines": np.array(about, np.float32).reshape(-1, 5),
         "notes": notes,
         "symbols": symbols,
@@ -128,7 +132,20 @@ def shortlist(melody: Melody, shelves: list[Shelf], weights: Weights, query: Que
     lengths = (np.diff(shelf.arrays["plain.starts"]) for shelf in shelves)
     searched = sum(int(length @ on) for length, on in zip(lengths, wanted, strict=True))
     windows = np.column_stack([edges[:-1], edges[1:], edges[:-1] + ends])
-    return Shortlist(melody, notes, windows, ids, lines, skipped, searched)
+    return Shortlist(melody, notes, windows, ids, lines, skipped, searched, shelves)
+
+
+def recurrences(found: Shortlist, window: int, passage: Floats) -> tuple[float, ...]:
+    """The seconds at which a window's track has nearly the intervals of a passage."""
+    track, pattern = int(found.lines[window, TRACK]), intervals(passage)
+    name = found.track_ids[window]
+    shelf = next(s for s in found.shelves if name in s.ids[track:][:1] and s.wanted[track])
+    lines = np.searchsorted(shelf.arrays["lines"][:, TRACK], [track, track + 1])
+    first, last = shelf.arrays["plain.starts"][lines]
+    windows = sliding_window_view(shelf.arrays["symbols"][first:last], len(pattern) + 1)[:, 1:]
+    same = (windows == pattern).sum(axis=1) >= NEARLY * len(pattern)
+    same &= (windows != LINE_BREAK).all(axis=1)
+    return tuple(shelf.arrays["notes"][first + np.flatnonzero(same), ONSET].tolist())
 
 
 def passages(shelf: Shelf, rows: Ints, ends: Ints, before: int, after: int) -> Passages:

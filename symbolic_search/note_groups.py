@@ -2,7 +2,7 @@
 
 Every note anchors several triplets, so a missing note loses only some of them. A key holds the two
 intervals and the time ratio in its high bits, and the anchor's pitch and the triplet's length in
-its low bits: one sorted table serves a search for this very sound and one in any key and tempo.
+its low bits: one sorted table serves a search for these very notes and one in any key and tempo.
 """
 
 from dataclasses import dataclass, replace
@@ -29,7 +29,6 @@ FEWEST_VOTES = 2
 @dataclass(frozen=True)
 class Candidate:
     track_id: str
-    is_recording: bool
     notes: Floats  # the track's, as rows (onset, pitch)
     transposition: int
     tempo: float
@@ -78,7 +77,7 @@ def _with_ratio(keys: Ints, ratio: Floats) -> Ints:
 
 
 class NoteGroupMatcher:
-    index_name, takes_melodies = "groups", False
+    index_name, takes = "groups", "notes"
 
     def __init__(self, name: str, *, any_key_and_tempo: bool) -> None:
         self.name, self.loose = name, any_key_and_tempo
@@ -105,7 +104,7 @@ class NoteGroupMatcher:
             "anchors": table.astype(np.int32),
             "notes": np.concatenate(notes),
             "starts": starts,
-            "recorded": np.array([track.is_recording for track in tracks]),
+            "holds": np.diff(starts) > 0,
         }
 
     def _heard(self, query: Query) -> Floats:
@@ -162,7 +161,6 @@ class NoteGroupMatcher:
             candidates.append(
                 Candidate(
                     str(shelf.ids[number]),
-                    bool(arrays["recorded"][number]),
                     arrays["notes"][arrays["starts"][number] : arrays["starts"][number + 1]],
                     int(shift[voters[0]]),
                     float(2 ** (pace[voters].mean() / LENGTH_BINS)),
@@ -230,7 +228,7 @@ class NoteGroupMatcher:
             Match(
                 fit.candidate.track_id,
                 self.name,
-                kind="recording" if self._same_sound(query, fit) else "piece",
+                kind="piece",
                 score=float(fit.surprise),
                 confidence=float(confidence),
                 start=max(0.0, fit.offset + fit.tempo * (0 if query.is_recording else first)),
@@ -243,9 +241,6 @@ class NoteGroupMatcher:
                 fits, confidences(f"{self.name}_confidence", features), strict=True
             )
         ]
-
-    def _same_sound(self, query: Query, fit: Fit) -> bool:
-        return query.is_recording and fit.candidate.is_recording and not self.loose
 
     def explain(self, query: Query, match: Match) -> list[Step]:
         fit: Fit = match.evidence

@@ -2,13 +2,14 @@
 
 import random
 import sqlite3
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 import pymongo
 import pytest
 
 from db import StoreError, open_store
-from db.store import CHECKSUM_MODULUS
+from db.store import CHECKSUM_MODULUS, DETAILS, TALLIED
 from tests.conftest import free_port
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -25,14 +26,20 @@ def track(number, **fields):
     return {
         "id": f"id{number}", "content_hash": f"hash{number}", "stamp": (1 << 62) + number,
         "revision": 0, "added": START + timedelta(seconds=number),
-        "strings": [{"intervals": "+2 0"}], "metadata": {"title": "Für $Elise"}, **fields,
+        "strings": [{"intervals": "+2 0"}], "sections": [],
+        "metadata": {"title": "Für $Elise"}, **fields,
     }  # fmt: skip
+
+
+def query(number, time, **fields):
+    counted = {"mode": "hum", "outcome": "no match", "feedback": None, "found": None}
+    return {"id": f"q{number:03}", "time": time, "day": f"{time:%Y-%m-%d}", **counted, **fields}
 
 
 def test_a_track_comes_back_as_it_went_in(store):
     assert store.insert_track(track(1), b"notes")
     assert store.track("id1") == store.track_with_content("hash1") == track(1)
-    assert list(store.tracks()) == [{k: v for k, v in track(1).items() if k != "strings"}]
+    assert list(store.tracks()) == [{k: v for k, v in track(1).items() if k not in DETAILS}]
     assert store.track("other") is None
 
 
@@ -91,13 +98,43 @@ def test_sightings_replace_each_other(store):
 
 
 def test_queries_come_newest_first_and_are_pruned(store):
-    queries = [{"id": f"q{i:03}", "time": START + timedelta(seconds=i // 2)} for i in range(600)]
-    for query in queries:
-        store.log_query(query)
+    queries = [query(i, START + timedelta(seconds=i // 2)) for i in range(600)]
+    store.log_queries(queries[:400])
+    store.log_queries(queries[300:])
     assert list(store.queries()) == queries[::-1]
     assert list(store.queries(queries[590]["time"])) == queries[:589:-1]
     assert store.prune_queries(queries[10]["time"]) == 10
     assert list(store.queries()) == queries[:9:-1]
+
+
+def test_queries_are_counted_as_python_counts_them(store):
+    rng, since = random.Random(2), START + timedelta(hours=30)
+    queries = [
+        query(
+            i, START + timedelta(hours=i / 2), mode=rng.choice(["hum", "$clip"]),
+            found=rng.choice([None, "a", "b", "b"]),
+        )
+        for i in range(200)
+    ]  # fmt: skip
+    store.log_queries(queries)
+    store.amend_query("q150", {"feedback": "first"})
+    queries[150]["feedback"] = "first"
+    assert (store.query("q150"), store.query("none")) == (queries[150], None)
+    for start, some in ((None, queries), (since, queries[60:])):
+        tally = {tuple(row[f] for f in TALLIED): row["count"] for row in store.tally_queries(start)}
+        assert tally == Counter(tuple(each[f] for f in TALLIED) for each in some)
+        assert (
+            store.most_found(5, start)
+            == Counter(q["found"] for q in some if q["found"]).most_common()
+        )
+
+
+def test_tracks_are_paged_and_their_revisions_summed(store):
+    for number in range(5):
+        store.insert_track(track(number), b"")
+    store.update_track(track(3))
+    assert [each["id"] for each in store.tracks(3)] == ["id3", "id4"]
+    assert (store.revisions(), store.damage(), store.sweep()) == (1, [], 0)
 
 
 def test_a_newer_format_is_refused(location, store):

@@ -1,6 +1,7 @@
 """A recording's whole analysis: which transcriber fits it, and what that one hears."""
 
 from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,7 @@ from transcribe.audio import read_audio
 from transcribe.beats import Music
 from transcribe.counting import count_beats
 from transcribe.instruments import VOICE
-from transcribe.notes import join_notes
+from transcribe.notes import Floats, join_notes
 from transcribe.pitch_track import TRACK_RATE, track_pitch
 from transcribe.polyphonic import Polyphony, transcribe_polyphony
 from transcribe.rhythm import RhythmListener
@@ -36,8 +37,10 @@ class Transcription:
         return replace(self.music, notes=resolve_tuning(notes) if self.voice else notes)
 
 
-def transcribe_audio(path: Path, model: str = "auto") -> Transcription:
-    """`model` is auto, poly, melody, drums or mono."""
+def transcribe_audio(
+    path: Path, model: str = "auto", tap: Callable[[Iterator[Floats]], Iterator[Floats]] = iter
+) -> Transcription:
+    """`model` is auto, poly, melody, drums or mono. `tap` sees what the pitched network hears."""
     rhythm = RhythmListener()
     if model == "mono":
         return _one_voice(path, None)
@@ -46,7 +49,7 @@ def transcribe_audio(path: Path, model: str = "auto") -> Transcription:
         music = Music(rhythm.drums(surely_there=True), rhythm.beats())
         return Transcription(model, music, rhythm.duration)
 
-    heard = transcribe_polyphony(read_audio(path), rhythm)
+    heard = transcribe_polyphony(tap(read_audio(path)), rhythm)
     notes = heard.lead if model == "melody" else heard.notes
     if model == "auto":
         drums = rhythm.drums()

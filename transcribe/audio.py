@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import groupby
 from pathlib import Path
+from typing import BinaryIO
 
 import av
 import numpy as np
@@ -24,12 +25,12 @@ TECHNICAL_TAGS = {
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[InputContainer]:
+def _opened(source: Path | BinaryIO) -> Iterator[InputContainer]:
     # With no protocol allowed, a playlist cannot make FFmpeg open another file or a URL.
     options = {"protocol_whitelist": "none"}
     try:
         with (
-            path.open("rb") as file,
+            source.open("rb") if isinstance(source, Path) else nullcontext(source) as file,
             av.open(file, "r", options=options) as container,
         ):
             if not container.streams.audio or container.streams.audio[0].codec_context is None:
@@ -49,9 +50,12 @@ def identify_audio(path: Path) -> tuple[str, dict[str, str]]:
     with _opened(path) as container:
         stream = container.streams.audio[0]
         digest = hashlib.sha256(f"{stream.sample_rate} {stream.channels}".encode())
+        ticks, most = 0, MAX_HOURS * 3600 / (stream.time_base or 1)
         for packet in _packets(container):
             if packet.size:
                 digest.update(packet)
+            if (ticks := ticks + (packet.duration or 0)) > most:  # known without decoding
+                raise UnreadableError(_too_long(MAX_HOURS * 3600))
         tags = {**stream.metadata, **container.metadata}
     return digest.hexdigest(), {
         name: value.encode(errors="surrogateescape").decode(errors="replace")
@@ -60,18 +64,23 @@ def identify_audio(path: Path) -> tuple[str, dict[str, str]]:
     }
 
 
-def read_audio(path: Path) -> Iterator[Floats]:
+def _too_long(limit: float) -> str:
+    size, unit = (limit / 3600, "hours") if limit > 3600 else (limit / 60, "minutes")
+    return f"longer than the limit of {size:g} {unit}"
+
+
+def read_audio(source: Path | BinaryIO, most_seconds: float = MAX_HOURS * 3600) -> Iterator[Floats]:
     """Blocks of mono samples at SAMPLE_RATE."""
     total = 0
-    with _opened(path) as container:
+    with _opened(source) as container:
         # Files joined end to end may change rate or channels midway.
         for _, frames in groupby(
             _frames(container), lambda f: (f.sample_rate, f.layout.nb_channels, f.format.name)
         ):
             for block in _mixed_down(_resampled(frames)):
                 total += len(block)
-                if total > MAX_HOURS * 3600 * SAMPLE_RATE:
-                    raise UnreadableError(f"longer than the limit of {MAX_HOURS} hours")
+                if total > most_seconds * SAMPLE_RATE:
+                    raise UnreadableError(_too_long(most_seconds))
                 yield block
     if not total:
         raise UnreadableError("has no sound in it")

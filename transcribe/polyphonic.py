@@ -4,14 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
+from transcribe import harmony
 from transcribe.chunks import Chunk, chunks
 from transcribe.heads import FIRST_FAMILY, FRAME, KEYS, LEAD, OFFSET, ONSET, VELOCITY
 from transcribe.instruments import FAMILIES
 from transcribe.lead import follow_lead, lead_notes
 from transcribe.notes import Floats, Ints, Notes, make_notes
 from transcribe.orchestration import assign_families
-from transcribe.rhythm import RhythmListener
+from transcribe.rhythm import RhythmListener, reduced
 from transcribe.runtime import peak_offsets, peaks, run_network, sigmoid
 from transcribe.spectrum import FRAME_RATE, LOWEST_PITCH, spectrogram_blocks
 
@@ -38,6 +40,8 @@ class Polyphony:
     singing: Notes  # the melody if only a voice can have it
     accompaniment: float  # how much sounds besides the strongest note, as a share of it
     duration: float
+    harmony: Floats
+    activity: NDArray[np.uint8]  # as transcribe.bars takes it
 
     @property
     def main_program(self) -> int:
@@ -48,7 +52,7 @@ class Polyphony:
 def transcribe_polyphony(
     blocks: Iterable[Floats], rhythm: RhythmListener | None = None
 ) -> Polyphony:
-    """Only events and a few bytes a frame are kept, so length costs little memory."""
+    """Only events and a coarse picture are kept, so length costs little memory."""
     pictures = spectrogram_blocks(blocks)
     windows = chunks(rhythm.tap(pictures) if rhythm else pictures, WINDOW, MARGIN)
     return decode((window, window_logits(window)) for window in windows)
@@ -60,7 +64,9 @@ def window_logits(window: Chunk) -> Floats:
 
 def decode(windows: Iterable[tuple[Chunk, Floats]]) -> Polyphony:
     found = [_read_window(window, logits) for window, logits in windows]
-    starts, stops, lead, crowding = (np.concatenate(column) for column in zip(*found, strict=True))
+    starts, stops, lead, crowding, profiles, activity = map(
+        np.concatenate, zip(*found, strict=True)
+    )
     top, rest = crowding.sum(axis=0).tolist()
     return Polyphony(
         notes=_notes(starts, stops, len(lead)),
@@ -68,10 +74,12 @@ def decode(windows: Iterable[tuple[Chunk, Floats]]) -> Polyphony:
         singing=lead_notes(lead[:, 1]),
         accompaniment=rest / max(top, 1),
         duration=len(lead) / FRAME_RATE,
+        harmony=harmony.pooled(profiles, harmony.POOLED),
+        activity=activity,
     )
 
 
-def _read_window(window: Chunk, logits: Floats) -> tuple[Notes, Notes, Notes, Floats]:
+def _read_window(window: Chunk, logits: Floats) -> tuple[np.ndarray, ...]:
     onset, frame, offset, lead = (sigmoid(logits[head]) for head in (ONSET, FRAME, OFFSET, LEAD))
     origin, core = window.start - MARGIN, slice(MARGIN, MARGIN + window.length)
 
@@ -93,11 +101,18 @@ def _read_window(window: Chunk, logits: Floats) -> tuple[Notes, Notes, Notes, Fl
     stops = np.zeros(len(end) + brief.sum(), STOP)
     stops["frame"] = np.concatenate([end + MARGIN, t[brief] + SHORTEST_NOTE + 1]) + origin
     stops["key"] = np.concatenate([end_key, key[brief]])
+    spectrum = reduced(window.data)[:, :KEYS, 0]
+    spectrum, sounding, melody, attacks = (
+        harmony.pooled(roll[core], harmony.FINE_FRAMES) for roll in (spectrum, frame, lead, onset)
+    )
+    activity = np.stack([spectrum, np.sqrt(attacks), melody], axis=1)
     return (
         starts,
         stops,
         follow_lead(lead, struck, logits, window.data)[core],
         _crowding(frame[core]),
+        harmony.profiles(sounding, melody, attacks).astype(np.float16),
+        np.rint(255 * activity.clip(0, 1)).astype(np.uint8),
     )
 
 

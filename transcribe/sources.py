@@ -79,6 +79,13 @@ def list_pieces(path: Path) -> list[Piece]:
     ]
 
 
+def only_piece(path: Path) -> Piece:
+    first, *others = list_pieces(path)
+    if others:
+        raise UnreadableError(f"holds {1 + len(others)} tunes, and one is needed")
+    return first
+
+
 def _score_piece(content: bytes, read: Callable[[], Music], place: int | None = None) -> Piece:
     def checked() -> Music:
         music = read()

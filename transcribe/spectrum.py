@@ -53,12 +53,13 @@ def spectrogram(samples: Floats) -> Floats:
     return views.reshape(-1, SEMITONES, CHANNELS)
 
 
-def magnitudes(samples: Floats, size: int, hop: int = HOP) -> Floats:
+def magnitudes(samples: Floats, size: int, hop: int = HOP, bins: slice = slice(None)) -> Floats:
     """Short-time Fourier amplitudes, shape (frames, size // 2 + 1)."""
     padded = np.pad(samples.astype(np.float32, copy=False), size // 2)
     frames = sliding_window_view(padded, size)[: len(samples) : hop]
-    window = (np.hanning(size + 1)[:-1] * 4 / size).astype(np.float32)
-    return np.abs(np.fft.rfft(frames * window))
+    window = (4 * np.hanning(size + 1)[:-1]).astype(np.float32)
+    # Without a norm NumPy works in double precision, at a third of the speed.
+    return np.abs(np.fft.rfft(frames * window, norm="forward")[:, bins])
 
 
 @cache

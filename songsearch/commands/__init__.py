@@ -9,6 +9,8 @@ import typer
 from db import StoreError
 from songsearch.commands import (
     add,
+    compare,
+    database,
     demo,
     edit,
     evaluate,
@@ -16,9 +18,13 @@ from songsearch.commands import (
     log,
     patterns,
     remove,
+    scan,
     search,
+    serve,
     show,
+    structure,
     transcribe,
+    versions,
 )
 from songsearch.commands.options import Db
 from songsearch.commands.output import FAILED, complain
@@ -36,6 +42,10 @@ app.command()(demo.demo)
 app.command()(add.add)
 app.command()(search.search)
 app.command()(transcribe.transcribe)
+app.command()(structure.structure)
+app.command()(scan.scan)
+app.command()(compare.compare)
+app.command()(versions.versions)
 app.command()(patterns.patterns)
 app.command("list")(listing.list_tracks)
 app.command()(show.show)
@@ -43,12 +53,15 @@ app.command()(edit.edit)
 app.command()(remove.remove)
 app.command()(log.log)
 app.command()(evaluate.evaluate)
+app.command()(serve.serve)
+app.add_typer(database.app, name="db")
 
 
 @app.callback()
 def choose_database(context: typer.Context, db: Db = None) -> None:
     """Search your own recordings and scores by hum, clip or typed notes."""
-    context.default_map = {str(context.invoked_subcommand): {"db": db}}
+    upkeep = {verb: {"db": db} for verb in ("check", "copy", "reindex")}
+    context.default_map = {str(context.invoked_subcommand): {"db": db, **upkeep}}
 
 
 class _Complaints(logging.Handler):

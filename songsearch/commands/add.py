@@ -1,11 +1,12 @@
 """`songsearch add`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from songsearch.commands.options import Db, Json
+from songsearch.commands.options import Cluster, Db, Jobs, Json, Patience
 from songsearch.commands.output import counted, finish, print_json, progress_bar, say, tell
 from songsearch.library import Library
 
@@ -15,7 +16,18 @@ def add(
     metadata: Annotated[
         Path | None, Option(metavar="CSV", help="More fields; its `file` column names the track.")
     ] = None,
-    jobs: Annotated[int | None, Option(min=1, help="Processes. Default: one a core.")] = None,
+    ranges: Annotated[
+        Path | None, Option(metavar="CSV|CUE", help="Titled parts: file,start,end,title.")
+    ] = None,
+    fingerprints_only: Annotated[
+        bool,
+        Option(
+            "--fingerprints-only", help="Enough for clips, and far faster; add again for the rest."
+        ),
+    ] = False,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
+    patience: Patience = None,
     as_json: Json = False,
     db: Db = None,
 ) -> None:
@@ -26,13 +38,16 @@ def add(
     with Library(db) as library:
         try:
             with progress_bar("Adding") as progress:
-                report = library.add(paths, metadata=metadata, jobs=jobs, progress=progress)
+                report = library.add(
+                    paths, metadata=metadata, ranges=ranges, fingerprints_only=fingerprints_only,
+                    jobs=jobs, cluster=cluster, patience=patience, progress=progress,
+                )  # fmt: skip
         except KeyboardInterrupt:
             tell("Stopped. What was added is kept: run the same command to go on.")
             raise
         size = len(library)
     if as_json:
-        print_json(vars(report))
+        print_json(asdict(report))
     else:
         others = {
             "changed": report.changed,
@@ -41,6 +56,8 @@ def add(
             "not music": report.ignored,
             "failed": len(report.errors),
         }
+        for twin in report.duplicates:
+            say(f"{twin.path} is the same recording as {twin.same_as_path} ({twin.same_as})")
         counts = "".join(f", {count:,} {name}" for name, count in others.items() if count)
         say(f"{report.added:,} added{counts}. The catalogue has {counted(size, 'track')}.")
     finish(report.errors)

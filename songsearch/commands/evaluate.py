@@ -11,7 +11,7 @@ from songsearch.library import Library
 
 
 def evaluate(
-    csv: Annotated[Path, Argument(metavar="QUERIES.csv", help="With the header query,targets.")],
+    csv: Annotated[Path, Argument(metavar="QUERIES.csv", help="Of query,targets or file,work.")],
     mode: Mode = "auto",
     where: Where = None,
     using: Using = None,
@@ -22,7 +22,8 @@ def evaluate(
 ) -> None:
     """Measure accuracy on your own queries, without filling the log.
 
-    Targets are the file stems or ids of the right tracks, joined by |.
+    Targets are the file stems or ids of the right tracks, joined by |. With
+    file,work each track is searched for its other versions.
     """
     options = {"mode": mode, "where": where, "using": using, "weights": weights, "strict": strict}
     with Library(db) as library, progress_bar("Searching") as progress:
@@ -33,6 +34,6 @@ def evaluate(
         shares = {f"top-{k}": share for k, share in scores.top.items()}
         shares |= {"MRR": scores.mrr, "MAP": scores.map, "confident when right": scores.confident}
         rows: list[tuple[str, object]] = [(name, f"{share:.3f}") for name, share in shares.items()]
-        rows += [("mean rank", scores.mean_rank and f"{scores.mean_rank:.2f}")]
+        rows += [("mean rank (MR1)", scores.mean_rank and f"{scores.mean_rank:.2f}")]
         print_table(("queries", str(scores.queries)), [*rows, ("not ranked", scores.unranked)])
     finish(scores.errors)

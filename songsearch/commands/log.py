@@ -12,14 +12,14 @@ from songsearch.commands.options import Db, Json
 from songsearch.commands.output import counted, print_csv, print_json, print_table, say
 from songsearch.errors import SongsearchError
 from songsearch.library import Library
-from songsearch.query_log import PERCENTILES, outcome
+from songsearch.log_analysis import PERCENTILES
 
 RECENT = 10
 HOURS = {"h": 1, "d": 24, "w": 24 * 7, "y": 24 * 365}
 BEST_FIELDS = ("id", "title", "artist", "score", "confidence")
 CSV_HEADER = (
     "id", "time", "query", "mode", "outcome", "error", "milliseconds", "intervals", "durations",
-    *(f"best_{name}" for name in BEST_FIELDS),
+    *(f"best_{name}" for name in BEST_FIELDS), "feedback", "chosen",
 )  # fmt: skip
 
 
@@ -75,10 +75,11 @@ def _moment(text: str) -> datetime:
 def _csv_row(query: Document) -> list[object]:
     best, heard = ((query[key] or [{}])[0] for key in ("results", "strings"))
     return [
-        *(query["id"], query["time"].isoformat(), query["query"], query["mode"], outcome(query)),
+        *(query["id"], query["time"].isoformat(), query["query"], query["mode"], query["outcome"]),
         *(query["error"], query["milliseconds"]["total"]),
         *(heard.get(name) for name in ("intervals", "durations")),
         *(best.get(name) for name in BEST_FIELDS),
+        *(query["feedback"], query["chosen"]),
     ]
 
 
@@ -102,6 +103,8 @@ def _print_summary(summary: Document) -> None:
     rate = summary["no_match_rate"]
     unmatched = "" if rate is None else f"; {rate:.0%} of the rest had no confident match"
     say(f"Searches: {summary['queries']:,}, of which {summary['failed']:,} failed{unmatched}.")
+    if judged := sum(summary["feedback"].values()):
+        say(f"The first result was right in {summary['accuracy']:.0%} of {judged:,} with feedback.")
     if summary["most_found"]:
         say()
         rows = [(track["count"], track["id"], track["title"]) for track in summary["most_found"]]

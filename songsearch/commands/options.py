@@ -1,5 +1,6 @@
 """Options that several verbs share."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
@@ -24,7 +25,11 @@ Mode = Annotated[
     Option(case_sensitive=False, help="What kind of query it is."),
 ]
 Using = Annotated[
-    str | None, Option(metavar="MATCHERS", help="Only some of notes, passages and melody.")
+    str | None,
+    Option(
+        metavar="MATCHERS",
+        help="Only some of fingerprint, stretched, notes, harmony, passages and melody.",
+    ),
 ]
 Weights = Annotated[
     str | None,
@@ -35,4 +40,13 @@ Weights = Annotated[
     ),
 ]
 Strict = Annotated[bool, Option("--strict", help="Exact occurrences only, in any key and tempo.")]
+Jobs = Annotated[int | None, Option(min=1, max=4096, help="Processes. Default: one a core.")]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Analyse on this Dask scheduler's workers.")
+]
+Patience = Annotated[
+    float | None,
+    Option(metavar="SECONDS", min=1, max=1e6, help="Give up on a file that takes longer."),
+]
+Picture = Annotated[Path | None, Option(metavar="FILE", help="Draw it as .png or .svg.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace a file that exists.")]

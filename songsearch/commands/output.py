@@ -86,6 +86,17 @@ def clock(seconds: float) -> str:
     return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
 
 
+def span(start: float, end: float) -> str:
+    return f"{clock(start)}-{clock(end)}"
+
+
+def key_and_tempo(transposition: float | None, tempo: float | None) -> tuple[str, str]:
+    return (
+        "" if transposition is None else f"{transposition:+.1f}",
+        f"x{tempo:.2f}" if tempo else "",
+    )
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 

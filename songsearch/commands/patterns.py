@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from songsearch.commands.options import Db, Json, Where
-from songsearch.commands.output import clock, counted, print_json, print_table, say, tell
+from songsearch.commands.output import counted, print_json, print_table, say, span, tell
 from songsearch.library import Library
 
 SHOWN = 8  # occurrences of each pattern
@@ -37,7 +37,7 @@ def patterns(
         rows = [
             (
                 o.title,
-                f"{clock(o.start)}-{clock(o.end)}",
+                span(o.start, o.end),
                 f"{o.transposition:+.0f}",
                 o.distance,
                 o.id,

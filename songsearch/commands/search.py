@@ -15,15 +15,31 @@ from songsearch.commands.output import (
     clock,
     complain,
     counted,
+    key_and_tempo,
     print_json,
     print_table,
     say,
+    span,
     tell,
 )
 from songsearch.errors import SongsearchError
 from songsearch.library import Library
-from songsearch.results import Hit, SearchResult
+from songsearch.results import Hit, Range, SearchResult
 from songsearch.saving import PICTURES, check_output
+
+HEADER = (
+    "#",
+    "confidence",
+    "title",
+    "artist",
+    "kind",
+    "at",
+    "section",
+    "key",
+    "tempo",
+    "id",
+    "file",
+)
 
 
 def search(
@@ -91,7 +107,9 @@ def _ask(
             print_json(failed.to_json() | {"error": str(error)})
         return None
     if result.uncovered:
-        complain(f"{counted(result.uncovered, 'track')} could not be searched: add them again")
+        complain(
+            f"{counted(result.uncovered, 'track')} could not be searched in full: run `db reindex`"
+        )
     print_json(result.to_json()) if as_json else print_result(result)
     sys.stdout.flush()
     return result
@@ -99,28 +117,39 @@ def _ask(
 
 def print_result(result: SearchResult) -> None:
     if result.matched:
-        say(f"{result.query} ({result.mode}): {result.results[0].title}")
+        best = result.results[0]
+        say(f"{result.query} ({result.mode}): {_titled(best.title, best.range)}")
+        if best.elsewhere:
+            places = (_titled(clock(place.start), place.range) for place in best.elsewhere)
+            say(f"also at {', '.join(places)}")
     else:
         nearest = "; the nearest are" * bool(result.results)
         say(f"{result.query} ({result.mode}): no confident match{nearest}")
     if result.results:
-        header = ("#", "confidence", "title", "artist", "kind", "at", "key", "tempo", "id", "file")
-        print_table(header, [(rank, *_cells(hit)) for rank, hit in enumerate(result.results, 1)])
+        print_hits(result.results)
         if alignment := result.results[0].alignment:
             say()
             _print_alignment(alignment)
     say()
 
 
+def print_hits(hits: list[Hit]) -> None:
+    print_table(HEADER, [(rank, *_cells(hit)) for rank, hit in enumerate(hits, 1)])
+
+
+def _titled(text: str | None, part: Range | None) -> str:
+    return f"{text or ''} [{part.title}]" if part else text or ""
+
+
 def _cells(hit: Hit) -> tuple[object, ...]:
     return (
         f"{hit.confidence:.0%}",
-        hit.title,
+        _titled(hit.title, hit.range),
         hit.artist,
         hit.kind,
-        f"{clock(hit.start)}-{clock(hit.end)}",
-        None if hit.transposition is None else f"{hit.transposition:+.1f}",
-        None if hit.tempo_ratio is None else f"x{hit.tempo_ratio:.2f}",
+        span(hit.start, hit.end),
+        hit.section_name,
+        *key_and_tempo(hit.transposition, hit.tempo_ratio),
         hit.id,
         hit.path and Path(hit.path).name,
     )

@@ -3,7 +3,7 @@
 import os
 
 from songsearch.commands.options import Db, Json, TrackNames
-from songsearch.commands.output import clock, finish, print_json, print_table, say
+from songsearch.commands.output import clock, finish, print_json, print_table, say, span
 from songsearch.errors import SongsearchError
 from songsearch.library import Library
 from songsearch.results import Track
@@ -31,6 +31,8 @@ def print_track(track: Track) -> None:
         ("path", path + " (not there now)" * (not os.path.exists(path))) for path in track.paths
     ]
     rows += [("place", track.place)] * bool(track.place)
+    rows += [("range", f"{span(part.start, part.end)} {part.title}") for part in track.ranges]
+    rows += [("sections", " ".join(s.label for s in track.sections or ()))] * bool(track.sections)
     for line in (track.strings or [])[:SHOWN_LINES]:
         for name, string in line.items():
             steps = string.split()

@@ -1,0 +1,68 @@
+"""`songsearch scan`."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict, fields
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from songsearch.commands.options import Db, Json, Where
+from songsearch.commands.output import key_and_tempo, plain, print_csv, print_json, say, span
+from songsearch.library import Library
+from songsearch.results import Played
+
+ROW = "{:<17}{:<11}{:<12}{:<7}{:<7}{:<14}{}"  # fixed, because rows are printed as they come
+
+
+def scan(
+    recording: Annotated[str, Argument(metavar="RECORDING", help="A file, or - for a pipe.")],
+    mode: Annotated[
+        Literal["auto", "clip", "version"],
+        Option(case_sensitive=False, help="Look for recordings, other versions, or both."),
+    ] = "auto",
+    layout: Annotated[
+        Literal["table", "json", "csv", "audacity"], Option("--format", case_sensitive=False)
+    ] = "table",
+    where: Where = None,
+    as_json: Json = False,
+    db: Db = None,
+) -> None:
+    """Say what plays when in a long recording: a broadcast, a tape, a concert."""
+    with Library(db) as library:
+        source = sys.stdin.buffer if recording == "-" else recording
+        timeline = _flushed(library.scan(source, mode=mode, where=where))
+        if as_json or layout == "json":
+            for played in timeline:
+                print_json(asdict(played))
+        elif layout == "csv":
+            rows = (vars(p) | {"range": p.range and p.range.title} for p in timeline)
+            print_csv([field.name for field in fields(Played)], ([*row.values()] for row in rows))
+        elif layout == "audacity":
+            for played in timeline:
+                print(f"{played.start:.3f}\t{played.end:.3f}\t{plain(_name(played))}")
+        else:
+            for i, played in enumerate(timeline):
+                if not i:
+                    say(ROW.format("at", "kind", "confidence", "key", "tempo", "id", "title"))
+                say(ROW.format(*_cells(played)))
+
+
+def _flushed(timeline: Iterator[Played]) -> Iterator[Played]:
+    for played in timeline:
+        yield played
+        sys.stdout.flush()
+
+
+def _name(played: Played) -> str:
+    if played.id is None:
+        return "unknown"
+    named = played.range or played
+    return " - ".join(filter(None, (named.artist or played.artist, named.title))) or played.id
+
+
+def _cells(played: Played) -> tuple[str, ...]:
+    sure = f"{played.confidence:.0%}" if played.confidence else ""
+    changes = key_and_tempo(played.transposition, played.tempo_ratio)
+    at = span(played.start, played.end)
+    return at, played.kind or "", sure, *changes, played.id or "", _name(played)

@@ -1,0 +1,44 @@
+"""`songsearch structure`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from songsearch import structuring
+from songsearch.commands.options import Json, Overwrite
+from songsearch.commands.output import print_json, print_table, say, span, tell
+from songsearch.saving import check_output
+from songsearch.structuring import FORMATS, METHODS
+
+
+def structure(
+    music: Annotated[Path, Argument(metavar="AUDIO", help="A recording or a score.")],
+    method: Annotated[
+        str, Option(metavar="M", help=f"How bars are compressed: {', '.join(METHODS)}.")
+    ] = METHODS[0],
+    out: Annotated[
+        list[Path] | None, Option("--out", "-o", help="Write .lab, .png or .svg; may be repeated.")
+    ] = None,
+    patterns: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Draw its bar patterns, and write a WAV of each."),
+    ] = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Show how a piece is built: its tempo, bars and sections. Needs no database."""
+    for path in [*(out or ()), *([patterns / "patterns.png"] if patterns else ())]:
+        check_output(path, FORMATS, overwrite)
+    found = structuring.structure(music, method=method.lower())
+    for path in dict.fromkeys(out or ()):
+        found.save(path, overwrite=overwrite)
+    if patterns:
+        written = found.save_patterns(patterns, overwrite=overwrite)
+        tell(f"{written[0]}, and {len(written) - 1} patterns beside it")
+    if as_json:
+        return print_json(found.to_json())
+    bars = f"{len(found.downbeats):,} bars"
+    say(f"{found.tempo:g} beats a minute, {bars}" if found.tempo else "No steady beat")
+    rows = [(span(s.start, s.end), s.label, s.name, "preview" * s.preview) for s in found.sections]
+    print_table(("at", "label", "name", ""), rows)

@@ -1,0 +1,99 @@
+"""What the query log adds up to. The database does the counting."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from itertools import islice
+
+from db import Document, Store
+
+PERCENTILES, TIMED = (50, 90, 99), 2000  # of the latest so many searches
+MOST_FOUND = 10
+LOOKED_AT, MOST_HUMS = 20_000, 1000  # of the latest searches, for unanswered hums
+FEWEST_STEPS, SAME_TUNE = 6, 0.7  # intervals; the share of them that two hums of one tune have
+
+
+def summarise(store: Store, since: datetime | None) -> Document:
+    outcomes, modes, feedback = Counter[str](), Counter[str](), Counter[str]()
+    days: dict[str, Counter[str]] = defaultdict(Counter)
+    for row in store.tally_queries(since):
+        outcomes[row["outcome"]] += row["count"]
+        days[row["day"]][row["outcome"]] += row["count"]
+        if row["outcome"] != "failed":
+            modes[row["mode"]] += row["count"]
+        if row["feedback"]:
+            feedback[row["feedback"]] += row["count"]
+    times: dict[str, list[float]] = defaultdict(list)
+    for query in islice(store.queries(since), TIMED):
+        for stage, milliseconds in () if query["error"] else query["milliseconds"].items():
+            times[stage].append(milliseconds)
+    answered = outcomes["matched"] + outcomes["no match"]
+    return {
+        "queries": outcomes.total(),
+        "failed": outcomes["failed"],
+        "no_match_rate": outcomes["no match"] / answered if answered else None,
+        "modes": dict(sorted(modes.items())),
+        "days": [
+            {"day": day, "matched": n["matched"], "no_match": n["no match"], "failed": n["failed"]}
+            for day, n in sorted(days.items())
+        ],
+        "feedback": {verdict: feedback[verdict] for verdict in ("first", "later", "none")},
+        "accuracy": feedback["first"] / feedback.total() if feedback else None,
+        "milliseconds": {stage: _percentiles(sorted(values)) for stage, values in times.items()},
+        "most_found": [
+            {"id": track_id, "title": _title(store, track_id), "count": count}
+            for track_id, count in store.most_found(MOST_FOUND, since)
+        ],
+    }
+
+
+def _title(store: Store, track_id: str) -> str | None:
+    track = store.track(track_id)
+    return track["metadata"].get("title") if track else None
+
+
+def _percentiles(ordered: list[float]) -> dict[str, float]:
+    return {f"p{p}": ordered[math.ceil(p / 100 * len(ordered)) - 1] for p in PERCENTILES}
+
+
+def unanswered_groups(queries: Iterable[Document]) -> list[Document]:
+    """Melodies that were asked for more than once and not found, the commonest first."""
+    import numpy as np
+    from rapidfuzz import fuzz, process
+
+    from transcribe.keys import note_name
+    from transcribe.labelling import families
+
+    hums = list(islice(filter(_is_unanswered_hum, islice(queries, LOOKED_AT)), MOST_HUMS))
+    steps = [[int(step) for step in hum["strings"][0]["intervals"].split()] for hum in hums]
+    # Singers miss by a semitone and split notes, so only the rough size of each move counts.
+    shapes = ["".join(_rough(step) for step in line if step) for line in steps]
+    if len(hums) < 2:
+        return []
+    alike = process.cdist(shapes, shapes, scorer=fuzz.ratio) / 100
+    family, groups = families(alike, SAME_TUNE), []
+    for members in (np.flatnonzero(family == each) for each in np.unique(family)):
+        if len(members) > 1:
+            typical = members[alike[np.ix_(members, members)].sum(axis=1).argmax()]
+            pitches = np.cumsum([0, *steps[typical]])
+            pitches = np.clip(pitches - int(np.median(pitches)) + 65, 24, 108)
+            groups.append(
+                {
+                    "count": len(members),
+                    "notes": " ".join(map(note_name, pitches.tolist())),
+                    "latest": hums[members[0]]["time"],
+                    "query_ids": [hums[i]["id"] for i in members],
+                }
+            )
+    return sorted(groups, key=lambda group: -group["count"])
+
+
+def _rough(step: int) -> str:
+    return ("abc" if step > 0 else "xyz")[(abs(step) > 2) + (abs(step) > 5)]
+
+
+def _is_unanswered_hum(query: Document) -> bool:
+    missed = query["feedback"] == "none" or (query["outcome"] == "no match" and not query["chosen"])
+    moves = [s for line in query["strings"][:1] for s in line["intervals"].split() if s != "0"]
+    return bool(missed) and query["mode"] == "hum" and len(moves) >= FEWEST_STEPS

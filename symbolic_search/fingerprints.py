@@ -1,0 +1,202 @@
+"""Name the very recording that a sound is from, and the second within it.
+
+Hashes of landmark pairs put the stretches of the catalogue in order. The first few are swept with
+the query's whole picture and, if none of them is the answer, many more.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from symbolic_search.fitted import confidences
+from symbolic_search.landmark_pairs import FAN_OUT, STRETCH, index_landmarks, pairs, vote
+from symbolic_search.landmark_sweep import FEW_PEAKS, Overlay, Probe, sweep_stretches
+from symbolic_search.matching import Arrays, Match, Query, Shelf, Step, Symbols
+from transcribe.landmarks import BLOCK_PEAKS, FIRST_BIN, LANDMARK_RATE, WINDOW, strongest_peaks
+from transcribe.notes import Floats, Ints, hz_to_midi
+from transcribe.spectrum import SAMPLE_RATE
+
+FIRST_SWEEP, WIDEST_SWEEP = 48, 3000  # stretches
+SURE = 12.0  # strength at which the wide sweep is not needed
+FINALISTS, POLISHED = 10, 2  # tracks
+MOST_CHANGE = 0.112  # natural logarithm of the ratio, in tempo or pitch
+PITCHES = np.exp(np.linspace(-MOST_CHANGE, MOST_CHANGE, 65))
+TEMPOS = np.exp(np.linspace(-MOST_CHANGE, MOST_CHANGE, 25))
+UNCHANGED = np.ones(1)
+WORTH_A_CHANGE, LUCKY_GAIN = 0.03, 1.2  # what a changed tempo or pitch must gain: share, strength
+ELSEWHERE = 0.6  # of the best strength, at which another place in the track counts
+
+
+@dataclass(frozen=True)
+class Candidates:
+    overlays: list[Overlay]  # strongest first; a track may have several
+    stretches: int  # searched
+
+
+class FingerprintMatcher:
+    index_name, takes = "landmarks", "sounds"
+
+    def __init__(self, name: str, *, any_speed: bool) -> None:
+        self.name, self.any_speed = name, any_speed
+
+    def index(self, tracks: list[Symbols]) -> Arrays:
+        arrays = index_landmarks([track.landmarks for track in tracks])
+        return arrays | {"holds": np.diff(arrays["first_stretches"]) > 0}
+
+    def shortlist(self, query: Query, shelves: list[Shelf]) -> Candidates:
+        if query.strict:
+            return Candidates([], 0)
+        overlays: list[Overlay] = []
+        for sound in query.sounds:
+            overlays += self._overlays(Probe(sound), shelves, query)
+            if any(overlay.strength >= SURE for overlay in overlays):
+                break
+        searched = sum(int(np.diff(s.arrays["first_stretches"])[s.wanted].sum()) for s in shelves)
+        return Candidates(sorted(overlays, key=lambda o: -o.strength), searched)
+
+    def _overlays(self, probe: Probe, shelves: list[Shelf], query: Query) -> list[Overlay]:
+        count = max(FINALISTS, query.top)
+        if self.any_speed:  # tried at every pitch, so only the surest pairs
+            asked = pairs(strongest_peaks(probe.sound.picture, 14), FAN_OUT)
+            ballots = _ballots(asked, probe, shelves, PITCHES, MOST_CHANGE)
+            return [
+                Overlay(probe, shelves[shelf], track, place).best_of(TEMPOS, PITCHES[[pitch]])
+                for shelf, track, place, pitch in ballots[: count + FINALISTS].tolist()
+            ]
+        widest = WIDEST_SWEEP * query.thorough
+        return first_look(probe, shelves, max(FIRST_SWEEP, 3 * count), widest)
+
+    def finalists(self, query: Query, found: Candidates) -> tuple[list[Overlay], Arrays]:
+        """The best overlay of each track, best first, and what its confidence rests on."""
+        tracks: dict[str, Overlay] = {}
+        for overlay in found.overlays:
+            tracks.setdefault(overlay.shelf.ids[overlay.track], overlay)
+        best = list(tracks.values())[: max(FINALISTS, query.top)]
+        best[:POLISHED] = [_polished(o) if o.strength > SURE / 2 else o for o in best[:POLISHED]]
+        best.sort(key=lambda overlay: -overlay.strength)
+        strength = np.log(np.maximum([overlay.strength for overlay in best], 1))
+        contrast, evenness, height = np.array([_qualities(overlay) for overlay in best]).T
+        return best, {
+            "bias": np.ones(len(best)),
+            "strength": strength,
+            "contrast": contrast,
+            "evenness": evenness,
+            "height": height,
+            "behind": strength[0] - strength,
+            "frames": np.log([len(overlay.probe.sound.picture) for overlay in best]),
+            "size": np.full(len(best), np.log(found.stretches)),
+        }
+
+    def score(self, query: Query, shortlist: Candidates) -> list[Match]:
+        if not shortlist.overlays:
+            return []
+        best, features = self.finalists(query, shortlist)
+        matches = []
+        for overlay, sure in zip(
+            best, confidences(f"{self.name}_confidence", features), strict=True
+        ):
+            start, least = overlay.start, max(SURE, ELSEWHERE * overlay.strength)
+            others = [
+                other.start
+                for other in shortlist.overlays
+                if other.shelf is overlay.shelf and other.track == overlay.track
+                if other.strength >= least
+            ]
+            matches.append(
+                Match(
+                    str(overlay.shelf.ids[overlay.track]), self.name, "recording",
+                    score=float(overlay.strength),
+                    confidence=float(sure),
+                    start=max(start, 0),
+                    end=start + overlay.tempo * query.duration,
+                    transposition=12 * float(np.log2(overlay.pitch)),
+                    tempo_ratio=float(overlay.tempo),
+                    evidence=overlay,
+                    elsewhere=tuple(max(other, 0) for other in others),
+                )
+            )  # fmt: skip
+        return matches
+
+    def explain(self, query: Query, match: Match) -> list[Step]:
+        """The landmarks that were heard most clearly, each as the pitch of its frequency."""
+        overlay: Overlay = match.evidence
+        frames, bins, values = overlay.under()
+        clearest = np.sort(np.argsort(-values)[: 2 + len(overlay.probe.sound.picture) // 10])
+        seconds = overlay.probe.sound.start + frames[clearest] / LANDMARK_RATE
+        pitches = hz_to_midi((bins[clearest] + FIRST_BIN) * SAMPLE_RATE / WINDOW)
+        ours = np.column_stack([seconds, pitches])
+        theirs = ours * [overlay.tempo, 1] + [overlay.start, -12 * np.log2(overlay.pitch)]
+        return [
+            Step("match", [tuple(a)], [tuple(b)])
+            for a, b in zip(ours.round(3).tolist(), theirs.round(3).tolist(), strict=True)
+        ]
+
+
+def first_look(probe: Probe, shelves: list[Shelf], count: int, widest: int = 0) -> list[Overlay]:
+    """The best of the `count` stretches with most votes or, if none is sure, of the `widest`."""
+    # Noise adds peaks, which come between the track's.
+    asked = pairs(strongest_peaks(probe.sound.picture, BLOCK_PEAKS), 2 * FAN_OUT)
+    ballots = _ballots(asked, probe, shelves, UNCHANGED, 0.0)
+    swept = _swept(probe, shelves, ballots[:count])
+    if swept[:, 1].max(initial=0) < SURE:
+        swept = np.concatenate([swept, _swept(probe, shelves, ballots[count:widest])])
+    return [
+        Overlay(probe, shelves[ballots[i, 0]], ballots[i, 1], swept[i, 0], strength=swept[i, 1])
+        for i in np.argsort(-swept[:, 1])[:count]
+    ]
+
+
+def _ballots(
+    asked: Ints, probe: Probe, shelves: list[Shelf], pitches: Floats, slack: float
+) -> Ints:
+    """Rows (shelf, track, place, pitch): each stretch's likeliest, by falling votes."""
+    asked = asked[np.lexsort(asked[:, 2:0:-1].T)]  # the table is then read in one direction
+    rows = []
+    for number, shelf in enumerate(shelves):
+        sizes = np.diff(shelf.arrays["first_stretches"])
+        track = np.repeat(np.arange(len(sizes)), sizes)
+        votes, place, pitch = vote(asked, probe.middle, shelf.arrays, pitches, slack).T
+        place = np.where(votes, place, np.arange(len(place)) * STRETCH + STRETCH // 2)
+        row = np.column_stack([votes, np.full(len(track), number), track, place, pitch])
+        rows.append(row[shelf.wanted[track]])
+    table = np.concatenate(rows)
+    return table[np.argsort(-table[:, 0], kind="stable")[:WIDEST_SWEEP], 1:]
+
+
+def _swept(probe: Probe, shelves: list[Shelf], ballots: Ints) -> Floats:
+    found = np.empty((len(ballots), 2))
+    for number in np.unique(ballots[:, 0]):
+        own, arrays = ballots[:, 0] == number, shelves[number].arrays
+        stretches = ballots[own, 2] // STRETCH
+        found[own] = sweep_stretches(arrays["frames"], arrays["bins"], probe.rows, stretches)
+    return found
+
+
+def _polished(overlay: Overlay) -> Overlay:
+    """With its tempo and pitch measured; each stays 1 unless another is clearly better."""
+    best = overlay.best_of(TEMPOS, np.array([overlay.pitch]))
+    for step in (0.004, 0.0013):
+        around = np.exp(step * np.arange(-2, 3))
+        best = best.best_of(best.tempo * around, best.pitch * around[1:-1], 8)
+    for tempo, pitch in ((1.0, 1.0), (1.0, best.pitch), (best.tempo, 1.0)):
+        plain = best.best_of(np.array([tempo]), np.array([pitch]), 8)
+        if best.strength <= (1 + WORTH_A_CHANGE) * plain.strength + LUCKY_GAIN:
+            return plain
+    return best
+
+
+def _qualities(overlay: Overlay) -> tuple[float, float, float]:
+    """How the place stands out from those around it; whether the whole query fits, and its highs.
+
+    Other music in the same key and time fits in part, at many places, and mostly in low partials.
+    """
+    curve = overlay.curve(STRETCH // 2).astype(float)
+    middle = len(curve) // 2
+    around = np.delete(curve, np.arange(middle - 4, middle + 5))
+    contrast = (curve[middle] - around.mean()) / (around.std() + 10)
+    frames, bins, values = overlay.under()
+    thirds = np.bincount(np.arange(len(frames)) * 3 // max(len(frames), 1), values, 3)
+    high = values[bins > np.median(bins)].sum() if len(bins) else 0.0
+    scale = np.sqrt(len(values) + FEW_PEAKS)
+    a, b, c = np.log1p(np.maximum([contrast, 3 * thirds.min() / scale, 2 * high / scale], 0))
+    return a, b, c

@@ -1,0 +1,121 @@
+"""What two pieces have in common, and how often unrelated pieces have as much."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from symbolic_search import recurrence
+from symbolic_search.fitted import FITTED, weighted_sum
+from symbolic_search.lines import LENGTH, ONSET, tunefulness
+from symbolic_search.matchers import MATCHERS
+from symbolic_search.matching import Arrays, Melody, Query, Symbols, shelf_of
+from symbolic_search.versions import SHORTEST, luck
+from transcribe.harmony import HARMONY_RATE
+from transcribe.notes import Floats
+
+UNUSUAL = 0.05  # the chance under which a passage is listed
+MOST_PASSAGES, MOST_CELLS = 20, 60e6  # the cells of an hour against an hour
+KEYS = range(-5, 7)
+PHRASE, MOST_PHRASES = 14, 200  # notes; phrases of the first piece that are looked for
+TUNEFUL = 0.5
+
+
+@dataclass(frozen=True)
+class Shared:
+    kind: str  # "harmony" or "melody"
+    path: Floats  # rows (second in the first piece, second in the second)
+    transposition: float
+    tempo: float
+    score: float
+    chance: float
+
+
+@dataclass(frozen=True)
+class Likeness:
+    passages: list[Shared]
+    chance: float  # of the most unusual, listed or not
+    picture: Floats  # the cross-similarity, in the key of the strongest passage
+
+
+def usual_features(ours: Floats, theirs: Floats, lucks: float) -> Arrays:
+    """What the best score of two unrelated pieces depends on."""
+    shorter, longer = np.log(sorted((len(ours), len(theirs))))
+    return {
+        name: np.array([value])
+        for name, value in {"bias": 1, "shorter": shorter, "longer": longer, "luck": lucks}.items()
+    }
+
+
+def compare(first: Symbols, second: Symbols) -> Likeness:
+    if len(first.harmony) * len(second.harmony) > MOST_CELLS:
+        raise ValueError("too long to compare: the limit is an hour against an hour, or the like")
+    ours, theirs = (
+        recurrence.contrasts(np.pad(piece.harmony, ((0, 2), (0, 0), (0, 0))))
+        for piece in (first, second)
+    )
+    found = _harmonies(ours, theirs) if min(len(ours), len(theirs)) >= SHORTEST else []
+    key = int(found[0].transposition) if found else 0
+    for phrase in _melodies(first, second):
+        if not any(_covers(other, phrase) for other in found if other.chance < UNUSUAL):
+            found.append(phrase)
+    listed = sorted((s for s in found if s.chance < UNUSUAL), key=lambda s: s.path[0, 0])
+    key = round(min(listed, key=lambda s: s.chance).transposition) if listed else key
+    chance = min((shared.chance for shared in found), default=1.0)
+    return Likeness(listed, chance, recurrence.gains(ours, theirs, key))
+
+
+def _harmonies(ours: Floats, theirs: Floats) -> list[Shared]:
+    """The best path, then the best in what it leaves of the first piece, and so on."""
+    usual = weighted_sum("usual_score", usual_features(ours, theirs, luck(ours) + luck(theirs)))[0]
+    free, found = np.ones(len(ours) - 1, bool), list[Shared]()
+    bounds = {key: recurrence.best_key(ours, theirs, [key])[0] for key in KEYS}
+    while len(found) < MOST_PASSAGES:
+        key = max(bounds, key=lambda key: bounds[key])
+        earned = recurrence.gains(ours, theirs, key)
+        earned[~free] = -1e6
+        passage = recurrence.best_passage(earned, key)
+        bounds[key] = passage.score
+        if passage.score < max(bounds.values()):
+            continue
+        excess = (np.log1p(passage.score) - usual) / FITTED["usual_spread"]
+        chance = float(1 / (1 + np.exp(excess)))
+        path = (passage.path + np.linspace(0, 2, len(passage.path))[:, None]) / HARMONY_RATE
+        found.append(Shared("harmony", path, key, passage.tempo, passage.score, chance))
+        if chance >= UNUSUAL:
+            break
+        free[passage.path[0, 0] : passage.path[-1, 0] + 1] = False
+    return found
+
+
+def _melodies(first: Symbols, second: Symbols) -> list[Shared]:
+    """Phrases too short to show in the harmony. Neighbours that agree become one."""
+    matcher, lines = MATCHERS["melody"], [x for x in first.lines if tunefulness(x) > TUNEFUL]
+    phrases = [
+        line[min(start, max(len(line) - PHRASE, 0)) :][:PHRASE]
+        for line in lines
+        for start in range(0, max(len(line) - PHRASE // 2, 1), PHRASE // 2)
+    ]
+    phrases = phrases[:: len(phrases) // MOST_PHRASES + 1]
+    shelves, found = [shelf_of(matcher, {"second": second})], list[Shared]()
+    for phrase in phrases if second.lines else ():
+        query = Query((Melody((phrase,)),))
+        for match in matcher.score(query, matcher.shortlist(query, shelves))[:1]:
+            assert match.transposition is not None and match.tempo_ratio is not None
+            ends = phrase[0, ONSET], phrase[-1, ONSET] + phrase[-1, LENGTH]
+            path = np.column_stack([ends, (match.start, match.end)])
+            chance = 1 - match.confidence ** len(phrases)  # each phrase is one more try
+            if found and max(chance, found[-1].chance) < UNUSUAL and _continues(found[-1], path):
+                before = found.pop()
+                path, chance = np.stack([before.path[0], path[1]]), min(chance, before.chance)
+            found.append(
+                Shared("melody", path, match.transposition, match.tempo_ratio, match.score, chance)
+            )
+    return sorted(found, key=lambda shared: shared.chance)[:MOST_PASSAGES]
+
+
+def _continues(before: Shared, path: Floats) -> bool:
+    return bool(((before.path[0] <= path[0]) & (path[0] <= before.path[-1] + 1)).all())
+
+
+def _covers(passage: Shared, phrase: Shared) -> bool:
+    return bool(passage.path[0, 0] <= phrase.path[:, 0].mean() <= passage.path[-1, 0])
