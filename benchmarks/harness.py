@@ -13,7 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from songsearch import Library
 from songsearch.synthesis import write_wav
+from symbolic_search.matching import Shelf
 from transcribe.audio import read_audio
 from transcribe.notes import Floats
 
@@ -21,6 +23,11 @@ SONGSEARCH = [sys.executable, Path(__file__).parents[1] / "cli.py"]
 PEER_PACKAGES = {
     "basic-pitch": ["basic-pitch", "onnxruntime", "numpy<2", "setuptools<80"],
     "essentia": ["essentia", "librosa"],
+    "audfprint": ["audfprint2"],
+    "as-seg": [
+        *("librosa", "scikit-learn", "tensorly", "mir_eval", "mirdata", "smart_open", "IPython"),
+        *("matplotlib", "pandas", "--no-deps as-seg base_audio"),  # only what segmenting needs
+    ],
 }
 UNSEEN_SOUNDFONT = "/usr/share/sounds/sf2/sf_GMbank.sf2"  # Debian's csound-soundfont
 
@@ -48,17 +55,22 @@ class Bench:
         }
         return timed([*SONGSEARCH, *arguments], env)
 
+    def library(self, db: str, *music: Path, fingerprints_only: bool = False) -> Library:
+        library = Library(self.work / f"{db}.db", cache=self.work / "cache")
+        library.add(music, fingerprints_only=fingerprints_only)
+        return library
+
     def peer_program(self, peer: str, program: str = "python") -> Path:
         """Each peer gets an environment of its own, the first time."""
         environment = self.work / f"peer-{peer}"
         if not environment.exists():
             subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-            subprocess.run(
-                [environment / "bin/pip", "install", "-q", *PEER_PACKAGES[peer]], check=True
-            )
+            plain = [name for name in PEER_PACKAGES[peer] if " " not in name]
+            for some in [plain, *(name.split() for name in PEER_PACKAGES[peer] if " " in name)]:
+                subprocess.run([environment / "bin/pip", "install", "-q", *some], check=True)
         return environment / "bin" / program
 
-    def peer(self, peer: str, script: str, files: Sequence[Path]) -> list[Any]:
+    def peer(self, peer: str, script: str, files: Sequence[object]) -> list[Any]:
         """What a script in peers/ says of each file."""
         run = timed([self.peer_program(peer), Path(__file__).with_name("peers") / script, *files])
         return [json.loads(line) for line in run.out.splitlines() if line.startswith("{")]
@@ -72,6 +84,16 @@ def timed(command: Sequence[object], env: dict[str, str] | None = None) -> Run:
         raise RuntimeError(done.stderr[-2000:])
     seconds, user, system, kilobytes = map(float, done.stderr.split()[-4:])
     return Run(done.stdout, seconds, user + system, kilobytes / 1024)
+
+
+def shelves_of(index_name: str, *libraries: Library) -> list[Shelf]:
+    """For the scripts that drive a matcher directly."""
+    return [shelf for library in libraries for shelf in library._shelves(None)(index_name)]
+
+
+def stems_of(*libraries: Library) -> dict[str, str]:
+    """Each track's file stem, by its id."""
+    return {t.id: Path(t.paths[-1]).stem for library in libraries for t in library.tracks()}
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:
@@ -89,9 +111,11 @@ def mixed(path: Path, signal: Floats, other: Floats, snr_db: float) -> Path:
     return write_wav(path, 0.9 * mix / np.abs(mix).max())
 
 
-def rendered(midi: Path) -> Path:
-    """Through a soundfont that training never saw."""
-    wav = midi.with_suffix(".wav")
+def rendered(midi: Path, folder: Path | None = None) -> Path:
+    """Through a soundfont that training never saw. One in a `folder` is kept for the next run."""
+    wav = (folder or midi.parent) / f"{midi.stem}.wav"
+    if folder and wav.exists():
+        return wav
     timed(["fluidsynth", "-ni", "-q", "-g", 0.4, "-r", 22050, "-F", wav, UNSEEN_SOUNDFONT, midi])
     return wav
 

@@ -33,6 +33,11 @@ def real_clips(bench: Bench) -> list[Clip]:
     return [Clip(folder / row["query"], row["targets"].split("|")) for row in rows]
 
 
+def is_fitted(clip: Clip) -> bool:
+    """Whether a real query was used to choose constants: those of even-numbered clips were."""
+    return int(clip.targets[0][-1]) % 2 == 0
+
+
 def noisy_cuts(bench: Bench, seconds: int, seed: int) -> list[Clip]:
     """Through a room, with noise at 0 dB, and Opus."""
 

@@ -8,13 +8,9 @@ import wave
 from pathlib import Path
 from statistics import median
 
-import numpy as np
-
 from benchmarks.harness import Bench, Run, load, main, read_rows, report, timed
 from songsearch.synthesis import write_wav
 from transcribe.spectrum import SAMPLE_RATE
-
-CUTS = 200
 
 
 def _evaluate(
@@ -45,20 +41,6 @@ def recordings(bench: Bench) -> None:
         if targets := [Path(v["file"]).stem for v in versions if v["work"] == row["work"]]:
             queries.append((bench.data / "hum-pop" / row["query"], "|".join(targets)))
     _evaluate(bench, "hums against covers80", "covers", queries)
-
-
-def clips(bench: Bench) -> None:
-    folder, rng, queries = bench.data / "clips-gtzan", np.random.default_rng(1), []
-    bench.command("add", folder / "catalogue", db="gtzan")
-    tracks = read_rows(folder / "tracks.csv")
-    for i in rng.permutation(len(tracks))[:CUTS]:
-        audio = load(folder / tracks[i]["file"])
-        cut = audio[rng.integers(len(audio) - 10 * SAMPLE_RATE) :][: 10 * SAMPLE_RATE]
-        queries.append(
-            (write_wav(bench.folder("cuts") / f"{i}.wav", cut), tracks[i]["same_recording"])
-        )
-    _evaluate(bench, "clean 10 s cuts", "gtzan", queries)
-    _evaluate(bench, "real noisy clips", "gtzan", folder / "queries.csv")
 
 
 def not_music(bench: Bench) -> None:
@@ -123,4 +105,4 @@ def long_recording(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(hums, recordings, clips, not_music, cold, long_recording)
+    main(hums, recordings, not_music, cold, long_recording)

@@ -12,6 +12,10 @@ class SongsearchError(Exception):
     query_id: str | None = None  # of the log entry, when a search failed
 
 
+class NotFoundError(SongsearchError):
+    """No track, logged search or job has that name."""
+
+
 @contextmanager
 def blaming(subject: object = None) -> Iterator[None]:
     """Turn the lower layers' complaints about input into one that names the input."""

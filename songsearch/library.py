@@ -11,13 +11,14 @@ from datetime import datetime
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 import platformdirs
 
 from db import Document, open_store
 from songsearch import log_analysis, query_log, removing, tracks, upkeep
-from songsearch.errors import SongsearchError, blaming
+from songsearch.errors import NotFoundError, SongsearchError, blaming
 from songsearch.results import (
     AddReport,
     CheckReport,
@@ -51,18 +52,25 @@ class Library:
     """`db` is a MongoDB URI or a file; without it, $SONGSEARCH_DB or the user's data folder.
 
     `cache` is the folder for the search index; without it, $SONGSEARCH_CACHE or the user's own.
-    Without `create`, a database that is not there is an error.
+    Without `create`, a database that is not there is an error. With `only`, a condition, no
+    other track can be found, listed or changed.
     """
 
     def __init__(
-        self, db: PathLike | None = None, *, cache: PathLike | None = None, create: bool = True
+        self,
+        db: PathLike | None = None,
+        *,
+        cache: PathLike | None = None,
+        create: bool = True,
+        only: str | None = None,
     ) -> None:
         if db is not None and not os.fspath(db).strip():
             raise SongsearchError("the database's name is empty")
         default = platformdirs.user_data_path("songsearch") / "catalogue.db"
         self._location = os.fspath(db or os.environ.get("SONGSEARCH_DB") or default)
         self._store = open_store(self._location, create)
-        self._selections = Selections(self._store)
+        self._selections, self._only = Selections(self._store), only
+        self._selected(None)
         cache = cache or os.environ.get("SONGSEARCH_CACHE")
         self._cache = Path(cache or platformdirs.user_cache_path("songsearch"))
 
@@ -76,7 +84,25 @@ class Library:
         self._store.close()
 
     def __len__(self) -> int:
-        return self._store.checksum()[0]
+        only = self._selected(None)
+        return self._store.checksum()[0] if only is None else len(only)
+
+    @property
+    def address(self) -> tuple[str, Path]:
+        """The `db` and `cache` with which another process opens it. May hold a password."""
+        return self._location, self._cache
+
+    def ping(self) -> None:
+        """Raises StoreError if the database does not answer."""
+        self._store.track("")
+
+    def warm_up(self) -> None:
+        """Load the models, the matchers and the index now, and not at the first search."""
+        from songsearch.demo import make_demo
+
+        with TemporaryDirectory(prefix="songsearch-") as scratch:
+            for query in make_demo(Path(scratch))[1].values():
+                self.search(query, explain=True, log=False)
 
     @property
     def name(self) -> str:
@@ -205,7 +231,11 @@ class Library:
         return partial(self._index.shelves, only=self._selected(where))
 
     def _selected(self, where: str | None) -> Set[str] | None:
-        return None if where is None else self._selections.ids(where).keys()
+        """The ids that meet a condition and `only`, oldest first; None stands for all."""
+        chosen = [self._selections.ids(text) for text in (where, self._only) if text is not None]
+        if len(chosen) == 2:
+            return {track_id: None for track_id in chosen[0] if track_id in chosen[1]}.keys()
+        return chosen[0].keys() if chosen else None
 
     def patterns(
         self, *names: PathLike, where: str | None = None, length: int = 12, top: int = 10
@@ -240,21 +270,25 @@ class Library:
 
     def tracks(self, where: str | None = None) -> Iterator[Track]:
         """The catalogue, oldest first."""
-        everything = map(Track.of, self._store.tracks())
+        everything: Iterator[Track] = map(Track.of, self._store.tracks())
+        if self._only is not None:
+            everything = Where(self._only).select(everything)
         return everything if where is None else Where(where).select(everything)
 
     def page(self, skip: int, count: int, where: str | None = None) -> tuple[list[Track], int]:
         """Some of the tracks, and how many there are in all."""
-        if where is None:
+        if (ids := self._selected(where)) is None:
             return list(map(Track.of, islice(self._store.tracks(skip), count))), len(self)
-        ids = self._selections.ids(where)
         documents = map(self._store.track, islice(ids, skip, skip + count))
         found = (replace(Track.of(d), strings=None, sections=None) for d in documents if d)
         return list(found), len(ids)
 
     def find(self, name: PathLike) -> list[Track]:
         """The track with an id or its start, or the tracks of a file or folder, gone or not."""
-        return [Track.of(track) for track in tracks.find_tracks(self._store, os.fspath(name))]
+        found, only = tracks.find_tracks(self._store, os.fspath(name)), self._selected(None)
+        if shown := [Track.of(track) for track in found if only is None or track["id"] in only]:
+            return shown
+        raise NotFoundError(f"no track has the id or path {os.fspath(name)}")
 
     def track(self, name: PathLike) -> Track:
         """One track, with its interval and duration strings."""
@@ -270,6 +304,14 @@ class Library:
         from songsearch.transcription import stored_transcription
 
         return stored_transcription(self._store, self.track(name))
+
+    def excerpt(self, name: PathLike, start: float = 0, seconds: float = 30) -> bytes:
+        """Some of a track as WAV. A score is played by a small synthesiser."""
+        from songsearch.playback import recorded_excerpt
+
+        if (track := self.track(name)).type == "score":
+            return self.notes(track.id).played(start, seconds)
+        return recorded_excerpt(self._store, track, min(start, track.duration), seconds)
 
     def edit(
         self, name: PathLike, fields: Mapping[str, object], *, ranges: PathLike | None = None
@@ -291,7 +333,8 @@ class Library:
         self, *names: PathLike, where: str | None = None, pretend: bool = False
     ) -> list[Track]:
         """Take tracks out of the catalogue, by name, by condition or both. No file is touched."""
-        return removing.remove(self._store, [os.fspath(name) for name in names], where, pretend)
+        named = [os.fspath(name) for name in names]
+        return removing.remove(self._store, named, where, pretend, self._selected(None))
 
     def log(self, since: datetime | None = None) -> Iterator[Document]:
         """Logged searches, newest first."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from songsearch.phrasing import lead_melodies, sung_melodies
 from symbolic_search.landmark_pairs import STRETCH
 from symbolic_search.matching import Matcher, Sound
-from transcribe.audio import BLOCK_SECONDS, read_audio
+from transcribe.audio import BLOCK_SECONDS, identify_audio, read_audio
 from transcribe.chunks import Chunk
 from transcribe.landmarks import salience, sound_windows
 from transcribe.notes import Floats
@@ -31,6 +31,8 @@ class Listening:
         self._path, self._mode, self._most_seconds = path, mode, most_seconds
         opening = list(islice(read_audio(path, most_seconds), SHORT // BLOCK_SECONDS + 2))
         self._whole = opening if len(opening) < SHORT // BLOCK_SECONDS + 2 else None
+        if not self._whole:
+            identify_audio(path, most_seconds)  # refuses what is too long without decoding it
 
     def fields(self, matcher: Matcher) -> dict[str, Any]:
         """The fields of a Query that the matcher reads."""

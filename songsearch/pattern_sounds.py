@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from songsearch.features import Reading
-from songsearch.synthesis import strike
+from songsearch.synthesis import played
 from transcribe.audio import read_audio
 from transcribe.bars import SPECTRUM, STEPS
 from transcribe.compression import tucker_kl
 from transcribe.heads import KEYS
-from transcribe.notes import Floats, hz_to_midi
+from transcribe.notes import Floats, Ints, hz_to_midi
 from transcribe.spectrum import DYNAMIC_RANGE, LOWEST_PITCH, SAMPLE_RATE
 from transcribe.structure import PART_BARS
 
@@ -41,18 +41,12 @@ def find_patterns(path: Path, read: Reading) -> tuple[Floats, Floats, list[Float
     return edges, strengths[order], sounds
 
 
-def _bar_sounds(path: Path, read: Reading, edges: Floats, bars: Floats) -> list[Floats]:
-    spans = (np.column_stack([edges[bars], edges[bars + 1]]) * SAMPLE_RATE).astype(int)  # type: ignore[index]
-    sounds = [np.zeros(last - first) for first, last in spans]
+def _bar_sounds(path: Path, read: Reading, edges: Floats, bars: Ints) -> list[Floats]:
+    times = np.column_stack([edges[bars], edges[bars + 1]])
     if not read.model:
-        for sound, (start, end) in zip(sounds, spans / SAMPLE_RATE, strict=True):
-            notes = read.music.notes[~read.music.notes["is_drum"]]
-            notes = notes[(notes["offset"] > start) & (notes["onset"] < end)]
-            for edge in ("onset", "offset"):
-                notes[edge] = notes[edge].clip(start, end) - start
-            played = strike(notes)[: len(sound)] if len(notes) else sound
-            sound[: len(played)] = played
-        return list(sounds)
+        return [played(read.music.notes, start, end) for start, end in times.tolist()]
+    spans = (times * SAMPLE_RATE).astype(int)
+    sounds = [np.zeros(last - first) for first, last in spans]
     at = 0
     for block in read_audio(path):
         for sound, (first, last) in zip(sounds, spans - at, strict=True):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from db import Document, Store, StoreError
-from songsearch.errors import SongsearchError
+from songsearch.errors import NotFoundError, SongsearchError
 from songsearch.results import CONFIDENT, Hit, SearchResult
 from songsearch.tracks import new_id, now, storable
 
@@ -109,7 +109,7 @@ def entry(
 
 def give_feedback(store: Store, query_id: str, track_id: str | None) -> None:
     if not (query := store.query(storable(query_id))):
-        raise SongsearchError(f"no logged search has the id {query_id}")
+        raise NotFoundError(f"no logged search has the id {query_id}")
     ids = [result["id"] for result in query["results"]]
     if track_id is not None and track_id not in ids:
         raise SongsearchError(

@@ -2,9 +2,10 @@
 
 import logging
 import os
+from collections.abc import Set
 
 from db import Document, Store
-from songsearch.errors import SongsearchError
+from songsearch.errors import NotFoundError, SongsearchError
 from songsearch.results import Track
 from songsearch.tracks import change_track, find_tracks, lies_under, storable, stored_path
 from songsearch.where import Where
@@ -12,19 +13,25 @@ from songsearch.where import Where
 logger = logging.getLogger("songsearch")
 
 
-def remove(store: Store, names: list[str], where: str | None, pretend: bool) -> list[Track]:
+def remove(
+    store: Store, names: list[str], where: str | None, pretend: bool, only: Set[str] | None
+) -> list[Track]:
     """Every name and the condition are checked before anything goes."""
     if not names and where is None:
         raise SongsearchError("name the tracks to remove, or give a condition")
     chosen: dict[str, Track] = {}
     places: dict[str, list[str]] = {}
     for name in names:
-        for document in find_tracks(store, name):
+        found = [track for track in find_tracks(store, name) if only is None or track["id"] in only]
+        if not found:
+            raise NotFoundError(f"no track has the id or path {name}")
+        for document in found:
             chosen[document["id"]] = Track.of(document)
             places.setdefault(document["id"], []).append(stored_path(name))
     if where is not None:
         fitting = Where(where).select(map(Track.of, store.tracks()), careful=True)
-        chosen = {track.id: track for track in fitting if not names or track.id in chosen}
+        allowed = chosen.keys() if names else only
+        chosen = {track.id: track for track in fitting if allowed is None or track.id in allowed}
 
     removed = []
     for track in chosen.values():

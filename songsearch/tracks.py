@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
 
 from db import Document, Store
-from songsearch.errors import SongsearchError
+from songsearch.errors import NotFoundError, SongsearchError
 from songsearch.results import STORED_BYTES
 
 MOST_FIELD_CHARACTERS = 20_000
@@ -119,11 +119,13 @@ def find_tracks(store: Store, name: str | Path) -> list[Document]:
     if track := store.track(storable(name)):
         return [track]
     text = storable(name)
+    if re.fullmatch("[0-9a-f]{12}", text) and not os.path.exists(text):
+        raise NotFoundError(f"no track has the id or path {text}")
     found = tracks_under(store, name) if text else []
     if not found and len(text) >= 4:
         found = [track for track in store.tracks() if track["id"].startswith(text)]
         if len(found) > 1:
             raise SongsearchError(f"{text} is the start of {len(found)} ids: give more of it")
     if not found:
-        raise SongsearchError(f"no track has the id or path {text}")
+        raise NotFoundError(f"no track has the id or path {text}")
     return found

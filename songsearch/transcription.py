@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from transcribe.notes import Notes
 
 MODELS = ("auto", "poly", "mono", "drums", "melody")
+LONGEST_BAR = 10  # seconds
 FORMATS = ("mid", "musicxml", "json", "csv", *PICTURES)
 
 
@@ -36,6 +37,45 @@ class Transcribed:
     @property
     def beats(self) -> "Beats":
         return self._heard.music.beats
+
+    @property
+    def duration(self) -> float:
+        return self._heard.duration
+
+    def bare(self) -> "Transcribed":
+        """The notes as they are written, without the bulk of what was heard."""
+        return Transcribed(
+            replace(self._heard, music=self._heard.written, polyphony=None, voice=None)
+        )
+
+    def bars(self, start: float, end: float) -> "Transcribed":
+        """From the first downbeat at or after one second to the first at or after another."""
+        import numpy as np
+
+        music = self._heard.written
+        downbeats = np.append(music.beats["time"][music.beats["position"] == 1], np.inf)
+        later = downbeats[np.searchsorted(downbeats, [start, end])]
+        first, last = np.where(
+            later < [start + LONGEST_BAR, end + LONGEST_BAR], later, [start, end]
+        )
+        first, early = first * (start > 0), 0.05  # a downbeat's note may come just before it
+        notes = music.notes[
+            (music.notes["onset"] >= first - early) & (music.notes["onset"] < last - early)
+        ]
+        beats = music.beats[(music.beats["time"] >= first) & (music.beats["time"] <= last)]
+        notes["onset"], notes["offset"] = (
+            notes[e].clip(first, last) - first for e in ("onset", "offset")
+        )
+        beats["time"] -= first
+        return Transcribed(
+            replace(self.bare()._heard, music=replace(music, notes=notes, beats=beats))
+        )
+
+    def played(self, start: float, seconds: float) -> bytes:
+        """As WAV, on something like a piano."""
+        from songsearch.synthesis import played, wav_bytes
+
+        return wav_bytes(played(self.notes, start, min(start + seconds, self.duration + 0.3)))
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the format that the suffix names. The file appears whole or not at all."""

@@ -3,6 +3,10 @@
 import av
 import numpy as np
 import pretty_midi
+from scipy.signal import fftconvolve
+
+from songsearch.synthesis import hum, strike
+from symbolic_search.lines import top_line
 
 from songsearch.demo import TUNES as DEMO_ABC
 from transcribe.abc_book import abc_tunes
@@ -83,3 +87,24 @@ def drum_loop(bars, beat=0.5, metre=4):
     for start, key in zip((onset * SAMPLE_RATE).astype(int), keys, strict=True):
         audio[start : start + len(t)] += 0.5 * sounds[key]
     return audio, make_notes(onset, onset + 0.1, keys, is_drum=True)
+
+
+def band(notes, seed=0):
+    """A recording with a sound of its own: struck strings in a room, and a voice on the tune."""
+    rng, sound = np.random.default_rng(seed), strike(notes)
+    voice = hum(top_line(notes), seed)[: len(sound)]
+    sound[: len(voice)] += voice
+    room = rng.normal(size=3000) * np.exp(-np.arange(3000) / 600) / 30
+    return 0.5 * (sound + fftconvolve(sound, room)[: len(sound)])
+
+
+def song_form(form, seed=0, beat=0.5):
+    """Eight bars of chords and tune for each letter; the same letter is the same music."""
+    parts, scale = [], np.array([0, 2, 4, 5, 7, 9, 11, 12, 14, 16, 17, 19])
+    for i, letter in enumerate(form):
+        rng, start = np.random.default_rng([seed, ord(letter)]), i * 32 * beat
+        roots = rng.integers(7, size=8)
+        parts += [melody(up + scale[roots + step], 4 * beat, start) for up, step in ((36, 0), (48, 2), (48, 4))]
+        tune = melody(67 + rng.choice(scale[:8], 64), beat * rng.choice([0.5, 1, 1, 2], 64), start)
+        parts.append(tune[tune["offset"] <= start + 32 * beat])
+    return join_notes(parts)

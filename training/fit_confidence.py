@@ -11,15 +11,12 @@ from symbolic_search import melody
 from symbolic_search.fitted import FITTED, confidences
 from symbolic_search.lines import ONSET, PITCH, describe, tunefulness
 from symbolic_search.matching import Melody, Query, Shelf
-from training.fitting import Features, fit_probability
+from training.fitting import FITTED_RANKS, Row, fit_probability
 from training.hum_sets import Hum, Material
-from transcribe.notes import Bools, make_notes
+from transcribe.notes import make_notes
 
-FITTED_RANKS = 3
 LARGE_SHARE = 0.12  # of the hums, which are also asked of the slow, large catalogue
 TYPED_QUERIES = 900
-
-Row = tuple[Features, Bools]
 
 
 def _rows(hum: Hum, size: int | None, extra: list[Shelf], rng: Generator) -> Iterator[Row]:

@@ -21,8 +21,7 @@ from symbolic_search.matching import Query, Shelf, Symbols
 from symbolic_search.note_groups import NoteGroupMatcher
 from training.compose import humanise
 from training.degrade import degrade
-from training.fit_confidence import FITTED_RANKS, Row
-from training.fitting import fit_probability, ship
+from training.fitting import FITTED_RANKS, Row, fit_probability, ship
 from training.hum_sets import analysed, kept
 from transcribe.notes import Floats, Notes, make_notes
 from transcribe.polyphonic import transcribe_polyphony

@@ -1,5 +1,6 @@
 """What the fitting scripts share: two small regressions, and the file that they write."""
 
+import copy
 import json
 from collections.abc import Sequence
 
@@ -11,7 +12,10 @@ from symbolic_search import fitted
 from transcribe.notes import Bools, Floats
 
 Features = dict[str, Floats]
+Row = tuple[Features, Bools]  # a query's first few candidates, and which of them are right
+FITTED_RANKS = 3
 HOPELESS = 0.01  # the share of queries that no model could get right, which must not steer the fit
+_LOADED = copy.deepcopy(fitted.FITTED)
 
 
 def fit_ranking(
@@ -56,4 +60,7 @@ def _named(names: list[str], weights: Floats) -> dict[str, float]:
 
 
 def ship() -> None:
-    fitted.FILE.write_text(json.dumps(fitted.FITTED, indent=1) + "\n", encoding="utf-8")
+    """Only what this run changed, so that two scripts may run side by side."""
+    changed = {name: value for name, value in fitted.FITTED.items() if value != _LOADED.get(name)}
+    shipped = json.loads(fitted.FILE.read_text(encoding="utf-8")) | changed
+    fitted.FILE.write_text(json.dumps(shipped, indent=1) + "\n", encoding="utf-8")

@@ -11,12 +11,13 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from transcribe.errors import UnreadableError
+from transcribe.errors import TooLongError, UnreadableError
 from transcribe.limits import MAX_HOURS
 from transcribe.notes import Floats
 from transcribe.spectrum import SAMPLE_RATE
 
 BLOCK_SECONDS = 5
+LISTENING_RATE, RUN_UP = 44_100, 1.0  # a decoder needs some seconds before it sounds right
 OUT_OF_PHASE = -0.5  # correlation below which a channel is turned over before mixing
 TECHNICAL_TAGS = {
     "encoder", "major_brand", "minor_version", "compatible_brands", "handler_name", "vendor_id",
@@ -45,17 +46,19 @@ def _packets(container: InputContainer) -> Iterator[av.Packet]:
         yield from container.demux(container.streams.audio[0])
 
 
-def identify_audio(path: Path) -> tuple[str, dict[str, str]]:
+def identify_audio(
+    path: Path, most_seconds: float = MAX_HOURS * 3600
+) -> tuple[str, dict[str, str]]:
     """A hash of the coded sound alone, which retagging leaves as it was, and the tags."""
     with _opened(path) as container:
         stream = container.streams.audio[0]
         digest = hashlib.sha256(f"{stream.sample_rate} {stream.channels}".encode())
-        ticks, most = 0, MAX_HOURS * 3600 / (stream.time_base or 1)
+        ticks, most = 0, most_seconds / (stream.time_base or 1)
         for packet in _packets(container):
             if packet.size:
                 digest.update(packet)
             if (ticks := ticks + (packet.duration or 0)) > most:  # known without decoding
-                raise UnreadableError(_too_long(MAX_HOURS * 3600))
+                raise TooLongError(most_seconds)
         tags = {**stream.metadata, **container.metadata}
     return digest.hexdigest(), {
         name: value.encode(errors="surrogateescape").decode(errors="replace")
@@ -64,26 +67,46 @@ def identify_audio(path: Path) -> tuple[str, dict[str, str]]:
     }
 
 
-def _too_long(limit: float) -> str:
-    size, unit = (limit / 3600, "hours") if limit > 3600 else (limit / 60, "minutes")
-    return f"longer than the limit of {size:g} {unit}"
-
-
 def read_audio(source: Path | BinaryIO, most_seconds: float = MAX_HOURS * 3600) -> Iterator[Floats]:
     """Blocks of mono samples at SAMPLE_RATE."""
     total = 0
     with _opened(source) as container:
         # Files joined end to end may change rate or channels midway.
-        for _, frames in groupby(
-            _frames(container), lambda f: (f.sample_rate, f.layout.nb_channels, f.format.name)
-        ):
+        for _, frames in groupby(_frames(container), _shape):
             for block in _mixed_down(_resampled(frames)):
                 total += len(block)
                 if total > most_seconds * SAMPLE_RATE:
-                    raise UnreadableError(_too_long(most_seconds))
+                    raise TooLongError(most_seconds)
                 yield block
     if not total:
         raise UnreadableError("has no sound in it")
+
+
+def read_excerpt(path: Path, start: float, seconds: float) -> tuple[Floats, int]:
+    """For listening: shape (samples, 2), and the rate."""
+    parts, wanted = [np.zeros((0, 2), np.float32)], round(seconds * LISTENING_RATE)
+    with _opened(path) as container:
+        stream = container.streams.audio[0]
+        origin, at = float((stream.start_time or 0) * (stream.time_base or 0)), None
+        if start > RUN_UP:
+            container.seek(int((origin + start - RUN_UP) * av.time_base))
+        for _, frames in groupby(_frames(container), _shape):
+            resampler = av.AudioResampler("flt", "stereo", LISTENING_RATE)
+            for frame in frames:
+                if at is None:
+                    at = round(((frame.time or origin) - origin - start) * LISTENING_RATE)
+                frame.pts = None
+                for out in resampler.resample(frame):
+                    samples = np.asarray(out.to_ndarray(), np.float32).reshape(-1, 2)
+                    parts.append(samples[max(-at, 0) : max(wanted - at, 0)])
+                    at += len(samples)
+                if at >= wanted:
+                    return np.nan_to_num(np.concatenate(parts)), LISTENING_RATE
+    return np.nan_to_num(np.concatenate(parts)), LISTENING_RATE
+
+
+def _shape(frame: av.AudioFrame) -> tuple[int, int, str]:
+    return frame.sample_rate, frame.layout.nb_channels, frame.format.name
 
 
 def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:

@@ -3,3 +3,9 @@
 
 class UnreadableError(Exception):
     """A file or text is not music that we can read; the message says why, in one line."""
+
+
+class TooLongError(UnreadableError):
+    def __init__(self, limit: float) -> None:
+        size, unit = (limit / 3600, "hours") if limit > 3600 else (limit / 60, "minutes")
+        super().__init__(f"longer than the limit of {size:g} {unit}")

@@ -34,5 +34,5 @@ def serve(
 
     names = tuple(name.lower() for name in allow_host or ())
     settings = Settings(host, port, token or None, read_only, where, names, uploads)
-    with Library(db) as library:
+    with Library(db, only=where) as library:
         run(library, settings, lambda address: tell(f"Serving {library.name} at {address}"))

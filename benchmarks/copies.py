@@ -1,0 +1,51 @@
+"""Fill a catalogue with perturbed copies of stored features, to spare analysing that much audio."""
+
+import secrets
+from itertools import cycle, islice
+
+import numpy as np
+from numpy.random import Generator
+
+from db import Document
+from songsearch import Library
+from songsearch.features import Reading, pack, unpack
+from songsearch.tracks import new_id, new_stamp, now
+from symbolic_search.lines import LENGTH, ONSET, PITCH
+from symbolic_search.matching import Symbols
+from transcribe.beats import Music
+from transcribe.landmarks import BINS
+from transcribe.notes import make_notes
+
+
+def add_copies(source: Library, target: Library, count: int) -> None:
+    """Each has the statistics of its original, but is another piece."""
+    store, rng = source._store, np.random.default_rng(len(target))
+    headings = {track["stamp"]: track for track in store.tracks()}
+    originals = [(headings[stamp], unpack(packed)) for stamp, packed in store.features(headings)]
+    for heading, symbols in islice(cycle(originals), count):
+        name = f"copy {new_id()}"
+        track: Document = heading | {"id": new_id(), "stamp": new_stamp(), "added": now()}
+        track |= {"content_hash": secrets.token_hex(), "files": [{"path": name, "place": None}]}
+        track |= {"tags": {}, "metadata": {"title": name}, "strings": [], "sections": []}
+        target._store.insert_track(track, pack(_perturbed(symbols, rng)))
+
+
+def _perturbed(symbols: Symbols, rng: Generator) -> Reading:
+    classes, pace = rng.permutation(12), rng.uniform(0.8, 1.25)
+    moves = rng.integers(-2, 3, 128)  # for each pitch
+    notes = symbols.notes.copy()
+    notes["pitch"] += moves[notes["pitch"].astype(int)]
+    lines = [
+        make_notes(
+            x[:, ONSET], x[:, ONSET] + x[:, LENGTH], x[:, PITCH] + moves[x[:, PITCH].astype(int)]
+        )
+        for x in symbols.lines
+    ]
+    for part in (notes, *lines):
+        part["onset"] *= pace
+        part["offset"] *= pace
+    peaks = symbols.landmarks.copy()
+    peaks["frame"] = peaks["frame"].max(initial=0) - peaks["frame"]
+    peaks["bin"] = (peaks["bin"] * pace + rng.integers(8)).astype(int) % BINS
+    model, harmony = "poly" if symbols.is_recording else None, symbols.harmony[:, :, classes]
+    return Reading(Music(notes), lines, 0, model, landmarks=peaks[::-1], harmony=harmony)

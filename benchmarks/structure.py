@@ -1,0 +1,119 @@
+"""Sections on rendered POP909: `python -m benchmarks.structure DATA WORK`.
+
+The segmenter is fitted to these songs, so each half is scored with weights from the other.
+"""
+
+import json
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from benchmarks.harness import Bench, load, main, report
+from benchmarks.labelled_songs import Song, labelled_songs
+from songsearch.features import read_piece
+from songsearch.structuring import METHODS
+from training.fit_sections import fitted_weights
+from transcribe import labelling
+from transcribe.bars import HeardBars, autosimilarity, balanced
+from transcribe.block_matching import boundaries
+from transcribe.compression import compressor
+from transcribe.harmony import CLASSES, FINE_FRAMES, pooled
+from transcribe.heads import KEYS
+from transcribe.notes import Floats
+from transcribe.sources import only_piece
+from transcribe.spectrum import HOP, SAMPLE_RATE, magnitudes
+from transcribe.structure import find_sections, uncompressed
+
+SLOW_EVERY = 5  # the autoencoders get every fifth song
+
+
+def _cross_validated(songs: list[Song], similarities: list[Floats]) -> list[dict[str, float]]:
+    return [fitted_weights(songs[1 - fold :: 2], similarities[1 - fold :: 2]) for fold in (0, 1)]
+
+
+def _report(name: str, rows: list[dict[str, float]]) -> None:
+    report(name, **{key: [row[key] for row in rows] for key in rows[0]})
+
+
+def _scored(
+    song: Song, similar: Callable[[], Floats], weights: dict[str, float]
+) -> dict[str, float]:
+    started = time.process_time()
+    cuts = boundaries(similarity := similar(), song.edges, weights)
+    labels = labelling.letters(labelling.likeness(similarity, cuts))
+    spent = 1000 * (time.process_time() - started)
+    return song.scores(song.edges[cuts], labels) | {"ms": spent}
+
+
+def methods(bench: Bench) -> None:
+    songs = labelled_songs(bench)
+    weights = _cross_validated(songs, [song.similarity() for song in songs])
+    for method in METHODS:
+        compress, every = compressor(method), SLOW_EVERY if "autoencoder" in method else 1
+        rows = [
+            _scored(song, lambda: song.similarity(compress), weights[i % 2])  # noqa: B023
+            for i, song in [(0, songs[0])] * (every == 1) + list(enumerate(songs))[::every]
+        ][every == 1 :]
+        _report(method, rows)
+        if method == "none":
+            _report("none, every fifth song", rows[::SLOW_EVERY])
+
+
+def features(bench: Bench) -> None:
+    """Each with weights of its own."""
+    songs = labelled_songs(bench)
+    views: dict[str, Callable[[Song], Floats]] = {
+        "log-mel": lambda song: HeardBars(_log_mel(song)).tensor(song.edges),
+        "chroma": lambda song: song.bars.tensor(song.edges)[:, :, :1] ** 3 @ CLASSES,
+        "note activations": lambda song: song.bars.tensor(song.edges)[:, :, 1:],
+    }
+    for name, view in views.items():
+        similarities = [autosimilarity(uncompressed(balanced(view(song)))) for song in songs]
+        weights = _cross_validated(songs, similarities)
+        rows = [_scored(song, similarities[i].copy, weights[i % 2]) for i, song in enumerate(songs)]
+        _report(name, [{key: row[key] for key in row if key != "ms"} for row in rows])
+
+
+def _log_mel(song: Song) -> np.ndarray:
+    mels = np.log1p(np.fft.rfftfreq(1024, 1 / SAMPLE_RATE) / 700)
+    bank = np.maximum(1 - np.abs(mels[:, None] * (KEYS + 1) / mels[-1] - np.arange(1, KEYS + 1)), 0)
+    level = pooled(magnitudes(load(song.audio), 1024, HOP) @ bank.astype(np.float32), FINE_FRAMES)
+    picture = np.log1p(1000 * level / level.max()) / np.log(1001)
+    return np.repeat((255 * picture).astype(np.uint8)[:, None], 3, axis=1)
+
+
+def peer(bench: Bench) -> None:
+    songs, files = labelled_songs(bench), []
+    for song in songs:
+        files.append(song.audio.with_suffix(".json"))
+        files[-1].write_text(json.dumps({"audio": str(song.audio), "edges": song.edges.tolist()}))
+    answers = bench.peer("as-seg", "cbm_sections.py", files)
+    for kind in answers[0]:
+        rows = [
+            song.scores(np.array(answer[kind]["times"])) | {"ms": answer[kind]["ms"]}
+            for song, answer in zip(songs, answers, strict=True)
+        ]
+        _report(f"as-seg, {kind}", rows)
+
+
+def cost(bench: Bench) -> None:
+    """What sections add to the reading of a file."""
+    for name, step in (
+        ("covers80/recordings", 20),
+        ("hum-arrangements/catalogue", 10),
+        ("hum-mirqbsh/catalogue", 5),
+    ):
+        spent = []
+        for path in sorted((bench.data / name).iterdir())[::step]:
+            started = time.process_time()
+            read, middle = read_piece(path, only_piece(path)), time.process_time()
+            assert read.bars
+            find_sections(read.bars, read.edges, read.sung)
+            spent.append((middle - started, time.process_time() - middle))
+        reading, sections = 1000 * np.array(spent[1:]).T
+        report(name, reading_ms=reading, sections_ms=sections)
+
+
+if __name__ == "__main__":
+    main(methods, features, peer, cost)

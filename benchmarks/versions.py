@@ -1,0 +1,218 @@
+"""Covers, beside Essentia's Qmax: `python -m benchmarks.versions DATA WORK`."""
+
+import json
+import time
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import plain_qmax
+from benchmarks.copies import add_copies
+from benchmarks.harness import Bench, load, main, read_rows, rendered, report, shelves_of, stems_of
+from songsearch import Library
+from songsearch.synthesis import write_wav
+from symbolic_search import recurrence
+from symbolic_search.matching import starts_of
+from symbolic_search.versions import luck, nearest, rendition_on
+from transcribe.notes import Floats
+from transcribe.spectrum import SAMPLE_RATE
+
+PEER_PAIRS = 20
+
+
+def _covers(bench: Bench) -> tuple[Library, dict[Path, str]]:
+    folder = bench.data / "covers80"
+    works = {folder / row["file"]: row["work"] for row in read_rows(folder / "versions.csv")}
+    return bench.library("covers", folder / "recordings"), works
+
+
+def _precision(own: Path, ranked: list[str], works: dict[Path, str]) -> float:
+    right = {path.stem for path, work in works.items() if work == works[own]} - {own.stem}
+    ranks = [i for i, stem in enumerate((s for s in ranked if s != own.stem), 1) if stem in right]
+    return sum(i / rank for i, rank in enumerate(ranks, 1)) / len(right)
+
+
+def _map(scores: Floats, works: dict[Path, str]) -> list[float]:
+    stems = np.array([path.stem for path in works])
+    return [
+        _precision(p, stems[np.argsort(-row)].tolist(), works)
+        for p, row in zip(works, scores, strict=True)
+    ]
+
+
+def accuracy(bench: Bench) -> None:
+    library, works = _covers(bench)
+    run = bench.command("evaluate", bench.data / "covers80" / "versions.csv", "--json", db="covers")
+    scores, stems = json.loads(run.out), stems_of(library)
+    tops = {f"top-{k}": scores["top"][k] for k in ("1", "10")}
+    report(
+        "whole",
+        MAP=scores["map"],
+        MR1=scores["mean_rank"],
+        MRR=scores["mrr"],
+        **tops,
+        confident=scores["confident"],
+    )
+    rng, precisions = np.random.default_rng(1), []
+    for path in works:
+        sound = load(path)
+        cut = sound[rng.integers(len(sound) - 30 * SAMPLE_RATE) :][: 30 * SAMPLE_RATE]
+        hits = library.search(
+            write_wav(bench.work / "cut.wav", cut), mode="version", top=81, log=False
+        ).results
+        precisions.append(_precision(path, [stems[hit.id] for hit in hits], works))
+    report("30 s excerpts, through search", MAP=precisions)
+
+    by_stem = {path.stem: work for path, work in works.items()}
+    pairs = [
+        by_stem[stems[a.id]] == by_stem[stems[b.id]]
+        for w in library.versions()
+        for a, b in combinations(w, 2)
+    ]
+    true_pairs = sum(a == b for a, b in combinations(works.values(), 2))
+    report("grouping", precision=pairs, recall=sum(pairs) / true_pairs)
+
+
+def whole_searches(bench: Bench) -> None:
+    library, works = _covers(bench)
+    stems, precisions, seconds = stems_of(library), [], []
+    for path in works:
+        result = library.search(path, mode="version", top=81, log=False)
+        precisions.append(_precision(path, [stems[hit.id] for hit in result.results], works))
+        seconds.append(result.milliseconds["total"] / 1000)
+    report("whole files, through search", MAP=precisions, seconds=seconds)
+
+
+def pruning(bench: Bench) -> None:
+    library, works = _covers(bench)
+    [shelf], stems = shelves_of("harmony", library), stems_of(library)
+    work_of = {path.stem: work for path, work in works.items()}
+    held = [rendition_on(shelf, track) for track in range(len(shelf.ids))]
+    fourier = [plain_qmax.fourier_vectors(each.contrasts) for each in held]
+    vectors = np.concatenate(fourier) - np.concatenate(fourier).mean(axis=0)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    baseline = shelf.arrays | {"vectors": vectors, "shingles": starts_of(list(map(len, fourier)))}
+    for name, own in (("network", shelf), ("2-D Fourier", replace(shelf, arrays=baseline))):
+        found = []
+        for track, track_id in enumerate(own.ids):
+            others = replace(own, wanted=own.ids != track_id)
+            top = {c.track_id for c in nearest(rendition_on(own, track), [others], 8).tracks}
+            found += [
+                i in top
+                for i in own.ids
+                if i != track_id and work_of[stems[i]] == work_of[stems[track_id]]
+            ]
+        report(name, in_the_top_8=found)
+
+
+def baselines(bench: Bench) -> None:
+    library, works = _covers(bench)
+    fine = [plain_qmax.hpcp(load(path), 2) for path in works]
+    profiles = [plain_qmax.pooled(profile, 5) for profile in fine]
+    views = [recurrence.contrasts(np.repeat(p[:, None], 4, axis=1)) for p in profiles]
+    plain, lucks = np.zeros((2, len(works), len(works))), np.array(list(map(luck, views)))
+    for i, j in combinations(range(len(works)), 2):
+        aligned = recurrence.best_key(
+            views[i], views[j], recurrence.likely_keys(views[i], views[j])
+        )
+        plain[:, i, j] = plain[:, j, i] = plain_qmax.qmax(profiles[i], profiles[j]), aligned[0]
+    report("HPCP and plain Qmax", MAP=_map(plain[0] / np.sqrt(list(map(len, profiles))), works))
+    report("HPCP and our alignment", MAP=_map(np.log1p(plain[1]) - 0.3 * lucks, works))
+
+    order = np.argsort(list(works.values()), kind="stable")
+    pairs = list(zip(order[:PEER_PAIRS], order[1:], strict=False))  # versions and strangers in turn
+    [shelf], stems = shelves_of("harmony", library), stems_of(library)
+    held = {stems[i]: rendition_on(shelf, track).contrasts for track, i in enumerate(shelf.ids)}
+    started = time.process_time()
+    for a, b in ((held[list(works)[i].stem], held[list(works)[j].stem]) for i, j in pairs):
+        recurrence.best_key(a, b, recurrence.likely_keys(a, b))
+    report("ours", ms_a_pair=1000 * (time.process_time() - started) / len(pairs))
+    for name, arrays in (("10 frames a second", fine), ("2 frames a second", profiles)):
+        files = [bench.folder("hpcp") / f"{i}.npy" for pair in pairs for i in pair]
+        for file in files:
+            np.save(file, arrays[int(file.stem)])
+        answers = bench.peer("essentia", "essentia_qmax.py", files)
+        mine = [plain_qmax.qmax(arrays[i], arrays[j]) for i, j in pairs]
+        agreement = np.corrcoef(mine, [answer["qmax"] for answer in answers])[0, 1]
+        report(
+            f"Essentia, {name}", ms_a_pair=[1000 * a["cpu"] for a in answers], correlation=agreement
+        )
+
+
+def scores_and_audio(bench: Bench) -> None:
+    """Made: POP909's MIDI and its renders. Real: the one pair that the data sets have in both."""
+    midis = sorted((bench.data / "structure-pop909").glob("*.mid"))
+    audio = [rendered(midi, bench.folder("pop909")) for midi in midis[:10]]
+    written, heard = bench.library("pop-scores", *midis), bench.library("pop-audio", *audio)
+    for name, library, queries in (
+        ("audio finds scores", written, audio),
+        ("scores find audio", heard, midis[:10]),
+    ):
+        results = [library.search(query, mode="version", log=False) for query in queries]
+        right = [r.results[0].title == q.stem for r, q in zip(results, queries, strict=True)]
+        report(name, top_1=right, confident=[result.matched for result in results])
+    library, works = _covers(bench)
+    hums = read_rows(bench.data / "hum-pop" / "queries.csv")
+    arrangements = read_rows(bench.data / "hum-arrangements" / "queries.csv")
+    real = {
+        h["work"]: a["targets"]
+        for h, a in zip(hums, arrangements, strict=True)
+        if h["work"] in works.values()
+    }
+    scores = bench.library("hum-arrangements", bench.data / "hum-arrangements" / "catalogue")
+    firsts = [
+        scores.search(path, mode="version", log=False).results[0].title == real[work]
+        for path, work in works.items()
+        if work in real
+    ]
+    report("real recordings find their arrangement among 500", recordings=len(firsts), top_1=firsts)
+
+
+def concert(bench: Bench) -> None:
+    """Made: one version of each of twelve works, end to end with noise between, against the rest."""
+    library, works = _covers(bench)
+    played, rng = (
+        list({work: path for path, work in works.items()}.values())[:12],
+        np.random.default_rng(0),
+    )
+    parts = [p for path in played for p in (load(path), rng.normal(0, 0.03, 15 * SAMPLE_RATE))]
+    path, edges = (
+        write_wav(bench.work / "concert.wav", np.concatenate(parts)),
+        starts_of(list(map(len, parts))),
+    )
+    where = " ".join(f"title!={path.stem}" for path in played)
+    run = bench.command("scan", path, "--json", "--where", where, db="covers")
+    lines = [line for line in map(json.loads, run.out.splitlines()) if line["id"]]
+    songs = [
+        played[(np.searchsorted(edges, (x["start"] + x["end"]) / 2 * SAMPLE_RATE) - 1) // 2]
+        for x in lines
+    ]
+    right = [
+        works[song] == works[Path(line["path"])] for song, line in zip(songs, lines, strict=True)
+    ]
+    report(
+        "concert", songs=len(played), found=len({s for s, r in zip(songs, right, strict=True) if r}),
+        lines=len(lines), wrong_lines=len(lines) - sum(right),
+        audio_a_second=edges[-1] / SAMPLE_RATE / run.seconds, peak_MB=run.peak_mb,
+    )  # fmt: skip
+
+
+def growth(bench: Bench) -> None:
+    (library, works), large = _covers(bench), bench.library("covers-10000")
+    if not len(large):
+        library.copy_to(large.name)
+        add_copies(library, large, 10_000 - len(library))
+    stems, seconds, precisions = stems_of(large), [], []
+    large.versions_of(next(iter(works)))
+    for path in works:
+        started = time.perf_counter()
+        hits = large.versions_of(path)
+        seconds.append(time.perf_counter() - started)
+        precisions.append(_precision(path, [stems[hit.id] for hit in hits], works))
+    report("against 10,000 tracks", median_seconds=np.median(seconds), MAP_at_10=precisions)
+
+
+if __name__ == "__main__":
+    main(accuracy, whole_searches, pruning, baselines, scores_and_audio, concert, growth)

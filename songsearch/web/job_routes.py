@@ -1,0 +1,139 @@
+"""Long work: adding, transcribing and comparing. Each answers at once, with a job to ask after."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Annotated, Literal
+
+import platformdirs
+from fastapi import APIRouter, Form, UploadFile
+from starlette.responses import Response
+
+from songsearch import AddReport, SongsearchError
+from songsearch.errors import NotFoundError
+from songsearch.tracks import new_id
+from songsearch.transcription import Transcribed
+from songsearch.web import tasks, uploads
+from songsearch.web.answers import answer
+from songsearch.web.jobs import Job
+from songsearch.web.served import Second, Served, Server, Suffix, Width, roll
+from songsearch.web.settings import UPLOAD_SECONDS
+
+router = APIRouter(prefix="/api", tags=["jobs"])
+
+
+@router.post("/tracks", status_code=202)
+def add(served: Server, files: list[UploadFile]) -> Response:
+    """Add files to the catalogue. They are kept in the uploads folder."""
+    root = served.settings.uploads or platformdirs.user_data_path("songsearch") / "uploads"
+    paths, report = [], AddReport()
+    for file in files:
+        folder = root.absolute() / new_id()
+        try:
+            paths.append(uploads.checked(file, folder, UPLOAD_SECONDS))
+        except (SongsearchError, OSError) as error:
+            shutil.rmtree(folder, ignore_errors=True)
+            if len(files) == 1:
+                raise
+            report.errors.append(str(error))
+
+    def work(job: Job) -> object:
+        for path in paths:
+            added = served.worker.call(tasks.add, *served.library.address, [path])
+            if added.errors and not (added.added or added.moved):
+                shutil.rmtree(path.parent)
+            added.errors = [error.replace(str(path), path.name) for error in added.errors]
+            report.include(added)
+            job.done += 1
+        if served.settings.where is not None:  # they would name tracks that are not served
+            report.duplicates = []
+        return asdict(report)
+
+    return answer(served.jobs.start(Job("add", len(paths)), work).to_json(), 202)
+
+
+@router.post("/transcribe", status_code=202)
+def transcribe(
+    served: Server,
+    file: UploadFile,
+    model: Annotated[Literal["auto", "poly", "mono", "drums", "melody"], Form()] = "auto",
+) -> Response:
+    """Transcribe a recording without adding it."""
+
+    def work(job: Job, paths: list[Path]) -> object:
+        job.kept = heard = served.worker.call(tasks.transcribed, paths[0], model)
+        counts = {"model": heard.model, "count": len(heard.notes), "duration": heard.duration}
+        return {"title": paths[0].stem, **counts, **roll(heard, 0)}
+
+    return _on_scratch_files(served, "transcribe", [file], work)
+
+
+@router.post("/compare", status_code=202)
+def compare(served: Server, a: UploadFile, b: UploadFile) -> Response:
+    """The result is what `songsearch compare --json` prints."""
+
+    def work(job: Job, paths: list[Path]) -> object:
+        result, job.kept = served.worker.call(tasks.compared, *paths)
+        return result
+
+    return _on_scratch_files(served, "compare", [a, b], work)
+
+
+def _on_scratch_files(
+    served: Served, kind: str, files: list[UploadFile], work: Callable[[Job, list[Path]], object]
+) -> Response:
+    folder = Path(mkdtemp(dir=served.scratch.name))
+    try:
+        paths = [uploads.checked(f, folder / str(i), UPLOAD_SECONDS) for i, f in enumerate(files)]
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
+
+    def tidily(job: Job) -> object:
+        try:
+            return work(job, paths)
+        except SongsearchError as error:
+            path = next((path for path in paths if str(path) in str(error)), paths[0])
+            raise SongsearchError(str(error).replace(str(path), path.name)) from error
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    return answer(served.jobs.start(Job(kind, 1), tidily).to_json(), 202)
+
+
+@router.get("/jobs/{job_id}")
+def job(served: Server, job_id: str) -> Response:
+    """Its `state`, how many of its `total` files are `done`, and at last its `result` or `error`."""
+    return answer(_job(served, job_id).to_json())
+
+
+@router.get("/jobs/{job_id}/notes.{suffix}", response_class=Response)
+def export(served: Server, job_id: str, suffix: Suffix) -> Response:
+    found = _job(served, job_id, "transcribe")
+    return served.export(found.kept, found.result["title"], suffix)
+
+
+@router.get("/jobs/{job_id}/sheet", response_class=Response)
+def sheet(served: Server, job_id: str, start: Second = 0, width: Width = 2400) -> Response:
+    return served.sheet(_job(served, job_id, "transcribe").kept, start, width)
+
+
+@router.get("/jobs/{job_id}/audio", response_class=Response)
+def audio(served: Server, job_id: str, start: Second = 0) -> Response:
+    """Thirty seconds of a transcription, played by a small synthesiser."""
+    heard: Transcribed = _job(served, job_id, "transcribe").kept
+    return Response(heard.played(start, 30), media_type="audio/wav")
+
+
+@router.get("/jobs/{job_id}/picture", response_class=Response)
+def picture(served: Server, job_id: str) -> Response:
+    return Response(_job(served, job_id, "compare").kept, media_type="image/png")
+
+
+def _job(served: Served, job_id: str, finished: str | None = None) -> Job:
+    found = served.jobs.get(job_id)
+    if not found or (finished and (found.kind, found.state) != (finished, "done")):
+        raise NotFoundError("there is no such job, or it has no such result")
+    return found

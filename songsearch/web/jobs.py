@@ -1,0 +1,102 @@
+"""Long work, in a process of its own and at low priority, so that searches stay quick."""
+
+import logging
+import os
+import secrets
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import loky
+
+from db import StoreError
+from songsearch.errors import SongsearchError
+from songsearch.web.settings import KEPT_JOBS
+
+IDLE_SECONDS = 60
+T = TypeVar("T")
+logger = logging.getLogger("songsearch")
+
+
+class Background:
+    """One process, which is started when it is needed and replaced if it dies or hangs."""
+
+    def __init__(self, patience: float) -> None:
+        self._patience, self._lock = patience, threading.Lock()
+        self._pool: loky.ProcessPoolExecutor | None = None
+
+    def call(self, function: Callable[..., T], *arguments: object) -> T:
+        with self._lock:
+            self._pool = self._pool or loky.ProcessPoolExecutor(
+                1, timeout=IDLE_SECONDS, env={"OPENBLAS_NUM_THREADS": "1"}, initializer=_step_back
+            )
+            try:
+                result: T = self._pool.submit(function, *arguments).result(self._patience)
+            except (BrokenExecutor, TimeoutError):
+                self.close()
+                raise SongsearchError("the process that worked on it died or hung") from None
+        return result
+
+    def close(self) -> None:
+        pool, self._pool = self._pool, None
+        if pool:
+            pool.shutdown(kill_workers=True)
+
+
+def _step_back() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(15)
+
+
+@dataclass
+class Job:
+    kind: str
+    total: int
+    id: str = field(default_factory=lambda: secrets.token_hex(16))
+    state: str = "waiting"  # then "running", and "done" or "failed"
+    done: int = 0
+    result: Any = None
+    error: str | None = None
+    kept: Any = None  # what its downloads are made from
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "kept"}
+
+
+class Jobs:
+    def __init__(self) -> None:
+        self._jobs: dict[str, Job] = {}
+        self._runner, self._lock = ThreadPoolExecutor(1), threading.Lock()
+
+    @property
+    def unfinished(self) -> int:
+        return sum(job.state in ("waiting", "running") for job in list(self._jobs.values()))
+
+    def get(self, job_id: str) -> Job | None:
+        return self._jobs.get(job_id)
+
+    def start(self, job: Job, work: Callable[[Job], object]) -> Job:
+        with self._lock:
+            self._jobs[job.id] = job
+            for old in list(self._jobs)[:-KEPT_JOBS]:
+                del self._jobs[old]
+        self._runner.submit(_run, job, work)
+        return job
+
+    def close(self) -> None:
+        self._runner.shutdown(wait=False, cancel_futures=True)
+
+
+def _run(job: Job, work: Callable[[Job], object]) -> None:
+    job.state = "running"
+    try:
+        job.result, job.done, job.state = work(job), job.total, "done"
+    except (SongsearchError, StoreError) as error:
+        job.error, job.state = str(error), "failed"
+    except Exception as error:
+        logger.exception("a job failed: %r", error)
+        job.error, job.state = "it failed for a reason that the server has logged", "failed"

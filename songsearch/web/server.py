@@ -1,0 +1,28 @@
+"""Run the application on a socket."""
+
+import socket
+from collections.abc import Callable
+
+import uvicorn
+
+from songsearch import Library
+from songsearch.errors import blaming
+from songsearch.web.app import create_app
+from songsearch.web.settings import Settings
+
+GRACE_SECONDS = 5
+
+
+def run(library: Library, settings: Settings, announce: Callable[[str], None]) -> None:
+    host, is_six = settings.host, ":" in settings.host
+    with blaming(f"cannot listen on {host}, port {settings.port}"):
+        family = socket.AF_INET6 if is_six else socket.AF_INET
+        listener = socket.create_server((host, settings.port), family=family)
+    # Connections inherit this; without it a small answer may wait 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    config = uvicorn.Config(
+        create_app(library, settings), log_level="warning", server_header=False, ws="none",
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )  # fmt: skip
+    announce(f"http://{f'[{host}]' if is_six else host}:{listener.getsockname()[1]}/")
+    uvicorn.Server(config).run([listener])

@@ -1,0 +1,58 @@
+"""How the server is run, and the limits that docs/server.md states."""
+
+import ipaddress
+from dataclasses import dataclass
+from pathlib import Path
+
+from songsearch.errors import SongsearchError
+
+QUERY_BYTES, QUERY_SECONDS = 128 << 20, 10 * 60
+UPLOAD_BYTES, UPLOAD_SECONDS = 2 << 30, 4 * 3600
+FORM_BYTES = 1 << 20  # of any other request
+SEARCHES_AT_ONCE, MOST_SEARCHES = 2, 32  # running, and running or waiting
+MOST_JOBS, KEPT_JOBS = 8, 100  # running or waiting; finished ones whose results can be fetched
+MOST_REQUESTS = 128  # of every other kind
+JOB_PATIENCE, EXPORT_PATIENCE = 3600, 120  # seconds
+SHORTEST_TOKEN = 12
+
+
+@dataclass(frozen=True)
+class Settings:
+    host: str = "127.0.0.1"
+    port: int = 8000
+    token: str | None = None
+    read_only: bool = False
+    where: str | None = None
+    names: tuple[str, ...] = ()  # under which it may be reached, beside its addresses
+    uploads: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.token is None and (self.names or not is_loopback(self.host)):
+            raise SongsearchError(
+                "other machines could reach it: set SONGSEARCH_TOKEN to a secret that they must give"
+            )
+        if self.token and (len(self.token) < SHORTEST_TOKEN or not _fits_a_header(self.token)):
+            raise SongsearchError(
+                f"a token needs {SHORTEST_TOKEN} or more letters, digits or signs, without spaces"
+            )
+
+    @property
+    def shows_log(self) -> bool:
+        """The log names tracks that `where` would hide."""
+        return not self.read_only and self.where is None
+
+
+def address_of(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None
+
+
+def is_loopback(host: str) -> bool:
+    address = address_of(host)
+    return address.is_loopback if address else host.lower() == "localhost"
+
+
+def _fits_a_header(token: str) -> bool:
+    return all("!" <= letter <= "~" for letter in token)

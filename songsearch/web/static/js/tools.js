@@ -1,0 +1,51 @@
+// Transcribing and comparing files that are not added.
+
+import { picture, runJob } from "./api.js";
+import { button, card, changes, clock, counted, dropZone, failure, field, fill, h, loaded, select, table } from "./dom.js";
+import { downloads, sheetMusic } from "./notes.js";
+import { play } from "./player.js";
+import { roll } from "./roll.js";
+
+const MODELS = { auto: "Work it out", mono: "One voice", poly: "All the instruments", melody: "The melody alone", drums: "Drums" };
+
+// Each run gets an element of its own, so that an earlier one cannot overwrite it.
+function run(parent, path, fields, doing, view) {
+  const output = h("div");
+  fill(parent, output);
+  runJob(path, fields, output, doing).then(view, failure).then((content) => fill(output, content));
+}
+
+export function transcribeView() {
+  const model = select(MODELS), output = h("div");
+  const take = ([file]) => run(output, "transcribe", { file, model: model.value }, "Listening to it…", ({ id, result }) => {
+    const source = `jobs/${id}`, from = (second) => play(source, result.title, second);
+    if (!result.count) return h("p.empty", {}, "No notes were heard in it.");
+    return [
+      card(result.title, h("p.soft", {}, `${counted(result.count, "note")} in ${clock(result.duration)}`),
+        roll(result, "Piano roll", { tall: true, onpick: from }),
+        h("div.row", {}, result.notes.length > 0 && button("Play the notes", () => from(0), ".main"), downloads(source, result.title))),
+      sheetMusic(source, result.duration),
+    ];
+  });
+  return h("div", {}, h("h1", {}, "Transcribe"), h("p.soft", {}, "Turn a recording into notes. It is not added to the catalogue."),
+    h("section.card", {}, field("What to write down", model), dropZone("or drop a recording here", take)), output);
+}
+
+export function compareView() {
+  const files = {}, output = h("div"), span = (start, end) => `${clock(start)}–${clock(end)}`;
+  const view = ({ id, result }) => card(result.passages.length ? "Shared passages" : "Nothing unusual is shared",
+    result.passages.length > 0 && table(["In A", "In B", "A is", "By chance"], result.passages.map((p) => [
+      span(p.a_start, p.a_end), span(p.b_start, p.b_end), changes(p) || "the same", `1 pair in ${Math.round(1 / p.chance).toLocaleString()}`])),
+    h("p.soft", {}, "Dark diagonals are where the two agree. This measures resemblance, and is no legal verdict."),
+    loaded("Drawing…", () => picture(`jobs/${id}/picture`, ".sheet.square", "The similarity of every moment of A to every moment of B")));
+  const slot = (name) => {
+    const title = h("h2", {}, name.toUpperCase());
+    return h("div", {}, title, dropZone("or drop it here", ([file]) => {
+      files[name] = file;
+      fill(title, `${name.toUpperCase()}: ${file.name}`);
+      if (files.a && files.b) run(output, "compare", files, "Comparing…", view);
+    }));
+  };
+  return h("div", {}, h("h1", {}, "Compare"), h("p.soft", {}, "Choose two recordings or scores, and see the passages that they share."),
+    h("section.card.grid", {}, slot("a"), slot("b")), output);
+}

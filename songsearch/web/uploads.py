@@ -1,0 +1,37 @@
+"""Take a visitor's file under a name that is safe on any system."""
+
+import re
+import shutil
+from pathlib import Path, PureWindowsPath
+
+from fastapi import UploadFile
+
+from songsearch.errors import blaming
+from songsearch.tracks import storable
+from transcribe.audio import identify_audio
+from transcribe.sources import score_format
+
+UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
+DEVICES = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9]) *(\.|$)", re.IGNORECASE)
+
+
+def name_of(upload: UploadFile) -> str:
+    return storable(PureWindowsPath(upload.filename or "").name)[-200:] or "upload"
+
+
+def save(upload: UploadFile, folder: Path) -> Path:
+    name = UNSAFE.sub("_", name_of(upload)).encode()[-200:].decode(errors="ignore").strip(" .")
+    path = folder / ("_" * (not name or bool(DEVICES.match(name))) + name)
+    folder.mkdir(parents=True, exist_ok=True)
+    with path.open("xb") as file:
+        shutil.copyfileobj(upload.file, file)
+    return path
+
+
+def checked(upload: UploadFile, folder: Path, most_seconds: float) -> Path:
+    """A file that is no music, or says that it is too long, is refused before it is decoded."""
+    path = save(upload, folder)
+    with blaming(name_of(upload)):
+        if not score_format(path):
+            identify_audio(path, most_seconds)
+    return path
