@@ -159,7 +159,7 @@ def broadcast(bench: Bench) -> None:
     """Made: noisy clips from the catalogue, each followed by 20 s of music that is not in it."""
     library, rng = _catalogue(bench), np.random.default_rng(SEED)
     files = sorted((bench.data / "clips-gtzan" / "catalogue").iterdir())
-    others, parts, truth = sorted((bench.data / "covers80" / "recordings").iterdir()), [], []
+    others, parts, truth = made_clips.absent_songs(bench), [], []
     for i, number in enumerate(rng.permutation(len(files))[:40]):
         parts += [
             load(files[number]),

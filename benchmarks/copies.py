@@ -17,11 +17,13 @@ from transcribe.landmarks import BINS
 from transcribe.notes import make_notes
 
 
-def add_copies(source: Library, target: Library, count: int) -> None:
+def add_copies(source: Library, target: Library, count: int, harmony_only: bool = False) -> None:
     """Each has the statistics of its original, but is another piece."""
     store, rng = source._store, np.random.default_rng(len(target))
     headings = {track["stamp"]: track for track in store.tracks()}
     originals = [(headings[stamp], unpack(packed)) for stamp, packed in store.features(headings)]
+    if harmony_only:
+        originals = [(h, Symbols(make_notes(), [], True, harmony=s.harmony)) for h, s in originals]
     for heading, symbols in islice(cycle(originals), count):
         name = f"copy {new_id()}"
         track: Document = heading | {"id": new_id(), "stamp": new_stamp(), "added": now()}

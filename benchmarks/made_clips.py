@@ -1,6 +1,7 @@
 """Queries for the clip matchers, made from the data sets and kept in WORK."""
 
 import json
+import re
 import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -65,11 +66,24 @@ def altered_cuts(bench: Bench, seed: int) -> list[Clip]:
     return _kept(bench, "altered", seed, make)
 
 
+def absent_songs(bench: Bench) -> list[Path]:
+    """Those of `covers80` whose title GTZAN does not have: it has some of the very recordings."""
+
+    def plain(title: str) -> str:
+        return re.sub("[^a-z]", "", title.lower())
+
+    titles = {plain(row["title"]) for row in read_rows(bench.data / "clips-gtzan" / "tracks.csv")}
+    rows = read_rows(bench.data / "covers80" / "versions.csv")
+    return sorted(
+        bench.data / "covers80" / r["file"] for r in rows if plain(r["work"]) not in titles
+    )
+
+
 def strangers(bench: Bench, seed: int) -> list[Clip]:
     """Cuts of `covers80`, half of them spoiled; every tenth is noise, every hundredth silence."""
 
     def make(folder: Path, rng: Generator) -> Iterator[Clip]:
-        songs = sorted((bench.data / "covers80" / "recordings").iterdir())[seed % 2 :: 2]
+        songs = absent_songs(bench)[seed % 2 :: 2]
         for share, song in zip(np.array_split(range(STRANGERS), len(songs)), songs, strict=True):
             sound = load(song)
             for i in share:

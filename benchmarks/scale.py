@@ -1,66 +1,178 @@
-"""The melody matcher among 100,000 tunes: `python -m benchmarks.scale DATA WORK`.
+"""Large catalogues and logs: `python -m benchmarks.scale DATA WORK`.
 
-WORK is the folder that training.prepare filled: its arrangements supply most of the tunes.
+WORK is the folder that training.prepare filled: its arrangements supply most of the tunes. The
+MongoDB parts start the `mongod` that the tests use.
 """
 
 import json
 import secrets
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
-from benchmarks.harness import Bench, main, report
-from db import open_store
-from songsearch.features import Reading, pack
+from benchmarks.copies import add_copies
+from benchmarks.harness import Bench, load, main, read_rows, report
+from db import Document
+from songsearch import Library
+from songsearch.features import ANALYSIS_VERSION, Reading, pack
+from songsearch.synthesis import write_wav
 from songsearch.tracks import new_id, new_stamp, now
+from tests.servers import free_port, mongod
 from training.distractors import distinct_tunes
 from transcribe.beats import Music
 
-TUNES, EVERY = 100_000, 4
+TUNES, RECORDINGS, QUERIES, EVERY = 100_000, 10_000, 1_000_000, 4
+PORT = 27_117  # fixed, because an index is kept under its database's address
 
 
-def _fill(bench: Bench, db: Path) -> None:
-    """Straight into the store, to spare writing and reading 100,000 files."""
-    store = open_store(str(db))
-    for notes in distinct_tunes(bench.work, TUNES - store.checksum()[0]):
-        track = {"id": new_id(), "content_hash": secrets.token_hex(), "stamp": new_stamp()}
-        track |= {"revision": 0, "added": now(), "files": [], "metadata": {}, "strings": []}
-        track |= {"type": "score", "duration": float(notes["offset"][-1])}
-        store.insert_track(track, pack(Reading(Music(notes), [notes], 0)))
-    store.close()
+def _small(bench: Bench) -> Library:
+    return bench.library("hum-mirqbsh", bench.data / "hum-mirqbsh" / "catalogue")
 
 
-def scale(bench: Bench) -> None:
+def _large(bench: Bench) -> Library:
+    """Straight into the store, to spare writing and analysing so many files."""
+    large = Library(bench.work / "large.db", cache=bench.work / "cache")
+    if len(large):
+        return large
+    _small(bench).copy_to(large.name)
+    for i, notes in enumerate(distinct_tunes(bench.work, TUNES - len(large))):
+        tags = {"title": f"tune {i}", "year": str(1900 + i % 120)}
+        track: Document = {
+            "id": new_id(),
+            "content_hash": secrets.token_hex(),
+            "stamp": new_stamp(),
+        }
+        track |= {"files": [{"path": f"tunes/{i}.mid", "place": None}], "revision": 0}
+        track |= {"tags": tags, "metadata": tags, "imported": {}, "edits": {}, "ranges": {}}
+        track |= {"type": "score", "duration": float(notes["offset"][-1]), "added": now()}
+        track |= {"analysis": {"version": ANALYSIS_VERSION, "model": None, "notes": len(notes)}}
+        notes["offset"] -= notes["onset"][0]
+        notes["onset"] -= notes["onset"][0]
+        packed = pack(Reading(Music(notes), [notes], 0))
+        large._store.insert_track(track | {"strings": [], "sections": []}, packed)
+    add_copies(bench.library("gtzan", bench.data / "clips-gtzan" / "catalogue"), large, RECORDINGS)
+    started = time.perf_counter()
+    large.add([])
+    size = sum(file.stat().st_size for file in large._index._folder.iterdir())
+    report("the large index", seconds=time.perf_counter() - started, MB=size / 1e6)
+    return large
+
+
+@contextmanager
+def _server(bench: Bench) -> Iterator[str]:
+    with mongod(bench.folder("mongod"), PORT):
+        yield f"mongodb://127.0.0.1:{PORT}"
+
+
+def hums(bench: Bench) -> None:
     folder = bench.data / "hum-mirqbsh"
-    rows = [line.split(",") for line in (folder / "queries.csv").read_text().split()[1::EVERY]]
-    for db in ("small", "large"):
-        bench.command("add", folder / "catalogue", db=db)
-        if db == "large":
-            _fill(bench, bench.work / "large.db")
-        first = bench.command("search", folder / rows[0][0], db=db)
-        cold = bench.command("search", folder / rows[0][0], db=db)
-        queries = [folder / query for query, _ in rows]
-        run = bench.command("search", *queries, "--json", "--mode", "hum", db=db)
+    rows = read_rows(folder / "queries.csv")[::EVERY]
+    for library in (_small(bench), _large(bench)):
+        queries = [folder / row["query"] for row in rows]
+        run = bench.command("search", *queries, "--json", "--db", library.name)
         results = [json.loads(line) for line in run.out.splitlines()]
         ranks = [
-            next(
-                (i for i, hit in enumerate(result["results"], 1) if hit["title"] == target), np.inf
-            )
-            for result, (_, target) in zip(results, rows, strict=True)
+            next((i for i, h in enumerate(r["results"], 1) if h["title"] == row["targets"]), np.inf)
+            for r, row in zip(results, rows, strict=True)
         ]
         stages = {
             f"{stage}_ms": np.median([result["milliseconds"][stage] for result in results])
-            for stage in ("melody", "index", "transcribe", "total")
+            for stage in ("melody", "total")
         }
-        report(
-            db,
-            MRR=1 / np.array(ranks),
-            **stages,
-            peak_MB=run.peak_mb,
-            first_seconds=first.seconds,
-            cold_seconds=cold.seconds,
+        report(f"{len(library)} tracks", MRR=1 / np.array(ranks), **stages, peak_MB=run.peak_mb)
+
+
+def _time_commands(bench: Bench, name: str, db: str) -> None:
+    folder = bench.folder("cold")
+    hum = write_wav(folder / "hum.wav", load(bench.data / "hum-mirqbsh" / "queries" / "q0100.opus"))
+    clip = write_wav(
+        folder / "clip.wav", load(bench.data / "clips-gtzan" / "queries" / "q0002.opus")
+    )
+    tune = bench.data / "structure-pop909" / "001.mid"
+    rounds: list[dict[str, float]] = []
+    for _ in range(4):
+        commands: dict[str, list[object]] = {
+            "search_hum": ["search", hum],
+            "search_clip": ["search", clip],
+            "search_notes": ["search", "--notes", "C4 C4 G4 G4 A4 A4 G4 F4 F4 E4"],
+            "list_where": ["list", "--where", "year=1964 AND title:7"],
+            "add_one": ["add", tune],
+            "show": ["show", tune],
+            "edit": ["edit", tune, "shelf=B12"],
+            "remove": ["remove", tune],
+        }
+        rounds.append({k: bench.command(*c, "--db", db).seconds for k, c in commands.items()})
+    report(name, **{key: median(each[key] for each in rounds[1:]) for key in rounds[0]})
+    with Library(db, cache=bench.work / "cache") as library:
+        library.search(hum, log=False)
+        warm = [library.search(hum, log=False).milliseconds["total"] for _ in range(5)]
+        report(f"{name}, warm", search_hum_ms=median(warm))
+
+
+def commands(bench: Bench) -> None:
+    """Whole processes: the median seconds of three, after a first round."""
+    for library in (_small(bench), _large(bench)):
+        _time_commands(bench, f"SQLite, {len(library)} tracks", library.name)
+
+
+def commands_on_mongodb(bench: Bench) -> None:
+    with _server(bench) as address:
+        for source in (_small(bench), _large(bench)):
+            with Library(
+                db := f"{address}/{Path(source.name).stem}", cache=bench.work / "cache"
+            ) as target:
+                if not len(target):
+                    report("db copy", seconds=bench.command("db", "copy", source.name, db).seconds)
+                    # The stamps are the same, so the index need not be built again.
+                    shutil.copytree(
+                        source._index._folder, target._index._folder, dirs_exist_ok=True
+                    )
+                _time_commands(bench, f"MongoDB, {len(target)} tracks", db)
+
+
+def log(bench: Bench) -> None:
+    """A year of searches, with one result each, spread over 20,000 tracks."""
+    small, rng = _small(bench), np.random.default_rng(0)
+    small.search(notes="C4 C4 G4 G4 A4 A4 G4 F4 F4 E4", top=1)
+    model, modes = next(small.log()), ("hum", "clip", "version")
+    with _server(bench) as address:
+        for name, db in (("SQLite", str(bench.work / "log.db")), ("MongoDB", f"{address}/log")):
+            with Library(db) as library:
+                for first in range(library.log_summary()["queries"], QUERIES, 10_000):
+                    batch = []
+                    for i, found in enumerate(rng.integers(-5000, 20_000, 10_000).tolist(), first):
+                        when = model["time"] - timedelta(days=365 * (1 - i / QUERIES))
+                        query = {"id": f"{i:012x}", "time": when, "day": f"{when:%Y-%m-%d}"}
+                        query |= {
+                            "mode": modes[i % 3],
+                            "found": f"{found:012x}" if found > 0 else None,
+                        }
+                        batch.append(
+                            model | query | {"outcome": "matched" if found > 0 else "no match"}
+                        )
+                    library._store.log_queries(batch)
+            seconds = [bench.command("log", "--db", db).seconds for _ in range(4)]
+            report(f"log of a million, {name}", seconds=median(seconds[1:]))
+
+
+def cores(bench: Bench) -> None:
+    songs = sorted((bench.data / "covers80" / "recordings").iterdir())[:20]
+    for name, files in (
+        ("20 songs", songs),
+        ("500 arrangements", [bench.data / "hum-arrangements" / "catalogue"]),
+    ):
+        one, two = (
+            bench.command("add", *files, "--jobs", jobs, db=f"cores-{free_port()}").seconds
+            for jobs in (1, 2)
         )
+        report(name, one_core_seconds=one, two_cores_seconds=two, gain=one / two)
 
 
 if __name__ == "__main__":
-    main(scale)
+    main(hums, commands, commands_on_mongodb, log, cores)

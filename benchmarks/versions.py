@@ -203,7 +203,7 @@ def growth(bench: Bench) -> None:
     (library, works), large = _covers(bench), bench.library("covers-10000")
     if not len(large):
         library.copy_to(large.name)
-        add_copies(library, large, 10_000 - len(library))
+        add_copies(library, large, 10_000 - len(library), harmony_only=True)
     stems, seconds, precisions = stems_of(large), [], []
     large.versions_of(next(iter(works)))
     for path in works:

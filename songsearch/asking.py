@@ -52,7 +52,9 @@ class Asking:
         self._name = None if path is None else label or os.fspath(path)
         if (path is None) == (notes is None):
             raise SongsearchError("give either a file or notes to search with")
-        if notes is not None and not any(matcher.takes == "melodies" for matcher in matchers):
+        wants_melody = any(matcher.takes == "melodies" for matcher in matchers)
+        mode = mode if wants_melody else "clip"  # then one voice needs no path of its own
+        if notes is not None and not wants_melody:
             raise SongsearchError("typed notes need the melody matcher: use mode auto or hum")
         with blaming(self._name):
             if notes is not None:

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-import zlib
 from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -41,7 +40,7 @@ from transcribe.structure import find_sections
 
 ANALYSIS_VERSION = 1  # raise it when the same file would get other features
 FINGERPRINTS = "fingerprints"  # the `model` of an analysis that has nothing else
-UNPACK_ERRORS = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, OSError)
+UNPACK_ERRORS = (KeyError, ValueError)
 MOST_UNPACKED_BYTES = 512 << 20
 LATEST = 100 * MAX_HOURS * 3600  # seconds; a score may start late
 
@@ -174,7 +173,7 @@ def _checked(packed: bytes) -> dict[str, Any]:
                 name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(name)))
                 for name in archive.namelist()
             }
-    except (RuntimeError, MemoryError) as error:  # a header that asks for a password, or petabytes
+    except Exception as error:  # zipfile and NumPy's header parser raise a dozen kinds
         raise ValueError("damaged features") from error
     for name, dtype in ("notes", NOTE), ("lines", NOTE), ("beats", BEAT), ("line_starts", np.int64):
         _require(arrays[name].dtype == dtype and arrays[name].ndim == 1)

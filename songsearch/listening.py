@@ -47,7 +47,10 @@ class Listening:
         if heard.accompaniment <= MOSTLY_ONE_VOICE or (
             heard.accompaniment <= VOICE_OVER_A_DRONE and self._voice.clarity > CLEAR_VOICE
         ):
-            return self._sung | (fields if self._mode == "version" else {"notes": heard.notes})
+            is_hum = (
+                self._mode == "auto" and self._whole and heard.accompaniment <= MOSTLY_ONE_VOICE
+            )
+            return self._sung | ({"notes": heard.notes} if is_hum else fields)
         return fields | {"melodies": lead_melodies(heard.lead)}
 
     def _blocks(self) -> Iterable[Floats]:

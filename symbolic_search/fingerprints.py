@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from symbolic_search.fitted import confidences
+from symbolic_search.fitted import confidences, weighted_sum
 from symbolic_search.landmark_pairs import FAN_OUT, STRETCH, index_landmarks, pairs, vote
 from symbolic_search.landmark_sweep import FEW_PEAKS, Overlay, Probe, sweep_stretches
 from symbolic_search.matching import Arrays, Match, Query, Shelf, Step, Symbols
@@ -75,14 +75,15 @@ class FingerprintMatcher:
         best[:POLISHED] = [_polished(o) if o.strength > SURE / 2 else o for o in best[:POLISHED]]
         best.sort(key=lambda overlay: -overlay.strength)
         strength = np.log(np.maximum([overlay.strength for overlay in best], 1))
-        contrast, evenness, height = np.array([_qualities(overlay) for overlay in best]).T
+        rough = [overlay.strength for overlay in found.overlays[:FIRST_SWEEP]]
+        qualities = [_qualities(overlay) for overlay in best]
         return best, {
+            name: np.array([each[name] for each in qualities]) for name in qualities[0]
+        } | {
             "bias": np.ones(len(best)),
             "strength": strength,
-            "contrast": contrast,
-            "evenness": evenness,
-            "height": height,
             "behind": strength[0] - strength,
+            "crowd": np.full(len(best), np.log(max(np.quantile(rough, 0.3), 2))),
             "frames": np.log([len(overlay.probe.sound.picture) for overlay in best]),
             "size": np.full(len(best), np.log(found.stretches)),
         }
@@ -92,9 +93,9 @@ class FingerprintMatcher:
             return []
         best, features = self.finalists(query, shortlist)
         matches = []
-        for overlay, sure in zip(
-            best, confidences(f"{self.name}_confidence", features), strict=True
-        ):
+        sureness = confidences(f"{self.name}_confidence", features)
+        same_sound = weighted_sum("same_sound", features) > 0
+        for overlay, sure, is_same_sound in zip(best, sureness, same_sound, strict=True):
             start, least = overlay.start, max(SURE, ELSEWHERE * overlay.strength)
             others = [
                 other.start
@@ -104,7 +105,8 @@ class FingerprintMatcher:
             ]
             matches.append(
                 Match(
-                    str(overlay.shelf.ids[overlay.track]), self.name, "recording",
+                    str(overlay.shelf.ids[overlay.track]), self.name,
+                    kind="recording" if is_same_sound or sure < 0.5 else "piece",
                     score=float(overlay.strength),
                     confidence=float(sure),
                     start=max(start, 0),
@@ -185,18 +187,23 @@ def _polished(overlay: Overlay) -> Overlay:
     return best
 
 
-def _qualities(overlay: Overlay) -> tuple[float, float, float]:
-    """How the place stands out from those around it; whether the whole query fits, and its highs.
+def _qualities(overlay: Overlay) -> dict[str, float]:
+    """Other music in the same key and time fits in part, at many places, and in its low partials.
 
-    Other music in the same key and time fits in part, at many places, and mostly in low partials.
+    Another performance is as clear as the track, yet has peaks that the track lacks.
     """
     curve = overlay.curve(STRETCH // 2).astype(float)
     middle = len(curve) // 2
     around = np.delete(curve, np.arange(middle - 4, middle + 5))
-    contrast = (curve[middle] - around.mean()) / (around.std() + 10)
     frames, bins, values = overlay.under()
     thirds = np.bincount(np.arange(len(frames)) * 3 // max(len(frames), 1), values, 3)
-    high = values[bins > np.median(bins)].sum() if len(bins) else 0.0
     scale = np.sqrt(len(values) + FEW_PEAKS)
-    a, b, c = np.log1p(np.maximum([contrast, 3 * thirds.min() / scale, 2 * high / scale], 0))
-    return a, b, c
+    qualities = {
+        "contrast": (curve[middle] - around.mean()) / (around.std() + 10),
+        "evenness": 3 * thirds.min() / scale,
+        "height": 2 * values[bins > np.median(np.append(bins, 0))].sum() / scale,
+        "sharpness": (2 * curve[middle] - curve[middle - 3] - curve[middle + 3]) / scale / 8,
+        "worst": 4 * (1 + np.quantile(np.append(values, 0), 0.2)),
+        "clarity": 30 * overlay.probe.spread,
+    }
+    return {name: float(np.log1p(max(value, 0))) for name, value in qualities.items()}

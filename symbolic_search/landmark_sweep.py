@@ -32,10 +32,14 @@ class Probe:
         return len(self.sound.picture) // 2
 
     @cached_property
+    def spread(self) -> float:
+        return float(self.sound.picture.std())
+
+    @cached_property
     def rows(self) -> Ints:
         """A row for each bin, backwards in time."""
         picture = self.sound.picture - self.sound.picture.mean()
-        picture *= STEPS / (picture.std() + np.float32(1e-3))
+        picture *= STEPS / (self.spread + 1e-3)
         steps = np.rint(picture.clip(-STEPS * DEEPEST, STEPS * DEEPEST)).astype(np.int16)
         return np.ascontiguousarray(steps[::-1].T)
 

@@ -1,19 +1,14 @@
-import asyncio
-import shutil
-import socket
-import subprocess
 import sys
 import uuid
 from pathlib import Path
 
-import platformdirs
-import pymongo
 import pytest
 from hypothesis import settings
 
 from songsearch import Library
 from songsearch.commands import main
 from tests.music import TUNES, midi_file
+from tests.servers import free_port, mongod
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -26,40 +21,11 @@ def own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def find_mongod():
-    """From PATH, or else from conda-forge, once."""
-    if found := shutil.which("mongod"):
-        return found
-    import rattler
-
-    async def install():
-        packages = rattler.VirtualPackage.detect()
-        records = await rattler.solve(["conda-forge"], ["mongodb"], virtual_packages=packages)
-        await rattler.install(records, prefix, show_progress=False)
-
-    prefix = platformdirs.user_cache_path("songsearch-tests") / "mongodb"
-    if not any(prefix.glob("**/bin/mongod*")):
-        asyncio.run(install())
-    return next(prefix.glob("**/bin/mongod*"))
-
-
 @pytest.fixture(scope="session")
 def mongo_server(tmp_path_factory):
-    port, folder = free_port(), tmp_path_factory.mktemp("mongod")
-    command = [find_mongod(), "--dbpath", folder, "--port", str(port), "--bind_ip", "127.0.0.1"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
-        try:
-            with pymongo.MongoClient("127.0.0.1", port, serverSelectionTimeoutMS=60_000) as client:
-                client.admin.command("ping")
-            yield f"mongodb://127.0.0.1:{port}"
-        finally:
-            server.kill()
+    port = free_port()
+    with mongod(tmp_path_factory.mktemp("mongod"), port, "--setParameter", "enableTestCommands=1"):
+        yield f"mongodb://127.0.0.1:{port}"
 
 
 @pytest.fixture(params=["sqlite", "mongodb"])

@@ -5,10 +5,9 @@ import numpy as np
 import pretty_midi
 from scipy.signal import fftconvolve
 
+from songsearch.demo import TUNES as DEMO_ABC
 from songsearch.synthesis import hum, strike
 from symbolic_search.lines import top_line
-
-from songsearch.demo import TUNES as DEMO_ABC
 from transcribe.abc_book import abc_tunes
 from transcribe.abc_notation import read_abc
 from transcribe.notes import join_notes, make_notes
@@ -103,8 +102,11 @@ def song_form(form, seed=0, beat=0.5):
     parts, scale = [], np.array([0, 2, 4, 5, 7, 9, 11, 12, 14, 16, 17, 19])
     for i, letter in enumerate(form):
         rng, start = np.random.default_rng([seed, ord(letter)]), i * 32 * beat
-        roots = rng.integers(7, size=8)
-        parts += [melody(up + scale[roots + step], 4 * beat, start) for up, step in ((36, 0), (48, 2), (48, 4))]
+        roots = rng.choice(rng.integers(7, size=3), 8)
+        parts += [
+            melody(up + scale[roots + step], 4 * beat, start)
+            for up, step in ((36, 0), (48, 2), (48, 4))
+        ]
         tune = melody(67 + rng.choice(scale[:8], 64), beat * rng.choice([0.5, 1, 1, 2], 64), start)
         parts.append(tune[tune["offset"] <= start + 32 * beat])
     return join_notes(parts)

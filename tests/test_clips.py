@@ -153,13 +153,21 @@ def test_fingerprints_only_are_filled_in_later(recordings, tmp_path):
 
 
 def test_another_encoding_is_pointed_out_but_an_excerpt_is_not(recordings, tmp_path):
-    files = [audio_file(tmp_path / "2.mp3", song(2), "mp3"), audio_file(tmp_path / "part.wav", cut(3, 0, 15))]
+    files = [
+        audio_file(tmp_path / "2.mp3", song(2), "mp3"),
+        audio_file(tmp_path / "part.wav", cut(3, 0, 15)),
+    ]
     [twin] = recordings.add(files, fingerprints_only=True, jobs=1).duplicates
     assert (twin.path, twin.same_as_path) == (str(files[0]), str(tmp_path / "2.wav"))
 
 
 def broadcast():
-    parts = cut(8, 0, 13), cut(1, 5, 20), resample_poly(song(3), 100, 105), np.zeros(9 * SAMPLE_RATE)
+    parts = (
+        cut(8, 0, 13),
+        cut(1, 5, 20),
+        resample_poly(song(3), 100, 105),
+        np.zeros(9 * SAMPLE_RATE),
+    )
     return noisy(np.concatenate([*parts, cut(1, 0, 12)]), 0.3)
 
 
@@ -189,7 +197,10 @@ def test_scan_formats_keep_titles_as_text(recordings, run, tmp_path):
     [row] = csv.DictReader(io.StringIO(run("scan", path, "--format", "csv")[1]))
     assert row["title"] == "'=A1 B C"
     assert run("scan", path, "--format", "audacity")[1].split("\t")[2] == "=A1 B C\n"
-    assert run("scan", "missing.wav")[::2] == (2, "songsearch: missing.wav: No such file or directory\n")
+    assert run("scan", "missing.wav")[::2] == (
+        2,
+        "songsearch: missing.wav: No such file or directory\n",
+    )
 
 
 CUE = """REM a side\r\nPERFORMER "Chœur"\r\nFILE "C:\\rips\\TAPE.WAV" WAVE\r\n  TRACK 01 AUDIO\r
@@ -202,7 +213,11 @@ def test_a_hit_names_its_range_and_the_other_places(library, tmp_path):
     (tmp_path / "tape.cue").write_bytes(CUE.encode("cp1252"))
     assert library.add(tape, fingerprints_only=True).errors == []
     ranges = [(r.start, r.end, r.title, r.artist) for r in library.track(tape).ranges]
-    assert ranges == [(0, 30, "First take", "Chœur"), (30, 60.2, "Interlude", "Chœur"), (60.2, 90, "Track 03", "Chœur")]
+    assert ranges == [
+        (0, 30, "First take", "Chœur"),
+        (30, 60.2, "Interlude", "Chœur"),
+        (60.2, 90, "Track 03", "Chœur"),
+    ]
     best = library.search(audio_file("q.wav", noisy(cut(0, 11, 6)))).results[0]
     places = sorted((round(p.start), p.range.title) for p in (best, *best.elsewhere))
     assert places == [(11, "First take"), (71, "Track 03")]
@@ -235,4 +250,9 @@ def test_ranges_for_several_files(recordings, tmp_path):
     (tmp_path / "parts.csv").write_text("file,start,title\n0,0,A\n1.wav,5,B\n1.wav,2,C\ngone,1,D\n")
     report = recordings.add(tmp_path.glob("?.wav"), ranges="parts.csv", fingerprints_only=True)
     assert report.errors == ["parts.csv: gone is not being added"]
-    assert [[r.title for r in track.ranges] for track in recordings.tracks()] == [["A"], ["C", "B"], [], []]
+    assert [[r.title for r in track.ranges] for track in recordings.tracks()] == [
+        ["A"],
+        ["C", "B"],
+        [],
+        [],
+    ]

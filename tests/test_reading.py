@@ -61,10 +61,20 @@ def test_a_playlist_opens_no_other_file():
         decoded("list.wav")
 
 
-def test_audio_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(audio, "MAX_HOURS", 1 / 3600)
-    with pytest.raises(UnreadableError, match="limit"):
-        decoded(audio_file("a.wav", TONE))
+def test_audio_past_the_limit_is_refused():
+    path = audio_file(Path("a.wav"), TONE)
+    for read in (
+        lambda: list(audio.read_audio(path, 0.6)),
+        lambda: audio.identify_audio(path, 0.6),
+    ):
+        with pytest.raises(UnreadableError, match="limit of 0.01 minutes"):
+            read()
+
+
+def test_a_tag_that_is_not_utf_8():
+    path = audio_file(Path("a.wav"), TONE, title="caf~")
+    path.write_bytes(path.read_bytes().replace(b"caf~", b"caf\xe9", 1))
+    assert audio.identify_audio(path)[1]["title"] == "caf\ufffd"
 
 
 @given(st.lists(st.integers(0, 30), min_size=1, max_size=8), st.integers(1, 12), st.integers(1, 6))

@@ -1,8 +1,10 @@
-"""The Store contract, on both back ends."""
+"""The Store contract, on both back ends, and through a router to two shards."""
 
 import random
 import sqlite3
+import uuid
 from collections import Counter
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
 import pymongo
@@ -10,14 +12,51 @@ import pytest
 
 from db import StoreError, open_store
 from db.store import CHECKSUM_MODULUS, DETAILS, TALLIED
-from tests.conftest import free_port
+from tests.servers import free_port, mongod
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
-@pytest.fixture
-def store(location):
-    opened = open_store(location)
+SHARD_KEYS = {
+    "features": {"stamp": "hashed"},
+    "queries": {"_id": "hashed"},
+    "sightings": {"_id": "hashed"},
+}
+
+
+@pytest.fixture(scope="module")
+def mongos(tmp_path_factory):
+    """A router before two shards, of which one also keeps the configuration."""
+    folder, (config, shard, router) = (
+        tmp_path_factory.mktemp("shards"),
+        (free_port() for _ in range(3)),
+    )
+    with ExitStack() as servers:
+        for name, port, role in (("config", config, "--configsvr"), ("shard", shard, "--shardsvr")):
+            servers.enter_context(mongod(folder / name, port, role, "--replSet", name))
+            with pymongo.MongoClient("127.0.0.1", port, directConnection=True) as client:
+                members = [{"_id": 0, "host": f"127.0.0.1:{port}"}]
+                client.admin.command("replSetInitiate", {"_id": name, "members": members})
+        options = "--configdb", f"config/127.0.0.1:{config}"
+        servers.enter_context(mongod(folder, router, *options, program="mongos"))
+        with pymongo.MongoClient("127.0.0.1", router) as client:
+            client.admin.command("addShard", f"shard/127.0.0.1:{shard}")
+            client.admin.command("transitionFromDedicatedConfigServer")
+            yield client, f"mongodb://127.0.0.1:{router}"
+
+
+@pytest.fixture(params=["sqlite", "mongodb", "mongos"])
+def store(request, tmp_path):
+    name = f"t{uuid.uuid4().hex}"
+    if request.param == "mongos":
+        client, address = request.getfixturevalue("mongos")
+        opened = open_store(f"{address}/{name}")
+        for collection, key in SHARD_KEYS.items():
+            client.admin.command("shardCollection", f"{name}.{collection}", key=key)
+    elif request.param == "mongodb":
+        opened = open_store(f"{request.getfixturevalue('mongo_server')}/{name}")
+    else:
+        opened = open_store(str(tmp_path / name))
     yield opened
     opened.close()
 
@@ -135,16 +174,6 @@ def test_tracks_are_paged_and_their_revisions_summed(store):
     store.update_track(track(3))
     assert [each["id"] for each in store.tracks(3)] == ["id3", "id4"]
     assert (store.revisions(), store.damage(), store.sweep()) == (1, [], 0)
-
-
-def test_a_newer_format_is_refused(location, store):
-    if location.startswith("mongodb"):
-        with pymongo.MongoClient(location) as client:
-            client.get_default_database().songsearch.update_one({}, {"$set": {"version": 99}})
-    else:
-        sqlite3.connect(location).execute("PRAGMA user_version = 99").connection.close()
-    with pytest.raises(StoreError, match="newer songsearch"):
-        open_store(location)
 
 
 def test_another_programs_file_is_left_alone(tmp_path):

@@ -19,7 +19,7 @@ from transcribe.compression import tucker, tucker_kl
 from transcribe.spectrum import SAMPLE_RATE
 
 seeds = st.integers(0, 10_000)
-FORM = "ABCABCDB"
+FORM = "ABCACBDB"
 HAS_TENSORFLOW = importlib.util.find_spec("tensorflow") is not None
 
 
@@ -29,7 +29,9 @@ def test_block_chances_agree_with_listing_every_tiling(seed, bars):
     for inner in itertools.product((False, True), repeat=bars - 1):
         cuts = np.flatnonzero([True, *inner, True])
         if np.diff(cuts).max() <= 3:
-            weights[cuts[:-1], np.diff(cuts) - 1] += np.exp(scores[cuts[:-1], np.diff(cuts) - 1].sum())
+            weights[cuts[:-1], np.diff(cuts) - 1] += np.exp(
+                scores[cuts[:-1], np.diff(cuts) - 1].sum()
+            )
     logarithm, chances = block_matching.block_chances(scores)
     assert logarithm == pytest.approx(np.log(weights[0].sum()))
     assert chances == pytest.approx(weights / weights[0].sum())
@@ -42,9 +44,13 @@ def test_a_blocks_evidence_agrees_with_its_definition(seed, first, size):
     features = block_matching.block_features(similarity, 2.0 * np.arange(27))
     bars = range(first, first + size)
     block = sum(similarity[i, j] for i in bars for j in bars if 0 < abs(i - j) <= 7) / size
-    stripes = [np.trace(similarity[first : first + size, j:]) for j in range(26) if abs(j - first) >= size]
+    stripes = [
+        np.trace(similarity[first : first + size, j:]) for j in range(26) if abs(j - first) >= size
+    ]
     assert features["block"][first, size - 1] == pytest.approx(block, abs=1e-4)
-    assert features["repeat"][first, size - 1] == pytest.approx(max([0, *stripes]) ** 2 / size, abs=1e-4)
+    assert features["repeat"][first, size - 1] == pytest.approx(
+        max([0, *stripes]) ** 2 / size, abs=1e-4
+    )
 
 
 @given(st.lists(st.floats(0, 300), max_size=60), st.floats(0, 300))
@@ -57,7 +63,9 @@ def test_bars_tile_any_piece(downbeats, duration):
 def test_a_step_of_a_bar_is_the_mean_of_its_frames():
     activity = np.random.default_rng(0).integers(256, size=(70, 3, 88)).astype(np.uint8)
     tensor = HeardBars(activity).tensor(np.array([2, 34, 66]) / 12.5)
-    assert tensor == pytest.approx(activity[2:66].reshape(2, STEPS, 2, 3, 88).mean(2) / 255, abs=1e-4)
+    assert tensor == pytest.approx(
+        activity[2:66].reshape(2, STEPS, 2, 3, 88).mean(2) / 255, abs=1e-4
+    )
 
 
 @pytest.mark.parametrize("fit", [tucker, tucker_kl])
@@ -76,10 +84,7 @@ def test_tucker_recovers_a_few_patterns(fit):
 def test_every_method_finds_the_form_of_a_score(method):
     found = structure(midi_file("song.mid", song_form(FORM)), method=method)
     assert (found.tempo, found.downbeats[:2]) == (120, [0, 2])
-    for second in (40, 72, 120):  # C, B and B again
-        at = {t: next(s.label for s in found.sections if s.start <= t < s.end) for t in (second, 24, 88)}
-        assert (at[second] == at[24]) == (second != 40) != (at[second] == at[88])
-    assert {48, 96} <= {round(section.start) for section in found.sections}
+    assert [(s.start, s.label) for s in found.sections] == [(16 * i, x) for i, x in enumerate(FORM)]
 
 
 def test_an_autoencoder_says_how_to_get_tensorflow(run, monkeypatch):
@@ -89,13 +94,15 @@ def test_an_autoencoder_says_how_to_get_tensorflow(run, monkeypatch):
 
 
 def test_a_recording_in_every_output(run, tmp_path):
-    sound, drums = strike(performed(song_form("ABCABC"))), drum_loop(48)[0]
+    sound, drums = strike(performed(song_form("ABACBC"))), drum_loop(48)[0]
     path = audio_file(tmp_path / "song.wav", 0.6 * sound[: len(drums)] + 0.4 * drums[: len(sound)])
-    status, out, _ = run("structure", path, "--json", "-o", "s.lab", "-o", "s.png", "--patterns", "p")
+    status, out, _ = run(
+        "structure", path, "--json", "-o", "s.lab", "-o", "s.png", "--patterns", "p"
+    )
     found = json.loads(out)
     assert (status, found["tempo"]) == (0, pytest.approx(120, abs=1))
     labels = [section["label"] for section in found["sections"]]
-    assert labels[: len(labels) // 2] == labels[len(labels) // 2 :] and len(set(labels)) > 1
+    assert "".join(labels) == "ABACBC"
     assert sum(section["preview"] for section in found["sections"]) == 1
     assert [line.split("\t")[2] for line in (tmp_path / "s.lab").read_text().splitlines()] == labels
     assert (tmp_path / "s.png").read_bytes()[:4] == (tmp_path / "p/patterns.png").read_bytes()[:4]
@@ -126,7 +133,12 @@ def test_a_song_has_verses_and_choruses_and_other_music_has_letters():
         "intro", "first verse", "first chorus", "first chorus", "second verse", "second chorus",
         "D", "third chorus", "outro",
     ]  # fmt: skip
-    assert labelling.names(labels, loudness, np.zeros(9))[:4] == ["A", "first B", "first C", "second C"]
+    assert labelling.names(labels, loudness, np.zeros(9))[:4] == [
+        "A",
+        "first B",
+        "first C",
+        "second C",
+    ]
 
 
 def test_a_hit_names_its_section_and_the_repeats(tmp_path):
@@ -134,6 +146,8 @@ def test_a_hit_names_its_section_and_the_repeats(tmp_path):
         library.add(path := midi_file(tmp_path / "song.mid", song_form(FORM)))
         tune = song_form("B")
         best = library.search(midi_file("q.mid", tune[tune["pitch"] > 66][3:20])).results[0]
-        assert [vars(s) for s in library.track(path).sections] == structure(path).to_json()["sections"]
+        assert [vars(s) for s in library.track(path).sections] == structure(path).to_json()[
+            "sections"
+        ]
     assert (best.section, best.section_name) == ("B", "first B")
-    assert [(p.start - best.start, p.section) for p in best.elsewhere] == [(48, "B"), (96, "B")]
+    assert [(p.start - best.start, p.section) for p in best.elsewhere] == [(64, "B"), (96, "B")]

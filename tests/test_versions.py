@@ -29,7 +29,9 @@ def test_the_alignment_agrees_with_a_plain_one(seed, height, width):
     alike = np.random.default_rng(seed).normal(size=(height, width)).astype(np.float32)
     stacked = alike[:-1, :-1] + alike[1:, 1:]
     standing = sum(
-        (stacked - stacked.mean(axis, keepdims=True)) / (stacked.std(axis, keepdims=True) + 2e-3) / 2
+        (stacked - stacked.mean(axis, keepdims=True))
+        / (stacked.std(axis, keepdims=True) + 2e-3)
+        / 2
         for axis in (0, 1)
     )
     earned = np.maximum(standing - recurrence.THRESHOLD, recurrence.WORST)
@@ -65,13 +67,20 @@ def test_a_cover_with_its_sections_in_another_order(scores, tmp_path):
     for query in (cover, audio_file("part.wav", band(performed(song_form("AB", 3), -4, 1.2)))):
         result = scores.search(query, using="harmony", explain=True)
         best = result.results[0]
-        assert (result.matched, result.mode, best.title, best.kind) == (True, "version", "3", "piece")
+        assert (result.matched, result.mode, best.title, best.kind) == (
+            True,
+            "version",
+            "3",
+            "piece",
+        )
         assert (best.transposition, best.tempo_ratio) == pytest.approx((-4, 1.2), abs=0.06)
         assert best.alignment
     assert not scores.search(audio_file("other.wav", band(song_form("AB", 77)))).matched
 
     scores.add(cover)
-    result = scores.search(midi_file("q.mid", song_form("AB", 3)), mode="version", where="type:audio")
+    result = scores.search(
+        midi_file("q.mid", song_form("AB", 3)), mode="version", where="type:audio"
+    )
     assert (result.matched, result.results[0].title) == (True, "cover")
     kinds = [(hit.title, hit.kind) for hit in scores.search(cover, mode="version").results[:2]]
     assert sorted(kinds) == [("3", "piece"), ("cover", "recording")]
@@ -82,11 +91,16 @@ def test_versions_groups_and_evaluates(scores, run, tmp_path):
     for name, (form, seed, key) in others.items():
         scores.add(midi_file(tmp_path / f"{name}.mid", performed(song_form(form, seed), key, 0.9)))
     works = [json.loads(line) for line in run("versions", "--json")[1].splitlines()]
-    assert [sorted(t["title"] for t in w["tracks"]) for w in works] == [["1", "1a", "1b"], ["4", "4a"]]
+    assert [sorted(t["title"] for t in w["tracks"]) for w in works] == [
+        ["1", "1a", "1b"],
+        ["4", "4a"],
+    ]
     assert [t["central"] for t in works[0]["tracks"]] == [True, False, False]
     assert scores.versions_of(tmp_path / "4.mid")[0].title == "4a"
 
-    (tmp_path / "versions.csv").write_text("File;Work\n1.mid;x\n1a;X\n1b.mid;x\n4.mid;y\n4a.mid;y\n0.mid;z\n")
+    (tmp_path / "versions.csv").write_text(
+        "File;Work\n1.mid;x\n1a;X\n1b.mid;x\n4.mid;y\n4a.mid;y\n0.mid;z\n"
+    )
     figures = scores.evaluate("versions.csv")
     assert (figures.queries, figures.map, figures.mean_rank, figures.errors) == (5, 1, 1, [])
 
@@ -102,9 +116,13 @@ def test_the_network_outvotes_a_lone_link_and_joins_a_chain():
 
 
 def test_scan_lists_a_concerts_songs_from_their_scores(scores):
-    songs = [strike(performed(song_form("ABAC", seed), key, 1.1)) for seed, key in ((2, 1), (5, -2))]
+    songs = [
+        strike(performed(song_form("ABAC", seed), key, 1.1)) for seed, key in ((2, 1), (5, -2))
+    ]
     applause = np.random.default_rng(0).normal(0, 0.05, 20 * SAMPLE_RATE)
-    timeline = scores.scan(audio_file("concert.wav", np.concatenate([songs[0], applause, songs[1]])))
+    timeline = scores.scan(
+        audio_file("concert.wav", np.concatenate([songs[0], applause, songs[1]]))
+    )
     found = [(p.title, p.kind, p.transposition, p.start, p.end) for p in timeline if p.id]
     assert [row[:3] for row in found] == [("2", "piece", 1), ("5", "piece", -2)]
     assert [t for row in found for t in row[3:]] == pytest.approx([0, 59, 79, 138], abs=8)
@@ -119,7 +137,9 @@ def test_compare_finds_a_borrowed_section(run, tmp_path):
     times = [passage[name] for name in ("a_start", "a_end", "b_start", "b_end")]
     assert (status, times) == (0, pytest.approx([32, 44.8, 16, 32], abs=3))
     assert (passage["transposition"], passage["tempo_ratio"]) == pytest.approx((3, 1.25), abs=0.1)
-    assert passage["chance"] < 0.05 < compare(midi_file("c.mid", song_form("ABC", 9)), "b.wav").chance
+    assert (
+        passage["chance"] < 0.05 < compare(midi_file("c.mid", song_form("ABC", 9)), "b.wav").chance
+    )
     assert "b.wav" in (tmp_path / "plot.svg").read_text()
 
 

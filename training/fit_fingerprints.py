@@ -6,6 +6,7 @@ uses seed 1, and reports the other real queries apart.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
@@ -14,20 +15,23 @@ from scipy.signal import resample_poly
 from benchmarks import made_clips
 from benchmarks.harness import Bench, load, main, rendered, report, shelves_of, stems_of
 from songsearch.results import CONFIDENT
-from songsearch.synthesis import strike
+from songsearch.synthesis import played, write_wav
 from symbolic_search.fingerprints import FingerprintMatcher
-from symbolic_search.fitted import FITTED, confidences
+from symbolic_search.fitted import FITTED, confidences, weighted_sum
 from symbolic_search.landmark_pairs import STRETCH
 from symbolic_search.matchers import MATCHERS
 from symbolic_search.matching import Query, Shelf, Sound
 from training.compose import humanise
 from training.fitting import FITTED_RANKS, Row, fit_probability, ship
+from transcribe.beats import Music
 from transcribe.landmarks import salience, sound_windows
 from transcribe.midi import read_midi
+from transcribe.midi_export import save_midi
 from transcribe.notes import Floats
 from transcribe.spectrum import SAMPLE_RATE
 
 PIANO_SONGS = 40  # in the catalogue; as many again are not
+PLAYED_AGAIN = "played again"
 
 Asked = tuple[str, Floats, list[str]]  # its kind, its sound, and the right stems
 
@@ -46,26 +50,49 @@ def _queries(bench: Bench, rng: Generator) -> Iterator[Asked]:
         yield "real", load(clip.path), clip.targets
     for clip in made_clips.strangers(bench, 0):
         yield "stranger", load(clip.path), []
-    # One piano in a few keys is the hardest stranger, and the same notes played again are another.
-    for i, midi in enumerate(
-        sorted((bench.data / "structure-pop909").glob("*.mid"))[: 2 * PIANO_SONGS]
-    ):
-        sound, notes = (
-            load(rendered(midi, bench.folder("pop909"))),
-            read_midi(midi.read_bytes()).notes,
-        )
-        for seconds in (2, 5, 10, 16):
-            start = rng.uniform(0, len(sound) / SAMPLE_RATE - 20)
+    # One piano in a few keys is the hardest stranger, and the same notes played again are no copy.
+    for i, midi in enumerate(_piano_songs(bench, 2 * PIANO_SONGS)):
+        sound = load(_piano_audio(bench, midi, i))
+        for seconds in (2, 4, 7, 10, 16):
+            start = rng.uniform(0, min(len(sound) / SAMPLE_RATE, 100) - 20)
             cut = sound[int(start * SAMPLE_RATE) :][: seconds * SAMPLE_RATE]
-            yield "piano", cut, [midi.stem] * (i < PIANO_SONGS)
-            some = humanise(
-                notes[np.abs(notes["onset"] - start - seconds / 2) < seconds / 2], 0.02, rng
-            )
-            if i < PIANO_SONGS and len(some) > 3:
-                first, pace = some["onset"].min(), rng.choice((1, rng.uniform(0.92, 1.08)))
-                for edge in ("onset", "offset"):
-                    some[edge] = np.maximum(some[edge] - first, 0) * pace
-                yield "played again", strike(some), []
+            yield "piano", _hissing(cut, rng), [midi.stem] * (i < PIANO_SONGS)
+            if i < PIANO_SONGS and seconds > 2:
+                again = _played_again(bench, midi, start, seconds, rng)
+                yield PLAYED_AGAIN, _hissing(again, rng), [midi.stem]
+
+
+def _piano_songs(bench: Bench, count: int) -> list[Path]:
+    return sorted((bench.data / "structure-pop909").glob("*.mid"))[:count]
+
+
+def _piano_audio(bench: Bench, midi: Path, number: int) -> Path:
+    """One in four by our own synthesiser, whose sound is bare."""
+    if number % 4:
+        return rendered(midi, bench.folder("pop909"))
+    bare = played(read_midi(midi.read_bytes()).notes, 0, 100)
+    return write_wav(bench.folder("pop909-bare") / f"{midi.stem}.wav", bare)
+
+
+def _played_again(bench: Bench, midi: Path, start: float, seconds: int, rng: Generator) -> Floats:
+    notes = read_midi(midi.read_bytes()).notes
+    notes = notes[(notes["offset"] > start) & (notes["onset"] < start + seconds)]
+    notes, pace = (
+        humanise(notes, rng.uniform(0.01, 0.03), rng),
+        rng.choice((1, rng.uniform(0.92, 1.08))),
+    )
+    for edge in ("onset", "offset"):
+        notes[edge] = np.maximum(notes[edge] - start, 0) * pace
+    if rng.random() < 0.3 or not len(notes):
+        return played(notes, 0, seconds)
+    notes["program"] = rng.choice((0, 4, 6, 11, 19, 24, 25, 46, 48))
+    notes["velocity"] = rng.integers(50, 110, len(notes))
+    save_midi(Music(notes), path := bench.work / "again.mid")
+    return load(rendered(path))[: seconds * SAMPLE_RATE]
+
+
+def _hissing(sound: Floats, rng: Generator) -> Floats:
+    return sound + rng.normal(0, sound.std() * rng.choice((0, 0, 0.1, 1)), len(sound))
 
 
 def _rows(
@@ -88,8 +115,7 @@ def _rows(
 
 
 def fit(bench: Bench) -> None:
-    midis = sorted((bench.data / "structure-pop909").glob("*.mid"))[:PIANO_SONGS]
-    pianos = [rendered(midi, bench.folder("pop909")) for midi in midis]
+    pianos = [_piano_audio(bench, m, i) for i, m in enumerate(_piano_songs(bench, PIANO_SONGS))]
     libraries = [
         bench.library("gtzan", bench.data / "clips-gtzan" / "catalogue"),
         bench.library("pianos", *pianos, fingerprints_only=True),
@@ -101,16 +127,41 @@ def fit(bench: Bench) -> None:
             if name == "fingerprint" or asked[0] not in ("noisy", "stranger") or i % 2:
                 found = _rows(name, asked, shelves, stems, rng)
                 rows.setdefault(name, []).extend((asked[0], row) for row in found)
-    for name, own in rows.items():
-        FITTED[key := f"{name}_confidence"] = fit_probability([row for _, row in own])
-        for kind in dict.fromkeys(kind for kind, _ in own):
-            firsts = [(confidences(key, f)[0], right[0]) for k, (f, right) in own if k == kind]
-            sure, right = np.array(firsts).T
-            report(
-                f"{name}, {kind}", right=right, right_and_confident=right * (sure >= CONFIDENT),
-                wrong_and_confident=(1 - right) * (sure >= CONFIDENT),
-            )  # fmt: skip
+    _fit_rows(rows)
     ship()
+
+
+def _fit_rows(rows: dict[str, list[tuple[str, Row]]]) -> None:
+    found = []  # right first answers that are confident: their kind, and their features
+    for name, own in rows.items():
+        FITTED[key := f"{name}_confidence"] = fit_probability(
+            [row for kind, row in own if kind != PLAYED_AGAIN]
+        )
+        for kind in dict.fromkeys(kind for kind, _ in own):
+            firsts = [
+                (confidences(key, f)[0] >= CONFIDENT, right[0], f)
+                for k, (f, right) in own
+                if k == kind
+            ]
+            sure, right = np.array([first[:2] for first in firsts]).T
+            report(
+                f"{name}, {kind}",
+                right=right,
+                confident_and_right=sure & right,
+                and_wrong=sure & ~right,
+            )
+            if name == "fingerprint" or kind in ("altered", PLAYED_AGAIN):
+                found += [(kind, {k: v[:1] for k, v in f.items()}) for s, r, f in firsts if s and r]
+    FITTED["same_sound"] = fit_probability(
+        [(f, np.array([kind != PLAYED_AGAIN])) for kind, f in found]
+    )
+    for kind in dict.fromkeys(kind for kind, _ in found):
+        report(
+            kind,
+            taken_for_the_recording=[
+                weighted_sum("same_sound", f) > 0 for k, f in found if k == kind
+            ],
+        )
 
 
 if __name__ == "__main__":

@@ -13,6 +13,9 @@ from benchmarks.labelled_songs import Song, labelled_songs
 from transcribe.block_matching import FILE, LONGEST, block_chances, block_features
 from transcribe.notes import Floats, Ints
 
+# Piano phrases are seldom alike within, but on records a stretch of one sound is one section.
+LEAST_BLOCK = 0.5
+
 
 def _labelled_cuts(song: Song) -> Ints:
     nearest = np.abs(song.edges[:, None] - song.times[1:-1]).argmin(axis=0)
@@ -35,7 +38,8 @@ def fitted_weights(songs: list[Song], similarities: list[Floats]) -> dict[str, f
             total, slope = total + logarithm, slope + np.tensordot(chances, x, 2)
         return float(total), slope
 
-    best = minimize(loss, np.zeros(len(features[0])), jac=True, method="L-BFGS-B").x
+    bounds = [(LEAST_BLOCK if name == "block" else None, None) for name in features[0]]
+    best = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
     return dict(zip(features[0], best.round(3).tolist(), strict=True))
 
 

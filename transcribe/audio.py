@@ -52,7 +52,8 @@ def identify_audio(
     """A hash of the coded sound alone, which retagging leaves as it was, and the tags."""
     with _opened(path) as container:
         stream = container.streams.audio[0]
-        digest = hashlib.sha256(f"{stream.sample_rate} {stream.channels}".encode())
+        codec = stream.codec_context
+        digest = hashlib.sha256(f"{codec.sample_rate} {codec.channels}".encode())
         ticks, most = 0, most_seconds / (stream.time_base or 1)
         for packet in _packets(container):
             if packet.size:

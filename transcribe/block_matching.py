@@ -16,7 +16,8 @@ FILE = Path(__file__).with_name("models") / "sections.json"  # training/fit_sect
 LONGEST, BANDS = 24, 7  # bars in a section; diagonals of the block's kernel
 USUAL_SECONDS = 16
 ECHO = 0.3  # the similarity from which a stripe counts as a repeat
-LIKELY = 0.3  # the probability from which a boundary is worth drawing
+UNIFORM = 0.45  # the similarity across a boundary from which it divides nothing
+LIKELY = 0.27  # the probability from which a boundary is worth drawing
 WEIGHTS: dict[str, float] = json.loads(FILE.read_text(encoding="utf-8"))
 
 
@@ -27,7 +28,11 @@ def boundaries(similarity: Floats, edges: Floats, weights: dict[str, float] = WE
     for name, weight in weights.items():
         scores += weight * features[name]
     chances = block_chances(scores)[1].sum(axis=1)
-    return _surest(chances - LIKELY)
+    cuts, kept = _surest(chances - LIKELY), [0]
+    for cut, end in zip(cuts[1:-1], cuts[2:], strict=True):
+        if similarity[kept[-1] : cut, cut:end].mean() < UNIFORM:
+            kept.append(cut)
+    return np.array([*kept, cuts[-1]])
 
 
 def block_features(similarity: Floats, edges: Floats) -> dict[str, Floats]:

@@ -15,6 +15,7 @@ export function roll({ notes = [], marks = [], points = [] }, label, { tall = fa
 
   function draw() {
     const { clientWidth: width, clientHeight: height } = canvas, pen = canvas.getContext("2d");
+    if (width <= LEFT + EDGE) return; // folded away
     const colour = (name) => getComputedStyle(canvas).getPropertyValue(`--${name}`);
     [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
     pen.scale(devicePixelRatio, devicePixelRatio);

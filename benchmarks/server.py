@@ -1,0 +1,116 @@
+"""The HTTP API, with 2,048 tunes: `python -m benchmarks.server DATA WORK`."""
+
+import subprocess
+import time
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import cycle
+from tempfile import TemporaryDirectory
+
+import httpx
+import numpy as np
+import psutil
+
+from benchmarks.harness import SONGSEARCH, Bench, load, main, report
+from songsearch.synthesis import wav_bytes
+
+CLIENTS, LOAD_SECONDS = 16, 300
+
+
+@contextmanager
+def _served(bench: Bench) -> Iterator[tuple[httpx.Client, psutil.Process]]:
+    library = bench.library("hum-mirqbsh", bench.data / "hum-mirqbsh" / "catalogue")
+    with TemporaryDirectory(dir=bench.work) as folder:
+        library.copy_to(db := f"{folder}/served.db")
+        options = ["serve", "--port", "0", "--db", db, "--uploads", folder]
+        command, env = [*map(str, SONGSEARCH), *options], psutil.Process().environ()
+        env["SONGSEARCH_CACHE"] = folder
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env) as process:
+            assert process.stderr
+            address = process.stderr.readline().split()[-1]
+            ThreadPoolExecutor(1).submit(process.stderr.read)
+            try:
+                with httpx.Client(base_url=address, timeout=120, trust_env=False) as client:
+                    while not client.get("api/health").json()["ready"]:
+                        time.sleep(0.2)
+                    yield client, psutil.Process(process.pid)
+            finally:
+                process.terminate()
+
+
+def _hums(bench: Bench) -> list[bytes]:
+    return [
+        wav_bytes(load(p)) for p in sorted((bench.data / "hum-mirqbsh" / "queries").iterdir())[::7]
+    ]
+
+
+def _ask(client: httpx.Client, hum: bytes) -> tuple[int, float]:
+    started = time.perf_counter()
+    response = client.post("api/search", files={"file": ("hum.wav", hum)}, data={"explain": "true"})
+    return response.status_code, 1000 * (time.perf_counter() - started)
+
+
+def latency(bench: Bench) -> None:
+    hums, song = _hums(bench), sorted((bench.data / "covers80" / "recordings").iterdir())[:4]
+    with _served(bench) as (client, _):
+        idle, busy = [_ask(client, hum)[1] for hum in hums], []
+        job = client.post(
+            "api/tracks", files=[("files", (p.name, p.read_bytes())) for p in song]
+        ).json()
+        for hum in cycle(hums):
+            busy.append(_ask(client, hum)[1])
+            if client.get(f"api/jobs/{job['id']}").json()["state"] in ("done", "failed"):
+                break
+        for name, times in (("an 8 s hum", idle), ("the same during an upload", busy)):
+            report(
+                name,
+                median_ms=np.median(times),
+                p90_ms=np.percentile(times, 90),
+                searches=len(times),
+            )
+
+
+def crowd(bench: Bench) -> None:
+    hums = _hums(bench)
+    with _served(bench) as (client, process), ThreadPoolExecutor(CLIENTS) as clients:
+        before, end = (
+            client.get("api/log/summary").json()["queries"],
+            time.monotonic() + LOAD_SECONDS,
+        )
+
+        def keep_asking(first: int) -> list[tuple[int, float]]:
+            answers: list[tuple[int, float]] = []
+            while time.monotonic() < end:
+                answers.append(_ask(client, hums[(first + len(answers)) % len(hums)]))
+            return answers
+
+        running, memory = clients.map(keep_asking, range(CLIENTS)), []
+        for _ in range(5):
+            time.sleep(LOAD_SECONDS / 5)
+            memory.append(round(process.memory_info().rss / 1e6))
+        answers = [answer for own in running for answer in own]
+        logged = client.get("api/log/summary").json()["queries"] - before
+        print(
+            "statuses:", dict(Counter(status for status, _ in answers)), "MB each minute:", memory
+        )
+        report(
+            "crowd",
+            searches=len(answers),
+            logged=logged,
+            median_ms=np.median([a[1] for a in answers]),
+        )
+
+
+def fuzzing(bench: Bench) -> None:
+    program = bench.peer_program("schemathesis", "schemathesis")
+    with _served(bench) as (client, _):
+        options = ["--checks", "not_a_server_error", "--max-examples", "60", "--seed", "1"]
+        subprocess.run(
+            [program, "run", f"{client.base_url}openapi.json", *options], cwd=bench.work, check=True
+        )
+
+
+if __name__ == "__main__":
+    main(latency, crowd, fuzzing)
