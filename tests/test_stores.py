@@ -1,11 +1,14 @@
 """The Store contract, on both back ends, and through a router to two shards."""
 
+import json
 import random
+import re
 import sqlite3
 import uuid
 from collections import Counter
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pymongo
 import pytest
@@ -17,11 +20,8 @@ from tests.servers import free_port, mongod
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
-SHARD_KEYS = {
-    "features": {"stamp": "hashed"},
-    "queries": {"_id": "hashed"},
-    "sightings": {"_id": "hashed"},
-}
+MANUAL = (Path(__file__).parents[1] / "docs" / "operations.md").read_text("utf-8")
+SHARD_KEYS = re.findall(r'sh.shardCollection\("songsearch.(\w+)", (.*)\)', MANUAL)
 
 
 @pytest.fixture(scope="module")
@@ -51,8 +51,9 @@ def store(request, tmp_path):
     if request.param == "mongos":
         client, address = request.getfixturevalue("mongos")
         opened = open_store(f"{address}/{name}")
-        for collection, key in SHARD_KEYS.items():
-            client.admin.command("shardCollection", f"{name}.{collection}", key=key)
+        for collection, key in SHARD_KEYS:
+            client.admin.command("shardCollection", f"{name}.{collection}", key=json.loads(key))
+        assert len(SHARD_KEYS) == 3
     elif request.param == "mongodb":
         opened = open_store(f"{request.getfixturevalue('mongo_server')}/{name}")
     else:

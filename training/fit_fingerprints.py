@@ -15,13 +15,13 @@ from scipy.signal import resample_poly
 from benchmarks import made_clips
 from benchmarks.harness import Bench, load, main, rendered, report, shelves_of, stems_of
 from songsearch.results import CONFIDENT
-from songsearch.synthesis import played, write_wav
+from songsearch.synthesis import hum, played, write_wav
 from symbolic_search.fingerprints import FingerprintMatcher
 from symbolic_search.fitted import FITTED, confidences, weighted_sum
 from symbolic_search.landmark_pairs import STRETCH
 from symbolic_search.matchers import MATCHERS
 from symbolic_search.matching import Query, Shelf, Sound
-from training.compose import humanise
+from training.compose import humanise, tune
 from training.fitting import FITTED_RANKS, Row, fit_probability, ship
 from transcribe.beats import Music
 from transcribe.landmarks import salience, sound_windows
@@ -50,6 +50,10 @@ def _queries(bench: Bench, rng: Generator) -> Iterator[Asked]:
         yield "real", load(clip.path), clip.targets
     for clip in made_clips.strangers(bench, 0):
         yield "stranger", load(clip.path), []
+    # A hum's picture is nearly empty, so that a few lucky peaks count for much.
+    for path in sorted((bench.data / "hum-mirqbsh" / "queries").iterdir())[::7]:
+        yield "hum", load(path), []
+        yield "hum", hum(tune(rng.uniform(3, 12), int(rng.integers(50, 72)), 0.25, rng)), []
     # One piano in a few keys is the hardest stranger, and the same notes played again are no copy.
     for i, midi in enumerate(_piano_songs(bench, 2 * PIANO_SONGS)):
         sound = load(_piano_audio(bench, midi, i))
@@ -103,11 +107,12 @@ def _rows(
     assert isinstance(matcher, FingerprintMatcher)
     query = Query(sounds=(Sound(salience(next(sound_windows([samples], STRETCH)).data)),))
     right = [track_id for track_id, stem in stems.items() if stem in targets]
-    for share in (1, rng.choice((0.003, 0.03, 0.2))):
+    for share in (1, rng.choice((0.001, 0.004, 0.03, 0.2))):
         some = [
             replace(s, wanted=s.wanted & (np.isin(s.ids, right) | (rng.random(len(s.ids)) < share)))
             for s in shelves
         ]
+        some = [shelf for shelf in some if shelf.wanted.any()] or shelves[-1:]
         if (found := matcher.shortlist(query, some)).overlays:
             best, features = matcher.finalists(query, found)
             ids = [overlay.shelf.ids[overlay.track] for overlay in best[:FITTED_RANKS]]
@@ -127,6 +132,7 @@ def fit(bench: Bench) -> None:
             if name == "fingerprint" or asked[0] not in ("noisy", "stranger") or i % 2:
                 found = _rows(name, asked, shelves, stems, rng)
                 rows.setdefault(name, []).extend((asked[0], row) for row in found)
+    __import__("pickle").dump(rows, open(bench.work / "rows.pk", "wb"))
     _fit_rows(rows)
     ship()
 

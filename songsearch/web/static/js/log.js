@@ -57,7 +57,8 @@ function chart(days, fewestDays) {
     h("div.days", { role: "img", ariaLabel: `Searches over time, at most ${most} in ${counted(each, "day")}` }, bars.map((counts, i) =>
       h("div", { title: `${date(i * each)}: ${sum(counts)}`, style: { height: `${(100 * sum(counts)) / most}%` } },
         counts.map((count, k) => h(`div.${OUTCOMES[k]}`, { style: { flex: count } })))).reverse()),
-    h("div.row.apart.soft", {}, date(span - 1),
-      h("span", {}, h("span.key-track", {}, "█ "), "found ", h("span.key-query", {}, "█ "), "no match █ failed"), h("span", {}, "today")),
+    h("div.row.apart.soft", {}, date(span - 1), h("span", {}, "today")),
+    h("div.legend.soft", {}, [[".key-track", "found"], [".key-query", "no match"], ["", "failed"]].map(([kind, text]) =>
+      h("span", {}, h(`span${kind}`, {}, "█ "), text))),
   ];
 }

@@ -12,7 +12,7 @@ export function downloads(source, title) {
 }
 
 export function sheetMusic(source, duration) {
-  const page = h("div"), place = h("span.soft"), width = innerWidth < 640 ? 1200 : 2600;
+  const page = h("div.pages", { tabIndex: 0 }), place = h("span.soft"), width = innerWidth < 640 ? 1500 : 2800;
   const earlier = button("Earlier", () => turn(-SHEET_SECONDS)), later = button("Later", () => turn(SHEET_SECONDS));
   let start = 0;
 

@@ -77,7 +77,7 @@ function resultView(result) {
 
 export function hitView(hit, vote) {
   const from = (place, text) => button(text, () => play(`tracks/${hit.id}`, hit.title, Math.max(0, place.start - 0.1)), place === hit ? ".main.play" : "");
-  const facts = [hit.artist, hit.range?.title, hit.kind === "recording" && "this very recording", hit.section_name?.replace(/^[A-Z]\d*$/, "section $&"), changes(hit)];
+  const facts = [hit.artist, hit.range?.title, hit.kind === "recording" && hit.confidence >= about.confident && "this very recording", hit.section_name?.replace(/\b[A-Z]\d*$/, "section $&"), changes(hit)];
   return h(hit.confidence >= about.confident ? "li.card.sure" : "li.card", {},
     h("div.row.apart.tight", {}, h("h3", {}, trackLink(hit)), h("span.badge", {}, `${percent(hit.confidence)} sure`)),
     h("p.soft", {}, facts.filter(Boolean).join(" · ")),
