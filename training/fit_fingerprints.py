@@ -132,7 +132,6 @@ def fit(bench: Bench) -> None:
             if name == "fingerprint" or asked[0] not in ("noisy", "stranger") or i % 2:
                 found = _rows(name, asked, shelves, stems, rng)
                 rows.setdefault(name, []).extend((asked[0], row) for row in found)
-    __import__("pickle").dump(rows, open(bench.work / "rows.pk", "wb"))
     _fit_rows(rows)
     ship()
 
