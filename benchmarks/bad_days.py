@@ -62,10 +62,8 @@ def bombs(bench: Bench) -> None:
         started = time.perf_counter()
         done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
         said = done.stderr.strip().split(": ")[-1]
-        print(
-            f"{verb} {path.name}: status {done.returncode} in {time.perf_counter() - started:.1f} s",
-            said,
-        )
+        seconds = time.perf_counter() - started
+        print(f"{verb} {path.name}: status {done.returncode} in {seconds:.1f} s", said)
 
 
 if __name__ == "__main__":

@@ -179,10 +179,14 @@ def broadcast(bench: Bench) -> None:
             for _, start, end in truth
         ]
         report(
-            f"scan, {mode}", clips=len(truth), lines=len(lines), edges_within_2_s=np.array(errors) < 2,
-            median_edge_error=np.median(errors), audio_a_second=len(sound) / SAMPLE_RATE / run.seconds,
+            f"scan, {mode}",
+            clips=len(truth),
+            lines=len(lines),
+            edges_within_2_s=np.array(errors) < 2,
+            median_edge_error=np.median(errors),
+            audio_a_second=len(sound) / SAMPLE_RATE / run.seconds,
             peak_MB=run.peak_mb,
-        )  # fmt: skip
+        )
     library.close()
 
 

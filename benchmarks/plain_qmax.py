@@ -1,4 +1,4 @@
-"""The baselines for versions: HPCP with Qmax (Serra and others, 2009), and 2-D Fourier magnitudes."""
+"""Baselines for versions: HPCP with Qmax (Serra and others, 2009); 2-D Fourier magnitudes."""
 
 import numba
 import numpy as np
@@ -20,7 +20,7 @@ def hpcp(sound: Floats, frames: int = 10) -> Floats:
     for harmonic in range(1, 5):
         apart = (hz_to_midi(hz / harmonic)[:, None] - np.arange(12) + 6) % 12 - 6
         bank += 0.6 ** (harmonic - 1) * np.cos(np.pi * np.clip(apart / 1.33, -0.5, 0.5)) ** 2
-    profile = (level * is_peak * np.sqrt(hz)) @ bank
+    profile: Floats = (level * is_peak * np.sqrt(hz)) @ bank
     profile = pooled(profile / (profile.max(axis=1, keepdims=True) + 1e-9), frames)
     return (profile / (profile.max(axis=1, keepdims=True) + 1e-9)).astype(np.float32)
 

@@ -142,7 +142,7 @@ def baselines(bench: Bench) -> None:
 
 
 def scores_and_audio(bench: Bench) -> None:
-    """Made: POP909's MIDI and its renders. Real: the one pair that the data sets have in both."""
+    """Made: POP909's MIDI and its renders. Real: the works that two data sets share."""
     midis = sorted((bench.data / "structure-pop909").glob("*.mid"))
     audio = [rendered(midi, bench.folder("pop909")) for midi in midis[:10]]
     written, heard = bench.library("pop-scores", *midis), bench.library("pop-audio", *audio)
@@ -171,7 +171,7 @@ def scores_and_audio(bench: Bench) -> None:
 
 
 def concert(bench: Bench) -> None:
-    """Made: one version of each of twelve works, end to end with noise between, against the rest."""
+    """Made: one version each of twelve works, with noise between them, against the rest."""
     library, works = _covers(bench)
     played, rng = (
         list({work: path for path, work in works.items()}.values())[:12],
@@ -193,10 +193,14 @@ def concert(bench: Bench) -> None:
         works[song] == works[Path(line["path"])] for song, line in zip(songs, lines, strict=True)
     ]
     report(
-        "concert", songs=len(played), found=len({s for s, r in zip(songs, right, strict=True) if r}),
-        lines=len(lines), wrong_lines=len(lines) - sum(right),
-        audio_a_second=edges[-1] / SAMPLE_RATE / run.seconds, peak_MB=run.peak_mb,
-    )  # fmt: skip
+        "concert",
+        songs=len(played),
+        found=len({s for s, r in zip(songs, right, strict=True) if r}),
+        lines=len(lines),
+        wrong_lines=len(lines) - sum(right),
+        audio_a_second=edges[-1] / SAMPLE_RATE / run.seconds,
+        peak_MB=run.peak_mb,
+    )
 
 
 def growth(bench: Bench) -> None:

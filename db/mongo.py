@@ -234,7 +234,10 @@ class MongoStore:
 
     def damage(self) -> list[str]:
         with self._guarded():
-            reports = [self._db.validate_collection(name) for name in ("tracks", "features")]
+            reports = [
+                self._db.validate_collection(name, background=True)
+                for name in ("tracks", "features")
+            ]
         return [str(error) for report in reports for error in report.get("errors", ())]
 
     def sweep(self) -> int:

@@ -1,6 +1,7 @@
 """The embedded store: JSON documents in one SQLite file."""
 
 import json
+import logging
 import os
 import sqlite3
 import threading
@@ -40,6 +41,7 @@ SCHEMA = (
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
+logger = logging.getLogger("songsearch")
 
 
 class SqliteStore:
@@ -137,7 +139,11 @@ class SqliteStore:
         return None
 
     def tracks(self, skip: int = 0) -> Iterator[Document]:
-        return (_decode(document, "added") for document in self._documents("tracks", skip))
+        for document in self._documents("tracks", skip):
+            try:
+                yield _decode(document, "added")
+            except StoreError as error:  # the others can still be listed, and backed up
+                logger.warning("%s", error)
 
     def _documents(self, table: str, skip: int = 0) -> Iterator[str]:
         """In pages, so that a slow reader never holds a lock."""
@@ -219,7 +225,11 @@ class SqliteStore:
             return self._db.execute(sql, [_timestamp(before)]).rowcount
 
     def damage(self) -> list[str]:
-        return [line for (line,) in self._rows("PRAGMA integrity_check(10)") if line != "ok"]
+        found = [line for (line,) in self._rows("PRAGMA integrity_check(10)") if line != "ok"]
+        for table in ("tracks", "queries"):
+            unreadable = self._rows(f"SELECT id FROM {table} WHERE NOT json_valid(document)")
+            found += [f"{name}: its document in {table} is damaged" for (name,) in unreadable]
+        return found
 
     def sweep(self) -> int:
         return 0  # a transaction leaves nothing half done
@@ -246,6 +256,9 @@ def _heading(track: Document) -> str:
 
 
 def _decode(text: str, time_field: str) -> Document:
-    document: Document = json.loads(text)
-    document[time_field] = datetime.fromisoformat(document[time_field])
+    try:
+        document: Document = json.loads(text)
+        document[time_field] = datetime.fromisoformat(document[time_field])
+    except (ValueError, KeyError, TypeError):
+        raise StoreError("a document in the database is damaged: see `db check`") from None
     return document

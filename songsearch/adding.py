@@ -1,6 +1,5 @@
 """Add files and folders: skip what is known, and hand the rest to the workers."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,12 +7,12 @@ from db import Document, Store
 from songsearch import ranges
 from songsearch.ingest import ingest, needs_analysis
 from songsearch.metadata_csv import read_metadata
-from songsearch.results import AddReport
+from songsearch.results import AddReport, Duplicate, Progress, Track
 from songsearch.tracks import change_track, stored_path
-from songsearch.walking import Job, find_files, is_as_seen
+from songsearch.walking import FileJob, find_files, is_as_seen
 from songsearch.workers import Workers
-
-Progress = Callable[[int, int], None]
+from symbolic_search.matching import Shelf
+from symbolic_search.twins import find_twins
 
 
 def add_files(
@@ -21,7 +20,7 @@ def add_files(
     paths: list[Path],
     metadata: Path | None,
     range_file: Path | None,
-    template: Job,
+    template: FileJob,
     progress: Progress,
 ) -> AddReport:
     """`template` has what all the jobs share."""
@@ -31,8 +30,8 @@ def add_files(
     music = [job.path for job in files]
     rows = read_metadata(metadata, music, report.errors) if metadata else {}
     given = ranges.given_ranges(range_file, music, report.errors) if range_file else {}
-    new: list[Job] = []
-    changed: list[Job] = []
+    new: list[FileJob] = []
+    changed: list[FileJob] = []
     for file in files:
         job = replace(template, path=file.path, expected=file.expected)
         job = replace(job, metadata=rows.get(job.path, {}))
@@ -62,7 +61,15 @@ def add_files(
     return report
 
 
-def _up_to_date(store: Store, job: Job, sighting: Document) -> bool:
+def duplicates(store: Store, shelves: list[Shelf], new: list[str]) -> list[Duplicate]:
+    found = []
+    for pair in find_twins(shelves, new) if new else ():
+        if (ours := store.track(pair[0])) and (theirs := store.track(pair[1])):
+            found.append(Duplicate(pair[0], Track.of(ours).path, pair[1], Track.of(theirs).path))
+    return found
+
+
+def _up_to_date(store: Store, job: FileJob, sighting: Document) -> bool:
     if not is_as_seen(sighting):
         return False
     tracks = [store.track_with_content(content) for content in sighting["contents"]]

@@ -27,6 +27,7 @@ from symbolic_search.matching import Matcher, Melody, Query
 from symbolic_search.strings import readable_strings
 from symbolic_search.typed import MOST_CHARACTERS, parse_typed
 from transcribe.beats import Music
+from transcribe.errors import TooLongError
 from transcribe.harmony import no_harmony
 from transcribe.notes import make_notes
 from transcribe.sources import only_piece, score_format
@@ -60,7 +61,7 @@ class Asking:
             if notes is not None:
                 query = typed_query(notes)
             elif score_format(file):
-                query = file_query(file)
+                query = file_query(file, most_seconds)
             else:
                 from songsearch.listening import Listening
 
@@ -127,10 +128,13 @@ def typed_query(text: str) -> Query:
     return score_query(read_abc(abc_tunes(one_a_line.encode())[0]))
 
 
-def file_query(path: Path) -> Query:
+def file_query(path: Path, most_seconds: float) -> Query:
     read_score = only_piece(path).read_score
     assert read_score
-    return score_query(read_score())
+    music = read_score()
+    if music.notes["onset"][-1] > most_seconds:
+        raise TooLongError(most_seconds)
+    return score_query(music)
 
 
 def score_query(music: Music) -> Query:

@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from songsearch.errors import SongsearchError
-from songsearch.results import CONFIDENT, Evaluation, Hit
+from songsearch.results import CONFIDENT, Evaluation, Hit, Progress
 from songsearch.tables import Row, read_table
 from songsearch.tracks import folded
 
@@ -27,7 +27,7 @@ Trial = tuple[int, set[str], Callable[[], list[Hit]]]  # its line, the right ids
 
 
 def evaluate(
-    library: "Library", csv: Path, options: dict[str, Any], progress: Callable[[int, int], None]
+    library: "Library", csv: Path, options: dict[str, Any], progress: Progress
 ) -> Evaluation:
     """A query that fails, or whose targets are not in the catalogue, counts as a miss."""
     rows, named = read_table(csv, ["query", "targets"], ["file", "work"]), _ids_by_name(library)

@@ -42,7 +42,7 @@ ANALYSIS_VERSION = 1  # raise it when the same file would get other features
 FINGERPRINTS = "fingerprints"  # the `model` of an analysis that has nothing else
 UNPACK_ERRORS = (KeyError, ValueError)
 MOST_UNPACKED_BYTES = 512 << 20
-LATEST = 100 * MAX_HOURS * 3600  # seconds; a score may start late
+LATEST = (MAX_HOURS + 1) * 3600  # seconds
 
 
 @dataclass(frozen=True)
@@ -158,7 +158,7 @@ def unpack(packed: bytes) -> Symbols:
     _require(harmony.dtype == np.float16 and harmony.shape[1:] == no_harmony().shape[1:])
     # The compiled matchers check no bounds.
     _require((columns >= 0).all() and (columns[1:] < BINS).all() and np.isfinite(harmony).all())
-    _require(columns[0].sum(dtype=np.int64) <= (MAX_HOURS + 1) * 3600 * LANDMARK_RATE)
+    _require(columns[0].sum(dtype=np.int64) <= LATEST * LANDMARK_RATE)
     landmarks = np.empty(columns.shape[1], LANDMARK)
     landmarks["frame"] = columns[0].cumsum()
     landmarks["bin"], landmarks["rank"] = columns[1:]
@@ -178,7 +178,7 @@ def _checked(packed: bytes) -> dict[str, Any]:
     for name, dtype in ("notes", NOTE), ("lines", NOTE), ("beats", BEAT), ("line_starts", np.int64):
         _require(arrays[name].dtype == dtype and arrays[name].ndim == 1)
     for notes in (arrays["notes"], arrays["lines"]):
-        _require((np.abs(notes["onset"]) + np.abs(notes["offset"]) < LATEST).all())
+        _require((np.abs([notes["onset"], notes["offset"]]) < LATEST).all())
         _require((np.abs(notes["pitch"]) < 256).all())
     return arrays
 

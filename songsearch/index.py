@@ -46,6 +46,7 @@ class Segment:
         return self.live & np.array([i in only for i in self.arrays["ids"].tolist()])
 
     def delete(self) -> None:
+        self.arrays = {}  # Windows deletes no file while it is mapped
         with suppress(OSError):
             if self.file:
                 self.file.unlink()
@@ -82,15 +83,16 @@ class Index:
 
     def discard(self) -> None:
         with self._lock:
-            for segment in self._load():
-                segment.delete()
             self._segments, self._checksum = [], None
+            for file in self._folder.glob("*"):  # also what a killed process left half written
+                Segment({}, file).delete()
 
     def refresh(self) -> None:
         with self._lock:
             checksum = self._store.checksum()
             if checksum == self._checksum:
                 return
+            self._checksum = None  # in case it fails halfway
             self._segments = [s for s in self._segments if s.file is None] + list(self._load())
             if not self._accounts_for(checksum):
                 self._catch_up()
@@ -108,9 +110,10 @@ class Index:
         return checksum == (count, total)
 
     def _catch_up(self) -> None:
-        missing, kept = self._store.stamps(), []
-        tiers = [segment.tier for segment in self._segments]
-        for segment in sorted(self._segments, key=lambda s: -len(s.arrays["stamps"])):
+        missing, kept = self._store.stamps(), list[Segment]()
+        old, self._segments = self._segments, kept
+        tiers = [segment.tier for segment in old]
+        for segment in sorted(old, key=lambda s: -len(s.arrays["stamps"])):
             stamps = segment.arrays["stamps"].tolist()
             segment.live = np.array([stamp in missing for stamp in stamps])
             small = segment.arrays["sizes"].sum() < SEGMENT_NOTES / MERGE_COUNT

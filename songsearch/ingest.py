@@ -20,20 +20,20 @@ from songsearch.tracks import (
     now,
     stored_path,
 )
-from songsearch.walking import Job, file_state, is_as_seen
+from songsearch.walking import FileJob, file_state, is_as_seen
 from transcribe.sources import Piece, list_pieces
 
 
-def needs_analysis(track: Document, job: Job) -> bool:
+def needs_analysis(track: Document, job: FileJob) -> bool:
     unfinished = track["analysis"]["model"] == FINGERPRINTS and not job.fingerprints_only
     return unfinished or track["id"] in job.damaged
 
 
-def ingest(store: Store, job: Job) -> AddReport:
+def ingest(store: Store, job: FileJob) -> AddReport:
     return Ingest(store, job).run()
 
 
-def reanalyse(store: Store, job: Job) -> AddReport:
+def reanalyse(store: Store, job: FileJob) -> AddReport:
     """Only those of the job's `damaged` tracks that the file still holds; nothing else changes."""
     work = Ingest(store, job)
     with blaming(job.path):
@@ -52,7 +52,7 @@ def _was_edited(track: Document) -> bool:
 @dataclass
 class Ingest:
     store: Store
-    job: Job
+    job: FileJob
     report: AddReport = field(default_factory=AddReport)
 
     def __post_init__(self) -> None:
@@ -139,6 +139,8 @@ class Ingest:
             if change_track(self.store, earlier["id"], replace, analysis.packed):
                 self.report.changed += 1
                 displaced[:] = [track for track in displaced if track is not earlier]
+                return
+            if damaged:  # removed meanwhile
                 return
 
         track: Document = {"id": new_id(), "revision": 0, "stamp": new_stamp(), "added": now()}

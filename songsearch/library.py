@@ -5,7 +5,7 @@ Audio and numerical libraries are imported where they are needed, so that a list
 
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, partial
@@ -18,7 +18,7 @@ import platformdirs
 
 from db import Document, open_store
 from songsearch import log_analysis, query_log, removing, tracks, upkeep
-from songsearch.errors import NotFoundError, SongsearchError, blaming
+from songsearch.errors import SongsearchError, blaming
 from songsearch.results import (
     AddReport,
     CheckReport,
@@ -26,12 +26,13 @@ from songsearch.results import (
     Hit,
     Pattern,
     Played,
+    Progress,
     SearchResult,
     Track,
     Version,
 )
-from songsearch.walking import Job
-from songsearch.where import Selections, Where
+from songsearch.selections import Selections
+from songsearch.walking import FileJob
 from songsearch.workers import Workers
 from transcribe.limits import MAX_HOURS
 
@@ -41,7 +42,6 @@ if TYPE_CHECKING:
     from symbolic_search.matching import Shelf
 
 PathLike = str | os.PathLike[str]
-Progress = Callable[[int, int], None]
 
 
 def _quietly(done: int, total: int) -> None:
@@ -69,8 +69,7 @@ class Library:
         default = platformdirs.user_data_path("songsearch") / "catalogue.db"
         self._location = os.fspath(db or os.environ.get("SONGSEARCH_DB") or default)
         self._store = open_store(self._location, create)
-        self._selections, self._only = Selections(self._store), only
-        self._selected(None)
+        self._selections = Selections(self._store, only)
         cache = cache or os.environ.get("SONGSEARCH_CACHE")
         self._cache = Path(cache or platformdirs.user_cache_path("songsearch"))
 
@@ -84,7 +83,7 @@ class Library:
         self._store.close()
 
     def __len__(self) -> int:
-        only = self._selected(None)
+        only = self._selections.ids()
         return self._store.checksum()[0] if only is None else len(only)
 
     @property
@@ -128,15 +127,14 @@ class Library:
         progress: Progress = _quietly,
     ) -> AddReport:
         """Add files and folders. A bad file goes into the report's `errors` and stops nothing."""
-        from songsearch.adding import add_files
-        from songsearch.resemblance import duplicates
+        from songsearch.adding import add_files, duplicates
 
-        workers = Workers(self._store, self._location, jobs, cluster, patience)
+        workers = self._workers(jobs, cluster, patience)
         named = [Path(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         csv, range_file = (None if path is None else Path(path) for path in (metadata, ranges))
         self._index.refresh()
         damaged = frozenset(self._index.uncovered)
-        job = Job(Path(), True, damaged=damaged, fingerprints_only=fingerprints_only)
+        job = FileJob(Path(), True, damaged=damaged, fingerprints_only=fingerprints_only)
         report = add_files(workers, named, csv, range_file, job, progress)
         report.duplicates = duplicates(self._store, self._shelves(None)("landmarks"), report.ids)
         return report
@@ -167,7 +165,7 @@ class Library:
                 matchers = searching.choose_matchers(mode, using)
                 settings = searching.settings(top, weights, strict)
             with entry.stage("index"):
-                only = self._selected(where)
+                only = self._selections.ids(where)
                 self._index.refresh()
             with entry.stage("transcribe"):
                 asked = asking.Asking(query, notes, mode, matchers, settings, most_seconds, label)
@@ -221,21 +219,19 @@ class Library:
         """The tracks that are most like another rendition of one in the catalogue."""
         from songsearch.renditions import versions_of
 
-        track_id, only = self.track(name).id, self._selected(where)
+        track_id, only = self.track(name).id, self._selections.ids(where)
         self._index.refresh()
         shelves = self._index.shelves("harmony", None if only is None else only | {track_id})
         return versions_of(self._store, shelves, track_id, top)
 
     def _shelves(self, where: str | None) -> "Callable[[str], list[Shelf]]":
         self._index.refresh()
-        return partial(self._index.shelves, only=self._selected(where))
+        return partial(self._index.shelves, only=self._selections.ids(where))
 
-    def _selected(self, where: str | None) -> Set[str] | None:
-        """The ids that meet a condition and `only`, oldest first; None stands for all."""
-        chosen = [self._selections.ids(text) for text in (where, self._only) if text is not None]
-        if len(chosen) == 2:
-            return {track_id: None for track_id in chosen[0] if track_id in chosen[1]}.keys()
-        return chosen[0].keys() if chosen else None
+    def _workers(self, jobs: int | None, cluster: str | None, patience: float | None) -> Workers:
+        if self._selections.ids() is not None:  # a file may be a hidden track's
+            raise SongsearchError("a library that is limited by `only` cannot analyse files")
+        return Workers(self._store, self._location, jobs, cluster, patience)
 
     def patterns(
         self, *names: PathLike, where: str | None = None, length: int = 12, top: int = 10
@@ -243,7 +239,7 @@ class Library:
         """Phrases that recur in one track, or that several share. A file need not be added."""
         from songsearch import recurring
 
-        shelves, only = [], self._selected(where)
+        shelves, only = [], self._selections.ids(where)
         named: set[str] = set()
         for name in names:
             if os.path.isfile(name) and not tracks.tracks_under(self._store, name):
@@ -270,14 +266,11 @@ class Library:
 
     def tracks(self, where: str | None = None) -> Iterator[Track]:
         """The catalogue, oldest first."""
-        everything: Iterator[Track] = map(Track.of, self._store.tracks())
-        if self._only is not None:
-            everything = Where(self._only).select(everything)
-        return everything if where is None else Where(where).select(everything)
+        return self._selections.tracks(where)
 
     def page(self, skip: int, count: int, where: str | None = None) -> tuple[list[Track], int]:
         """Some of the tracks, and how many there are in all."""
-        if (ids := self._selected(where)) is None:
+        if (ids := self._selections.ids(where)) is None:
             return list(map(Track.of, islice(self._store.tracks(skip), count))), len(self)
         documents = map(self._store.track, islice(ids, skip, skip + count))
         found = (replace(Track.of(d), strings=None, sections=None) for d in documents if d)
@@ -285,10 +278,7 @@ class Library:
 
     def find(self, name: PathLike) -> list[Track]:
         """The track with an id or its start, or the tracks of a file or folder, gone or not."""
-        found, only = tracks.find_tracks(self._store, os.fspath(name)), self._selected(None)
-        if shown := [Track.of(track) for track in found if only is None or track["id"] in only]:
-            return shown
-        raise NotFoundError(f"no track has the id or path {os.fspath(name)}")
+        return self._selections.find(os.fspath(name))
 
     def track(self, name: PathLike) -> Track:
         """One track, with its interval and duration strings."""
@@ -334,7 +324,7 @@ class Library:
     ) -> list[Track]:
         """Take tracks out of the catalogue, by name, by condition or both. No file is touched."""
         named = [os.fspath(name) for name in names]
-        return removing.remove(self._store, named, where, pretend, self._selected(None))
+        return removing.remove(self._store, self._selections, named, where, pretend)
 
     def log(self, since: datetime | None = None) -> Iterator[Document]:
         """Logged searches, newest first."""
@@ -377,7 +367,7 @@ class Library:
         """Analyse again what is old, unfinished or damaged, and build the index anew."""
         from songsearch.features import is_unfinished
 
-        workers = Workers(self._store, self._location, jobs, cluster, patience)
+        workers = self._workers(jobs, cluster, patience)
         self._index.discard()
         self._index.refresh()
         ids = [track["id"] for track in self._store.tracks() if everything or is_unfinished(track)]

@@ -2,19 +2,18 @@
 
 import logging
 import os
-from collections.abc import Set
 
 from db import Document, Store
-from songsearch.errors import NotFoundError, SongsearchError
+from songsearch.errors import SongsearchError
 from songsearch.results import Track
-from songsearch.tracks import change_track, find_tracks, lies_under, storable, stored_path
-from songsearch.where import Where
+from songsearch.selections import Selections
+from songsearch.tracks import change_track, lies_under, storable, stored_path
 
 logger = logging.getLogger("songsearch")
 
 
 def remove(
-    store: Store, names: list[str], where: str | None, pretend: bool, only: Set[str] | None
+    store: Store, selections: Selections, names: list[str], where: str | None, pretend: bool
 ) -> list[Track]:
     """Every name and the condition are checked before anything goes."""
     if not names and where is None:
@@ -22,16 +21,12 @@ def remove(
     chosen: dict[str, Track] = {}
     places: dict[str, list[str]] = {}
     for name in names:
-        found = [track for track in find_tracks(store, name) if only is None or track["id"] in only]
-        if not found:
-            raise NotFoundError(f"no track has the id or path {name}")
-        for document in found:
-            chosen[document["id"]] = Track.of(document)
-            places.setdefault(document["id"], []).append(stored_path(name))
+        for track in selections.find(name):
+            chosen[track.id] = track
+            places.setdefault(track.id, []).append(stored_path(name))
     if where is not None:
-        fitting = Where(where).select(map(Track.of, store.tracks()), careful=True)
-        allowed = chosen.keys() if names else only
-        chosen = {track.id: track for track in fitting if allowed is None or track.id in allowed}
+        fitting = selections.tracks(where, careful=True)
+        chosen = {track.id: track for track in fitting if not names or track.id in chosen}
 
     removed = []
     for track in chosen.values():

@@ -1,11 +1,11 @@
 """A catalogued track's other versions, and the catalogue grouped into works."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from db import Store
-from songsearch.results import Hit, Track, Version
+from songsearch.results import Hit, Progress, Track, Version
 from songsearch.searching import hits
 from symbolic_search.fitted import confidences
 from symbolic_search.matching import Query, Shelf
@@ -22,9 +22,7 @@ def versions_of(store: Store, shelves: list[Shelf], track_id: str, top: int) -> 
     return []
 
 
-def works(
-    store: Store, shelves: list[Shelf], progress: Callable[[int, int], None]
-) -> list[list[Version]]:
+def works(store: Store, shelves: list[Shelf], progress: Progress) -> list[list[Version]]:
     network: dict[str, dict[str, float]] = {}
     total = sum(int(shelf.wanted.sum()) for shelf in shelves)
     for done, (track_id, found) in enumerate(_neighbours(shelves, NEIGHBOURS), 1):

@@ -1,6 +1,7 @@
 """What the Library returns."""
 
 import os
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from functools import partial
@@ -11,6 +12,7 @@ from db import Document
 from songsearch.errors import SongsearchError
 from songsearch.saving import PICTURES, check_output, save_whole
 
+Progress = Callable[[int, int], None]  # is told how many are done, and of how many
 CONFIDENT = 0.75  # the confidence from which a search counts as matched
 # A file name's undecodable bytes are stored as private-use characters.
 STORED_BYTES = {0xDC00 + byte: 0x10FE00 + byte for byte in range(128, 256)}

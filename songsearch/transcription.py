@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, get_args
 
 from db import Store
 from songsearch.errors import SongsearchError, blaming
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from transcribe.beats import Beats
     from transcribe.notes import Notes
 
-MODELS = ("auto", "poly", "mono", "drums", "melody")
+Model = Literal["auto", "poly", "mono", "drums", "melody"]
+MODELS = get_args(Model)
 LONGEST_BAR = 10  # seconds
 FORMATS = ("mid", "musicxml", "json", "csv", *PICTURES)
 

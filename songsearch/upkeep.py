@@ -2,20 +2,19 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 from db import Document, Store
 from songsearch.errors import SongsearchError
-from songsearch.results import AddReport, CheckReport, Track
+from songsearch.results import AddReport, CheckReport, Progress, Track
 from songsearch.tracks import merged_metadata
-from songsearch.walking import Job
+from songsearch.walking import FileJob
 from songsearch.workers import Workers
 
 BATCH = 500
-Progress = Callable[[int, int], None]
 T = TypeVar("T")
 
 
@@ -76,6 +75,8 @@ def copy(source: Store, target: Store, progress: Progress) -> tuple[int, int]:
     queries = 0
     for batch in _batches(source.queries()):
         target.log_queries(batch)
+        for query in (query for query in batch if query["feedback"]):  # may be newer than a copy
+            target.amend_query(query["id"], {name: query[name] for name in ("feedback", "chosen")})
         queries += len(batch)
     return len(copied), queries
 
@@ -101,12 +102,12 @@ def reanalyse(workers: Workers, ids: Iterable[str], progress: Progress) -> AddRe
         wanted += 1
         if track.path and os.path.isfile(track.path):
             at_path[track.path].add(track.id)
-    jobs = [Job(Path(path), True, damaged=frozenset(own)) for path, own in at_path.items()]
+    jobs = [FileJob(Path(path), True, damaged=frozenset(own)) for path, own in at_path.items()]
     progress(0, len(jobs))
     for done, outcome in enumerate(workers.run(task, jobs), 1):
         report.include(outcome)
         progress(done, len(jobs))
-    report.unchanged = wanted - report.changed
+    report.unchanged = max(wanted - report.changed - len(report.errors), 0)
     return report
 
 

@@ -16,7 +16,7 @@ SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaD
 
 
 @dataclass(frozen=True)
-class Job:
+class FileJob:
     path: Path
     expected: bool  # named by the user or by its suffix as music, so failing is an error
     metadata: dict[str, str] = field(default_factory=dict)
@@ -40,7 +40,7 @@ def is_as_seen(sighting: Document | None) -> bool:
         return False
 
 
-def find_files(paths: Iterable[Path], errors: list[str]) -> Iterator[Job]:
+def find_files(paths: Iterable[Path], errors: list[str]) -> Iterator[FileJob]:
     """Each file once, in order of name. Links are followed, but not round a loop."""
     seen: set[str] = set()
 
@@ -54,7 +54,7 @@ def find_files(paths: Iterable[Path], errors: list[str]) -> Iterator[Job]:
 
     for path in filter(is_new, paths):
         if not path.is_dir():
-            yield Job(path, expected=True)
+            yield FileJob(path, expected=True)
             continue
         for folder, folders, names in os.walk(path, onerror=complain, followlinks=True):
             folders[:] = [
@@ -64,4 +64,4 @@ def find_files(paths: Iterable[Path], errors: list[str]) -> Iterator[Job]:
             ]
             for file in (Path(folder, name) for name in sorted(names) if not name.startswith("._")):
                 if os.path.isfile(file) and is_new(file):
-                    yield Job(file, expected=file.suffix.lower() in MUSIC_SUFFIXES)
+                    yield FileJob(file, expected=file.suffix.lower() in MUSIC_SUFFIXES)

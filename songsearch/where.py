@@ -10,15 +10,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
 
-from db import Store
 from songsearch.errors import SongsearchError
 from songsearch.results import Track
 from songsearch.tracks import BUILT_IN, YEAR, field_name, folded
 
 MOST_CHARACTERS, MOST_NESTING = 20_000, 50
-REMEMBERED = 4  # conditions
 QUOTED = r"""["“„](?:[^"“”\\]|\\.)*["”“]|'[^']*'(?![^\s)])"""
 TOKEN = re.compile(
     rf"""\s*(?:(?P<bracket>[()])|
@@ -119,20 +116,6 @@ class Where:
         self.fields.add(name)
         test = _test(sign, _in_seconds(value) if name == "duration" else value, quoted)
         return lambda fields: test(folded(fields[name])) if name in fields else sign == "!="
-
-
-class Selections:
-    """The tracks that meet recent conditions, remembered until any track changes."""
-
-    def __init__(self, store: Store) -> None:
-        self._store, self._select = store, lru_cache(REMEMBERED)(self._read)
-
-    def ids(self, text: str) -> dict[str, None]:
-        """Oldest first."""
-        return self._select(text, (*self._store.checksum(), self._store.revisions()))
-
-    def _read(self, text: str, edition: tuple[int, ...]) -> dict[str, None]:
-        return dict.fromkeys(t.id for t in Where(text).select(map(Track.of, self._store.tracks())))
 
 
 def _error(reason: str) -> SongsearchError:

@@ -1,6 +1,7 @@
 """Run a task on each file: in this process, in a pool of processes, or on a Dask cluster."""
 
 import logging
+import os
 import signal
 import time
 from collections import deque
@@ -14,16 +15,16 @@ from typing import Any
 from db import Store, StoreError, UnreachableError, open_store
 from songsearch.errors import SongsearchError
 from songsearch.results import AddReport
-from songsearch.walking import Job
+from songsearch.walking import FileJob
 
 WORTH_A_POOL = 200_000  # bytes of input
-IDLE_SECONDS = 10  # after which a worker leaves, also one whose parent was killed
+IDLE_SECONDS = 20  # after which a worker leaves, also one whose parent was killed
 PATIENCE = 600.0  # seconds for any file, to which its size adds
 SLOWEST_BYTES, LONGEST_WAIT = 10_000, 12 * 3600  # a second; seconds
 RESTART_SECONDS = 30  # for which a database that went away is waited for
 CONNECT_SECONDS = 10
 
-Task = Callable[[Store, Job], AddReport]
+Task = Callable[[Store, FileJob], AddReport]
 logger = logging.getLogger("songsearch")
 
 
@@ -41,7 +42,7 @@ class Workers:
                 "a cluster's workers share a MongoDB: give its URI as the database"
             )
 
-    def run(self, task: Task, batch: list[Job]) -> Iterator[AddReport]:
+    def run(self, task: Task, batch: list[FileJob]) -> Iterator[AddReport]:
         """One report for each job, in any order."""
         import loky
 
@@ -58,10 +59,10 @@ class Workers:
                     yield AddReport(errors=[f"{job.path}: the process that read it died or hung"])
 
     def _share(
-        self, task: Task, waiting: deque[Job], processes: int
-    ) -> Generator[AddReport, None, list[Job]]:
+        self, task: Task, waiting: deque[FileJob], processes: int
+    ) -> Generator[AddReport, None, list[FileJob]]:
         """Work until all is done, or a worker dies or hangs; returns what was then under way."""
-        running: dict[Future[AddReport], Job] = {}
+        running: dict[Future[AddReport], FileJob] = {}
         opened = _pool(processes, running) if self.cluster is None else _cluster(self.cluster)
         with opened as (executor, width, broken), suppress(*broken):
             while waiting or running:
@@ -82,15 +83,25 @@ class Workers:
 Opened = tuple[Executor, Callable[[], int], tuple[type[BaseException], ...]]
 
 
-@contextmanager
-def _pool(processes: int, running: dict[Any, Job]) -> Iterator[Opened]:
+def process_pool(processes: int, niceness: int = 0) -> Any:
     import loky
 
     # Unlike multiprocessing, loky needs neither fork nor a main guard in the caller's script.
-    pool = loky.ProcessPoolExecutor(
+    return loky.ProcessPoolExecutor(
         processes, timeout=IDLE_SECONDS, env={"OPENBLAS_NUM_THREADS": "1"},
-        initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN),
+        initializer=_start_worker, initargs=(niceness,),
     )  # fmt: skip
+
+
+def _start_worker(niceness: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(niceness)
+
+
+@contextmanager
+def _pool(processes: int, running: dict[Any, FileJob]) -> Iterator[Opened]:
+    pool = process_pool(processes)
     try:
         yield pool, lambda: processes, (BrokenExecutor,)
     finally:
@@ -122,14 +133,14 @@ def _cluster(address: str) -> Iterator[Opened]:
             raise SongsearchError(f"lost the Dask scheduler at {address}: run it again") from None
 
 
-def _size(job: Job) -> int:
+def _size(job: FileJob) -> int:
     return job.path.stat().st_size if job.path.is_file() else 0
 
 
 _worker_store = cache(open_store)
 
 
-def _attempt(task: Task, store: Store | str, job: Job) -> AddReport:
+def _attempt(task: Task, store: Store | str, job: FileJob) -> AddReport:
     """A task may be repeated without harm, so it outlasts a restart of the database."""
     deadline = None
     while True:

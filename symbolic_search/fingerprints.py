@@ -24,6 +24,8 @@ PITCHES = np.exp(np.linspace(-MOST_CHANGE, MOST_CHANGE, 65))
 TEMPOS = np.exp(np.linspace(-MOST_CHANGE, MOST_CHANGE, 25))
 UNCHANGED = np.ones(1)
 WORTH_A_CHANGE, LUCKY_GAIN = 0.03, 1.2  # what a changed tempo or pitch must gain: share, strength
+LUCKY_STRETCH = 9.0  # a strength that the best of so many tempos and pitches can reach by chance
+BENEFIT_OF_THE_DOUBT = 0.7  # nats in favour of this very recording, against another performance
 ELSEWHERE = 0.6  # of the best strength, at which another place in the track counts
 
 
@@ -64,7 +66,7 @@ class FingerprintMatcher:
                 for shelf, track, place, pitch in ballots[: count + FINALISTS].tolist()
             ]
         widest = WIDEST_SWEEP * query.thorough
-        return first_look(probe, shelves, max(FIRST_SWEEP, 3 * count), widest)
+        return _steady(probe, shelves, max(FIRST_SWEEP, 3 * count), widest)
 
     def finalists(self, query: Query, found: Candidates) -> tuple[list[Overlay], Arrays]:
         """The best overlay of each track, best first, and what its confidence rests on."""
@@ -94,7 +96,9 @@ class FingerprintMatcher:
         best, features = self.finalists(query, shortlist)
         matches = []
         sureness = confidences(f"{self.name}_confidence", features)
-        same_sound = weighted_sum("same_sound", features) > 0
+        same_sound = weighted_sum("same_sound", features) > -BENEFIT_OF_THE_DOUBT
+        if self.any_speed:
+            sureness = sureness / (1 + np.exp(2 * (LUCKY_STRETCH - np.exp(features["strength"]))))
         for overlay, sure, is_same_sound in zip(best, sureness, same_sound, strict=True):
             start, least = overlay.start, max(SURE, ELSEWHERE * overlay.strength)
             others = [
@@ -134,7 +138,7 @@ class FingerprintMatcher:
         ]
 
 
-def first_look(probe: Probe, shelves: list[Shelf], count: int, widest: int = 0) -> list[Overlay]:
+def _steady(probe: Probe, shelves: list[Shelf], count: int, widest: int) -> list[Overlay]:
     """The best of the `count` stretches with most votes or, if none is sure, of the `widest`."""
     # Noise adds peaks, which come between the track's.
     asked = pairs(strongest_peaks(probe.sound.picture, BLOCK_PEAKS), 2 * FAN_OUT)
@@ -175,12 +179,17 @@ def _swept(probe: Probe, shelves: list[Shelf], ballots: Ints) -> Floats:
 
 
 def _polished(overlay: Overlay) -> Overlay:
-    """With its tempo and pitch measured; each stays 1 unless another is clearly better."""
+    """With its tempo and pitch measured; a plainer change wins unless it is clearly worse."""
     best = overlay.best_of(TEMPOS, np.array([overlay.pitch]))
     for step in (0.004, 0.0013):
         around = np.exp(step * np.arange(-2, 3))
         best = best.best_of(best.tempo * around, best.pitch * around[1:-1], 8)
-    for tempo, pitch in ((1.0, 1.0), (1.0, best.pitch), (best.tempo, 1.0)):
+    for tempo, pitch in (
+        (1.0, 1.0),
+        (best.tempo, best.tempo),
+        (1.0, best.pitch),
+        (best.tempo, 1.0),
+    ):
         plain = best.best_of(np.array([tempo]), np.array([pitch]), 8)
         if best.strength <= (1 + WORTH_A_CHANGE) * plain.strength + LUCKY_GAIN:
             return plain

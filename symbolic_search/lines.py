@@ -111,10 +111,10 @@ def main_line(lines: list[Floats]) -> Notes:
 
 def score_harmony(notes: Notes, lines: list[Floats]) -> Floats:
     """Damage can put a stray note hours after the rest, so a very long pause ends the piece."""
-    pause = np.flatnonzero(np.diff(notes["onset"]) > LONGEST_PAUSE)
+    pause = np.flatnonzero(np.diff(notes["onset"], prepend=0) > LONGEST_PAUSE)
     end = notes["onset"][pause[0]] if len(pause) else np.inf
     lead = main_line(lines)
-    return written_harmony(notes[notes["onset"] <= end], lead[lead["onset"] <= end])
+    return written_harmony(notes[notes["onset"] < end], lead[lead["onset"] < end])
 
 
 def tunefulness(line: Floats) -> float:

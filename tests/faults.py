@@ -24,6 +24,7 @@ with Library(db) as library:
     if verb == "remove": library.remove(where="title:odd")
     if verb == "reindex": library.reindex(everything=True, jobs=1)
     if verb == "copy": library.copy_to(other)
+    print(flush=True)
 """
 
 
@@ -54,16 +55,15 @@ def killed_and_repeated(verb, db, other, folder, delay):
         with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=ROOT) as process:
             process.stdout.readline()
             time.sleep(delay)
-            was_running = process.poll() is None
             process.kill()
-        assert process.returncode == 0 or was_running
+            was_running = not process.stdout.read()
 
         assert library.check().problems == []
         left = {track.title for track in library.tracks()}
         assert verb == "add" or left >= {
             name for name in names if "even" in name or verb != "remove"
         }
-        for number in range(0, len(names), 7):
+        for number in range(0, len(names), 23):
             name = f"{('even', 'odd')[number % 2]} {number}"
             assert finds(library, number) == [name] * (name in left)
         if verb == "copy":

@@ -17,7 +17,7 @@ import pymongo
 import pytest
 
 from songsearch import Library, StoreError, array_file
-from songsearch.walking import Job
+from songsearch.walking import FileJob
 from songsearch.workers import Workers
 from tests import faults
 from tests.conftest import CLI
@@ -31,8 +31,9 @@ def test_a_kill_at_a_random_moment(location, mongo_server, tmp_path, verb):
     other = (
         str(tmp_path / "copy.db") if "://" in location else f"{mongo_server}/c{uuid.uuid4().hex}"
     )
-    delay = random.Random(verb).uniform(0.01, 0.03 if verb == "remove" else 0.15)
-    faults.killed_and_repeated(verb, location, other, many_tunes(tmp_path / "tunes", 60), delay)
+    delay = random.Random(verb).uniform(0, 0.004 if verb == "remove" else 0.03)
+    tunes = many_tunes(tmp_path / "tunes", 300 if verb == "remove" else 200)
+    assert faults.killed_and_repeated(verb, location, other, tunes, delay)
 
 
 def test_two_adds_at_once_with_searches_running(library, location, tmp_path):
@@ -135,7 +136,7 @@ def test_a_harmed_index_is_rebuilt(library, location, tmp_path, harm):
 @pytest.mark.parametrize("trouble", ["dies", "hangs"])
 def test_a_worker_that_dies_or_hangs_costs_one_file(library, location, tmp_path, trouble):
     files = sorted(many_tunes(tmp_path / "tunes", 5).iterdir())
-    jobs = [Job(path, True) for path in (*files[:2], tmp_path / trouble, *files[2:])]
+    jobs = [FileJob(path, True) for path in (*files[:2], tmp_path / trouble, *files[2:])]
     workers = Workers(library._store, location, 2, patience=6 if trouble == "hangs" else 100)
     reports = list(workers.run(troubled, jobs))
     assert [e for report in reports for e in report.errors] == [

@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from db import mongo, open_store
-from songsearch import Library, SongsearchError
+from songsearch import Library, SongsearchError, ingest
 from songsearch.features import UNPACK_ERRORS, unpack
 from songsearch.synthesis import hum
 from songsearch.tracks import new_stamp
@@ -133,3 +133,31 @@ def test_damaged_features_are_refused_or_harmless(seed, inside):
     except UNPACK_ERRORS:
         return
     assert all(len(matcher.index([symbols])["holds"]) == 1 for matcher in MATCHERS.values())
+
+
+def test_reindex_does_not_bring_back_a_removed_track(tunes, monkeypatch):
+    analyse, count = ingest.analyse, len(tunes)
+
+    def removing_first(path, *arguments):
+        if path.stem == "Ode to Joy":
+            tunes.remove(path)
+        return analyse(path, *arguments)
+
+    monkeypatch.setattr(ingest, "analyse", removing_first)
+    assert (tunes.reindex(everything=True, jobs=1).changed, len(tunes)) == (count - 1, count - 1)
+
+
+def test_a_damaged_document_is_named_and_the_rest_is_backed_up(tunes, run):
+    victim = next(tunes.tracks()).id
+    tunes._store._rows("UPDATE tracks SET document = substr(document, 1, 40) WHERE id = ?", victim)
+    assert tunes.check().problems == [f"{victim}: its document in tracks is damaged"]
+    status, out, err = run("db", "copy", "backup.db")
+    assert (status, f"{len(tunes) - 1} tracks" in out, "damaged" in err) == (0, True, True)
+
+
+def test_a_repeated_copy_brings_later_feedback(tunes):
+    found = tunes.search(notes="E E F G G F E D")
+    for _ in range(2):
+        tunes.copy_to("backup.db")
+        assert everything("backup.db") == everything(tunes.name)
+        tunes.feedback(found.query_id, None)

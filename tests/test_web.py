@@ -6,6 +6,7 @@ import threading
 import time
 import wave
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -206,14 +207,18 @@ def test_read_only_allows_searching_alone(tunes, tmp_path):
         refused = [
             client.patch(url, json={"a": "b"}), client.delete(url), client.post("/api/tracks"),
             client.post(f"/api/queries/{found['query_id']}/feedback", json={}),
-            client.get("/api/log"), client.get("/api/log/summary"), client.get("/api/log/unanswered"),
+            client.get("/api/log"), client.get("/api/log/summary"),
+            client.get("/api/log/unanswered"),
         ]  # fmt: skip
     assert found["matched"] and {response.status_code for response in refused} == {403}
 
 
 def test_where_hides_the_other_tracks_everywhere(tunes, tmp_path):
     url = f"/api/tracks/{id_of(tunes, 'Ode to Joy')}"
+    tunes.edit(id_of(tunes, "Ode to Joy"), {"date": "03/04/1999"})
     with serving(tmp_path, where="title:grace") as client:
+        assert client.get("/api/tracks", params={"where": "date>1999-03-20"}).json()["total"] == 0
+        assert client.post("/api/tracks", files={"files": ("grace.mid", b"")}).status_code == 403
         for where in (None, "title:joy OR title:*"):
             found = client.post("/api/search", data={"notes": JOY, "where": where}).json()[
                 "results"
@@ -250,6 +255,10 @@ def test_limits_are_answered_with_413_and_429(client, tunes, monkeypatch):
         413,
         "long.flac: longer than the limit of 10 minutes",
     )
+
+    late = midi_file(Path("late.mid"), melody([60, 62, 64, 65], start=700)).read_bytes()
+    for content in (late, late + bytes(5 << 20)):
+        assert client.post("/api/search", files={"file": ("a.mid", content)}).status_code == 413
 
     monkeypatch.setitem(guard.KINDS, "search", (1000, 1))
     form = {"Content-Type": "application/x-www-form-urlencoded"}

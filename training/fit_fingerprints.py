@@ -16,7 +16,7 @@ from benchmarks import made_clips
 from benchmarks.harness import Bench, load, main, rendered, report, shelves_of, stems_of
 from songsearch.results import CONFIDENT
 from songsearch.synthesis import hum, played, write_wav
-from symbolic_search.fingerprints import FingerprintMatcher
+from symbolic_search.fingerprints import BENEFIT_OF_THE_DOUBT, FingerprintMatcher
 from symbolic_search.fitted import FITTED, confidences, weighted_sum
 from symbolic_search.landmark_pairs import STRETCH
 from symbolic_search.matchers import MATCHERS
@@ -32,6 +32,7 @@ from transcribe.spectrum import SAMPLE_RATE
 
 PIANO_SONGS = 40  # in the catalogue; as many again are not
 PLAYED_AGAIN = "played again"
+OF_THE_SOUND = ("bias", "strength", "sharpness", "worst", "clarity")  # and not of the catalogue
 
 Asked = tuple[str, Floats, list[str]]  # its kind, its sound, and the right stems
 
@@ -156,7 +157,9 @@ def _fit_rows(rows: dict[str, list[tuple[str, Row]]]) -> None:
                 and_wrong=sure & ~right,
             )
             if name == "fingerprint" or kind in ("altered", PLAYED_AGAIN):
-                found += [(kind, {k: v[:1] for k, v in f.items()}) for s, r, f in firsts if s and r]
+                found += [
+                    (kind, {k: f[k][:1] for k in OF_THE_SOUND}) for s, r, f in firsts if s and r
+                ]
     FITTED["same_sound"] = fit_probability(
         [(f, np.array([kind != PLAYED_AGAIN])) for kind, f in found]
     )
@@ -164,7 +167,7 @@ def _fit_rows(rows: dict[str, list[tuple[str, Row]]]) -> None:
         report(
             kind,
             taken_for_the_recording=[
-                weighted_sum("same_sound", f) > 0 for k, f in found if k == kind
+                weighted_sum("same_sound", f) > -BENEFIT_OF_THE_DOUBT for k, f in found if k == kind
             ],
         )
 

@@ -1,6 +1,6 @@
 """Calibrate the harmony matcher and `compare`: `python -m training.fit_versions DATA WORK`.
 
-It prints figures for each half of covers80's works from a fit to the other, then ships a fit to all.
+It prints figures for each half of covers80's works from a fit to the other, and ships one to all.
 """
 
 from collections.abc import Iterator

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from transcribe.beats import Music
-from transcribe.errors import UnreadableError
+from transcribe.errors import TooLongError, UnreadableError
 from transcribe.limits import MAX_HOURS, MAX_SCORE_BYTES, MAX_SCORE_NOTES
 from transcribe.midi import read_midi
 
@@ -95,7 +95,9 @@ def _score_piece(content: bytes, read: Callable[[], Music], place: int | None = 
         if len(notes) > MAX_SCORE_NOTES:
             raise UnreadableError(f"has more than the limit of {MAX_SCORE_NOTES:,} notes")
         # Damage puts stray events days after the end of a song that plays well.
-        notes = notes[notes["onset"] <= notes["onset"][0] + MAX_HOURS * 3600]
+        notes = notes[notes["onset"] <= MAX_HOURS * 3600]
+        if not len(notes):
+            raise TooLongError(MAX_HOURS * 3600)
         notes["offset"] = notes["offset"].clip(max=notes["onset"] + 60)
         return replace(music, notes=notes)
 

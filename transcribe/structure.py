@@ -45,7 +45,10 @@ def analyse_parts(
         own = edges if is_last else edges[: PART_BARS + 1]
         tensor = bars.tensor(own)
         is_short = len(tensor) < FEWEST_BARS or not tensor.any()
-        similarity = autosimilarity((uncompressed if is_short else compress)(balanced(tensor)))
+        if tensor.any():
+            similarity = autosimilarity((uncompressed if is_short else compress)(balanced(tensor)))
+        else:
+            similarity = np.broadcast_to(np.float32(0), (len(tensor), len(tensor)))
         cuts = np.array([0, len(tensor)]) if is_short else boundaries(similarity, own)
         cuts = cuts if is_last or len(cuts) == 2 else cuts[:-1]  # the next part ends this section
         yield Part(own, similarity, cuts, tensor[:, :, SPECTRUM].mean(axis=(1, 2)))

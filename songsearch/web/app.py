@@ -66,6 +66,7 @@ def about(served: Server) -> Response:
         {
             "tracks": len(served.library),
             "read_only": settings.read_only,
+            "uploads": settings.takes_uploads,
             "log": settings.shows_log,
             "confident": CONFIDENT,
             "query_bytes": limits.QUERY_BYTES,

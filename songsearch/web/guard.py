@@ -1,5 +1,6 @@
 """What is checked before any route sees a request: who asks, how much they send, and how many."""
 
+import re
 import secrets
 import socket
 from collections import Counter
@@ -28,6 +29,7 @@ SAFE_HEADERS = {
 KINDS = {
     "search": (limits.QUERY_BYTES, limits.MOST_SEARCHES),
     "job": (limits.UPLOAD_BYTES, limits.MOST_JOBS),
+    "export": (limits.FORM_BYTES, limits.MOST_EXPORTS),
     "other": (limits.FORM_BYTES, limits.MOST_REQUESTS),
 }
 JOB_PATHS = ("/api/tracks", "/api/transcribe", "/api/compare")
@@ -83,6 +85,8 @@ class Guard:
             raise HTTPException(401, "this server needs its token")
         if settings.read_only and scope["method"] not in ("GET", "HEAD") and kind != "search":
             raise HTTPException(403, "this server is read-only")
+        if (scope["method"], path) == ("POST", "/api/tracks") and not settings.takes_uploads:
+            raise HTTPException(403, "this server shows only some tracks, and takes no new ones")
         if path.startswith("/api/log") and not settings.shows_log:
             raise HTTPException(403, "this server does not show its log")
         if (size := headers.get("content-length", "")).isdecimal() and int(size) > KINDS[kind][0]:
@@ -99,6 +103,8 @@ class Guard:
 
 
 def _kind(scope: Scope) -> str:
+    if re.search(r"/(sheet|notes\.\w+)$", scope["path"]):
+        return "export"
     path = scope["path"] if scope["method"] == "POST" else ""
     return "search" if path == "/api/search" else "job" if path in JOB_PATHS else "other"
 

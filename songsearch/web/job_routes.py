@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Annotated, Literal
+from typing import Annotated
 
 import platformdirs
 from fastapi import APIRouter, Form, UploadFile
@@ -14,7 +14,7 @@ from starlette.responses import Response
 from songsearch import AddReport, SongsearchError
 from songsearch.errors import NotFoundError
 from songsearch.tracks import new_id
-from songsearch.transcription import Transcribed
+from songsearch.transcription import Model, Transcribed
 from songsearch.web import tasks, uploads
 from songsearch.web.answers import answer
 from songsearch.web.jobs import Job
@@ -41,24 +41,32 @@ def add(served: Server, files: list[UploadFile]) -> Response:
 
     def work(job: Job) -> object:
         for path in paths:
-            added = served.worker.call(tasks.add, *served.library.address, [path])
-            if added.errors and not (added.added or added.moved):
+            try:
+                added = served.worker.call(tasks.add, *served.library.address, [path])
+            except SongsearchError as error:
+                added = AddReport(errors=[f"{path}: {error}"])
+            if added.errors and not _is_catalogued(served, path):
                 shutil.rmtree(path.parent)
             added.errors = [error.replace(str(path), path.name) for error in added.errors]
             report.include(added)
             job.done += 1
-        if served.settings.where is not None:  # they would name tracks that are not served
-            report.duplicates = []
         return asdict(report)
 
     return answer(served.jobs.start(Job("add", len(paths)), work).to_json(), 202)
+
+
+def _is_catalogued(served: Served, path: Path) -> bool:
+    try:
+        return bool(served.library.find(path))
+    except NotFoundError:
+        return False
 
 
 @router.post("/transcribe", status_code=202)
 def transcribe(
     served: Server,
     file: UploadFile,
-    model: Annotated[Literal["auto", "poly", "mono", "drums", "melody"], Form()] = "auto",
+    model: Annotated[Model, Form()] = "auto",
 ) -> Response:
     """Transcribe a recording without adding it."""
 
@@ -105,7 +113,7 @@ def _on_scratch_files(
 
 @router.get("/jobs/{job_id}")
 def job(served: Server, job_id: str) -> Response:
-    """Its `state`, how many of its `total` files are `done`, and at last its `result` or `error`."""
+    """Its `state`, how many of its `total` files are `done`, and its `result` or `error`."""
     return answer(_job(served, job_id).to_json())
 
 

@@ -1,22 +1,19 @@
 """Long work, in a process of its own and at low priority, so that searches stay quick."""
 
 import logging
-import os
 import secrets
-import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-import loky
-
 from db import StoreError
 from songsearch.errors import SongsearchError
 from songsearch.web.settings import KEPT_JOBS
+from songsearch.workers import process_pool
 
-IDLE_SECONDS = 60
+NICENESS = 15
 T = TypeVar("T")
 logger = logging.getLogger("songsearch")
 
@@ -26,13 +23,11 @@ class Background:
 
     def __init__(self, patience: float) -> None:
         self._patience, self._lock = patience, threading.Lock()
-        self._pool: loky.ProcessPoolExecutor | None = None
+        self._pool: Any = None
 
     def call(self, function: Callable[..., T], *arguments: object) -> T:
         with self._lock:
-            self._pool = self._pool or loky.ProcessPoolExecutor(
-                1, timeout=IDLE_SECONDS, env={"OPENBLAS_NUM_THREADS": "1"}, initializer=_step_back
-            )
+            self._pool = self._pool or process_pool(1, NICENESS)
             try:
                 result: T = self._pool.submit(function, *arguments).result(self._patience)
             except (BrokenExecutor, TimeoutError):
@@ -44,12 +39,6 @@ class Background:
         pool, self._pool = self._pool, None
         if pool:
             pool.shutdown(kill_workers=True)
-
-
-def _step_back() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if hasattr(os, "nice"):
-        os.nice(15)
 
 
 @dataclass

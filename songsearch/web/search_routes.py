@@ -46,7 +46,7 @@ def _search(library: Library, file: UploadFile | None, options: dict[str, Any]) 
     with ExitStack() as cleanup:
         if file:
             folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="songsearch-")))
-            options |= {"query": uploads.save(file, folder), "label": uploads.name_of(file)}
+            options |= {"query": uploads.query(file, folder), "label": uploads.name_of(file)}
         return answer(library.search(**options, most_seconds=QUERY_SECONDS).to_json())
 
 

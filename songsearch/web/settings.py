@@ -7,10 +7,12 @@ from pathlib import Path
 from songsearch.errors import SongsearchError
 
 QUERY_BYTES, QUERY_SECONDS = 128 << 20, 10 * 60
+QUERY_SCORE_BYTES = 4 << 20  # once unpacked; a score is read in the server's own process
 UPLOAD_BYTES, UPLOAD_SECONDS = 2 << 30, 4 * 3600
 FORM_BYTES = 1 << 20  # of any other request
 SEARCHES_AT_ONCE, MOST_SEARCHES = 2, 32  # running, and running or waiting
 MOST_JOBS, KEPT_JOBS = 8, 100  # running or waiting; finished ones whose results can be fetched
+MOST_EXPORTS = 8  # downloads and sheets, running or waiting
 MOST_REQUESTS = 128  # of every other kind
 JOB_PATIENCE, EXPORT_PATIENCE = 3600, 120  # seconds
 SHORTEST_TOKEN = 12
@@ -29,12 +31,17 @@ class Settings:
     def __post_init__(self) -> None:
         if self.token is None and (self.names or not is_loopback(self.host)):
             raise SongsearchError(
-                "other machines could reach it: set SONGSEARCH_TOKEN to a secret that they must give"
+                "other machines could reach it: set SONGSEARCH_TOKEN to a secret for them to give"
             )
         if self.token and (len(self.token) < SHORTEST_TOKEN or not _fits_a_header(self.token)):
             raise SongsearchError(
                 f"a token needs {SHORTEST_TOKEN} or more letters, digits or signs, without spaces"
             )
+
+    @property
+    def takes_uploads(self) -> bool:
+        """A file may be that of a track which `where` hides."""
+        return not self.read_only and self.where is None
 
     @property
     def shows_log(self) -> bool:

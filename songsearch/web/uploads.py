@@ -2,13 +2,17 @@
 
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
+from zipfile import BadZipFile, ZipFile
 
-from fastapi import UploadFile
+from fastapi import HTTPException, UploadFile
 
 from songsearch.errors import blaming
 from songsearch.tracks import storable
+from songsearch.web.settings import QUERY_SCORE_BYTES
 from transcribe.audio import identify_audio
+from transcribe.errors import UnreadableError
 from transcribe.sources import score_format
 
 UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
@@ -25,6 +29,20 @@ def save(upload: UploadFile, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     with path.open("xb") as file:
         shutil.copyfileobj(upload.file, file)
+    return path
+
+
+def query(upload: UploadFile, folder: Path) -> Path:
+    path = save(upload, folder)
+    with suppress(UnreadableError, BadZipFile):  # the search will say so, and log it
+        kind, size = score_format(path), path.stat().st_size
+        if kind == "mxl":
+            with ZipFile(path) as archive:
+                size = sum(entry.file_size for entry in archive.infolist())
+        if kind and size > QUERY_SCORE_BYTES:
+            raise HTTPException(
+                413, f"larger than the limit of {QUERY_SCORE_BYTES >> 20} MB for a score"
+            )
     return path
 
 

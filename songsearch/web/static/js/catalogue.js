@@ -30,7 +30,7 @@ export function catalogueView(query) {
 
   return h("div", {}, h("h1", {}, "Catalogue"),
     form(".row", () => go({ where: filter.value.trim(), page: 1 }), filter, h("button.main", {}, "Filter")),
-    !about.read_only && dropZone("or drop recordings and scores here to add them", (files) => files.forEach(add), true),
+    about.uploads && dropZone("or drop recordings and scores here to add them", (files) => files.forEach(add), true),
     uploads, listing);
 }
 

@@ -38,7 +38,7 @@ export function searchView() {
   return h("div", {},
     h("h1", {}, "What is this music?"),
     about.tracks ? h("p.soft", {}, `Among ${counted(about.tracks, "track")}, in any key and at any speed.`)
-      : h("p.soft", {}, "The catalogue is empty. ", !about.read_only && h("a", { href: "#/tracks" }, "Add some music first.")),
+      : h("p.soft", {}, "The catalogue is empty. ", about.uploads && h("a", { href: "#/tracks" }, "Add some music first.")),
     h("section.card.ask", {}, recorder((file) => ask({ file })),
       h("div", {},
         form(".row", () => ask({ notes: notes.value }), notes, h("button.main", {}, "Search")),
