@@ -20,7 +20,7 @@ class SharedPassage:
     a_end: float
     b_start: float
     b_end: float
-    kind: str  # "harmony": all that sounds; "melody": one line
+    kind: str  # "recording": the very sound; "harmony": all that sounds; "melody": one line
     transposition: float  # A's semitones above B
     tempo_ratio: float  # over 1 when A is faster
     score: float

@@ -3,6 +3,7 @@
 Audio and numerical libraries are imported where they are needed, so that a listing starts fast.
 """
 
+import logging
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from symbolic_search.matching import Shelf
 
 PathLike = str | os.PathLike[str]
+logger = logging.getLogger("songsearch")
 
 
 def _quietly(done: int, total: int) -> None:
@@ -199,11 +201,14 @@ class Library:
         """What plays when, each stretch as soon as it is over. A stream need not be seekable."""
         from songsearch import scanning
         from transcribe.audio import read_audio
+        from transcribe.sources import score_format
 
         if mode not in scanning.MODES:
             raise SongsearchError(f"the mode must be one of {', '.join(scanning.MODES)}")
         source = Path(recording) if isinstance(recording, str | os.PathLike) else recording
-        with blaming(source if isinstance(source, Path) else "the stream"):
+        with blaming(source if isinstance(source, Path) else "the pipe (which cannot carry MP4)"):
+            if isinstance(source, Path) and source.is_file() and score_format(source):
+                raise ValueError("is a score: search with it, or compare it")
             blocks = read_audio(source, math.inf)
             yield from scanning.scan(self._store, self._shelves(where), blocks, mode)
 
@@ -213,7 +218,10 @@ class Library:
         """The works that have several renditions, each with its most central one first."""
         from songsearch.renditions import works
 
-        return works(self._store, self._shelves(where)("harmony"), progress)
+        shelves = self._shelves(where)("harmony")
+        if left_out := self._index.fingerprints_only(self._selections.ids(where)):
+            logger.warning("%d tracks have fingerprints only: run `db reindex`", left_out)
+        return works(self._store, shelves, progress)
 
     def versions_of(self, name: PathLike, *, where: str | None = None, top: int = 10) -> list[Hit]:
         """The tracks that are most like another rendition of one in the catalogue."""
@@ -221,6 +229,8 @@ class Library:
 
         track_id, only = self.track(name).id, self._selections.ids(where)
         self._index.refresh()
+        if self._index.fingerprints_only({track_id}):
+            raise SongsearchError(f"{os.fspath(name)} has fingerprints only: run `db reindex`")
         shelves = self._index.shelves("harmony", None if only is None else only | {track_id})
         return versions_of(self._store, shelves, track_id, top)
 

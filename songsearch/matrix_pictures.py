@@ -29,7 +29,7 @@ def draw_comparison(likeness: Likeness, names: tuple[str, str], path: Path) -> N
         extent=(0, width, 0, height),
     )  # fmt: skip
     for shared in likeness.passages:
-        colour = "tab:red" if shared.kind == "harmony" else "tab:blue"
+        colour = {"recording": "tab:green", "harmony": "tab:red", "melody": "tab:blue"}[shared.kind]
         axes.plot(*shared.path.T[::-1], color=colour, linewidth=2.5, alpha=0.7)
     axes.set_ylabel(printable(names[0]), parse_math=False)
     axes.set_xlabel(printable(names[1]), parse_math=False)

@@ -1,5 +1,6 @@
 """Titled time ranges of a long recording, from cue sheets and CSV files."""
 
+import logging
 import re
 from collections import defaultdict
 from pathlib import Path, PureWindowsPath
@@ -8,7 +9,7 @@ from db import Document, Store
 from songsearch.errors import SongsearchError, blaming
 from songsearch.metadata_csv import FileNames
 from songsearch.results import Track
-from songsearch.tables import read_table
+from songsearch.tables import Row, read_table
 from songsearch.tracks import MOST_FIELD_CHARACTERS, change_track, folded, storable, stored_path
 from transcribe.text import decode_text
 
@@ -16,6 +17,8 @@ MOST_RANGES, MOST_CUE_BYTES = 5000, 4 << 20
 CUE_FRAMES = 75  # a second
 CUE_LINE = re.compile(r"[ \t]*(FILE|TRACK|TITLE|PERFORMER|INDEX)[ \t]+(.*)", re.IGNORECASE)
 TIME = re.compile(r"(?:(?:([0-9]{1,3}):)?([0-9]{1,4}):)?([0-9]{1,7}(?:[.,][0-9]+)?) ?s?")
+LABEL = re.compile(r"^([0-9]+[.,][0-9]+)\t([0-9]+[.,][0-9]+)\t(.*?)\r?$", re.MULTILINE)
+logger = logging.getLogger("songsearch")
 
 Ranges = dict[str, list[Document]]  # by the file that they name, which may be ""
 
@@ -83,8 +86,12 @@ def cued_ranges(
 
 
 def give_ranges(store: Store, track: Track, path: Path | None) -> None:
-    found = list(read_ranges(path).values()) if path else [[]]
-    if path and len(found) > 1:
+    if not path:
+        for layer in ("given", "cue"):
+            _set_ranges(store, track, layer, [])
+        return
+    found = list(read_ranges(path).values())
+    if len(found) > 1:
         found = list(given_ranges(path, [Path(file) for file in track.paths], []).values())
     if not found:
         raise SongsearchError(f"{path}: names several files, and none is that track's")
@@ -104,11 +111,15 @@ def set_ranges_at(
 
 def _set_ranges(store: Store, track: Track, layer: str, parts: list[Document]) -> None:
     """`layer` is "cue", or "given" for a person's own, which outrank a sheet's."""
-    if parts and parts[-1]["start"] >= track.duration:
-        raise SongsearchError(
-            f"the range {parts[-1]['title']!r} starts at {parts[-1]['start']:g} s, after the"
+    if late := [part for part in parts if part["start"] >= track.duration]:
+        message = (
+            f"the range {late[0]['title']!r} starts at {late[0]['start']:g} s, after the"
             f" recording's end at {track.duration:g} s"
         )
+        if layer != "cue":  # a person's times may be in another unit, but a sheet's are not
+            raise SongsearchError(message)
+        logger.warning("%s: in its cue sheet %s", track.path, message)
+        parts = parts[: -len(late)]
     change_track(store, track.id, lambda t: {"ranges": t["ranges"] | {layer: parts}})
 
 
@@ -125,8 +136,12 @@ def _range(start: float, end: float | None, title: str, artist: str | None) -> D
 
 def _read_csv(path: Path) -> Ranges:
     found: Ranges = defaultdict(list)
-    for line, row in read_table(path, ["start", "title"]):
+    rows = _audacity_labels(path) or read_table(path, ["start", "title"])
+    names_files = any("file" in row for _, row in rows)
+    for line, row in rows:
         with blaming(f"{path}, line {line}"):
+            if names_files and "file" not in row:
+                raise ValueError("the `file` cell is empty")
             start = _seconds(row.get("start", ""))
             end = _seconds(row["end"]) if "end" in row else None
             if end is not None and end <= start:
@@ -134,6 +149,18 @@ def _read_csv(path: Path) -> Ranges:
         artist = row.get("artist") or row.get("performer")
         found[row.get("file", "")].append(_range(start, end, row.get("title", ""), artist))
     return found
+
+
+def _audacity_labels(path: Path) -> list[tuple[int, Row]]:
+    """Start, end and title, with tabs and no header. A label at one point has no end."""
+    with blaming(path):
+        text = decode_text(path.read_bytes()) if path.stat().st_size <= MOST_CUE_BYTES else ""
+    return [
+        (line, {"start": start, "title": title} | ({"end": end} if end != start else {}))
+        for line, (start, end, title) in enumerate(
+            LABEL.findall(text) if LABEL.match(text) else (), 1
+        )
+    ]
 
 
 def _seconds(text: str) -> float:

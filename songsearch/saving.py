@@ -27,6 +27,8 @@ def check_output(path: Path, formats: Sequence[str], overwrite: bool) -> str:
 def save_whole(path: Path, write: Callable[[Path], object]) -> None:
     partial = path.with_name(f".{secrets.token_hex(4)}.partial{path.suffix.lower()}")
     with blaming(path):
+        if path.parent.is_file():
+            raise ValueError(f"{path.parent} is a file, not a folder")
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             write(partial)

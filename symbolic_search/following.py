@@ -63,7 +63,7 @@ class Follower:
         if self._open:
             self._open = replace(self._open, end=min(self._open.end, end))
         yield from self._close()
-        if end - self._told >= SHORTEST_GAP or not self._told:
+        if end - self._told >= SHORTEST_GAP or not self._told:  # never an empty timeline
             yield Stretch(self._told, end)
 
     def _carry_on(self, probe: Probe) -> float:

@@ -1,28 +1,33 @@
 """What two pieces have in common, and how often unrelated pieces have as much."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
 from symbolic_search import recurrence
 from symbolic_search.fitted import FITTED, weighted_sum
+from symbolic_search.landmark_sweep import Overlay, Probe
 from symbolic_search.lines import LENGTH, ONSET, tunefulness
 from symbolic_search.matchers import MATCHERS
-from symbolic_search.matching import Arrays, Melody, Query, Symbols, shelf_of
+from symbolic_search.matching import Arrays, Melody, Query, Sound, Symbols, shelf_of
 from symbolic_search.versions import SHORTEST, luck
 from transcribe.harmony import HARMONY_RATE
+from transcribe.landmarks import LANDMARK_RATE, picture_of
 from transcribe.notes import Floats
 
 UNUSUAL = 0.05  # the chance under which a passage is listed
 MOST_PASSAGES, MOST_CELLS = 20, 60e6  # the cells of an hour against an hour
 KEYS = range(-5, 7)
 PHRASE, MOST_PHRASES = 14, 200  # notes; phrases of the first piece that are looked for
+SAMPLE_FRAMES = 128  # of landmarks, which are looked for at once
+SAME_SOUND, STILL_THE_SAME = 20.0, 12.0  # strengths
 TUNEFUL = 0.5
 
 
 @dataclass(frozen=True)
 class Shared:
-    kind: str  # "harmony" or "melody"
+    kind: str  # "recording", "harmony" or "melody"
     path: Floats  # rows (second in the first piece, second in the second)
     transposition: float
     tempo: float
@@ -53,7 +58,9 @@ def compare(first: Symbols, second: Symbols) -> Likeness:
         recurrence.contrasts(np.pad(piece.harmony, ((0, 2), (0, 0), (0, 0))))
         for piece in (first, second)
     )
-    found = _harmonies(ours, theirs) if min(len(ours), len(theirs)) >= SHORTEST else []
+    found = _recordings(first, second)
+    if min(len(ours), len(theirs)) >= SHORTEST:
+        found += _harmonies(ours, theirs, found)
     key = int(found[0].transposition) if found else 0
     for phrase in _melodies(first, second):
         if not any(_covers(other, phrase) for other in found if other.chance < UNUSUAL):
@@ -64,10 +71,46 @@ def compare(first: Symbols, second: Symbols) -> Likeness:
     return Likeness(listed, chance, recurrence.gains(ours, theirs, key))
 
 
-def _harmonies(ours: Floats, theirs: Floats) -> list[Shared]:
+def _recordings(first: Symbols, second: Symbols) -> list[Shared]:
+    """Where the first has the very sound of the second, as a sample does."""
+    matcher, found = MATCHERS["fingerprint"], list[Shared]()
+    shelves = [shelf_of(matcher, {"second": second})]
+    frames = first.landmarks["frame"].max(initial=0) * bool(len(second.landmarks))
+    playing: Overlay | None = None
+    sounds = (
+        Sound(picture_of(first.landmarks, start, SAMPLE_FRAMES), start / LANDMARK_RATE)
+        for start in range(-SAMPLE_FRAMES, frames, SAMPLE_FRAMES)
+    )
+    for before, sound in pairwise(sounds):
+        query = Query(sounds=(sound,), thorough=False)
+        # A loop fits in many places, so the one that it has been in comes first.
+        playing = playing and playing.carried_to(Probe(sound))
+        if playing and playing.heard()[2] >= STILL_THE_SAME:
+            found[-1] = replace(found[-1], path=np.stack([found[-1].path[0], _span(playing)[1]]))
+            continue
+        playing = None
+        for match in matcher.score(query, matcher.shortlist(query, shelves)):
+            if match.score >= SAME_SOUND and match.confidence >= 1 - UNUSUAL:
+                playing, key = match.evidence, match.transposition or 0
+                path = _span(match.evidence)
+                earlier = match.evidence.carried_to(Probe(before))
+                if earlier.heard()[2] >= STILL_THE_SAME:
+                    path[0] = _span(earlier)[0]
+                found.append(Shared("recording", path, key, match.tempo_ratio or 1, match.score, 0))
+    return found[:MOST_PASSAGES]
+
+
+def _span(overlay: Overlay) -> Floats:
+    ours = np.array(overlay.heard()[:2])
+    return np.column_stack([ours, overlay.start + overlay.tempo * ours]).clip(0)
+
+
+def _harmonies(ours: Floats, theirs: Floats, known: list[Shared]) -> list[Shared]:
     """The best path, then the best in what it leaves of the first piece, and so on."""
     usual = weighted_sum("usual_score", usual_features(ours, theirs, luck(ours) + luck(theirs)))[0]
     free, found = np.ones(len(ours) - 1, bool), list[Shared]()
+    for shared in known:
+        free[slice(*np.rint(shared.path[:, 0] * HARMONY_RATE).astype(int))] = False
     bounds = {key: recurrence.best_key(ours, theirs, [key])[0] for key in KEYS}
     while len(found) < MOST_PASSAGES:
         key = max(bounds, key=lambda key: bounds[key])
@@ -79,7 +122,8 @@ def _harmonies(ours: Floats, theirs: Floats) -> list[Shared]:
             continue
         excess = (np.log1p(passage.score) - usual) / FITTED["usual_spread"]
         chance = float(1 / (1 + np.exp(excess)))
-        path = (passage.path + np.linspace(0, 2, len(passage.path))[:, None]) / HARMONY_RATE
+        path = passage.path + np.linspace(0, 2, len(passage.path))[:, None]
+        path = np.minimum(path, [len(ours) - 2.5, len(theirs) - 2.5]) / HARMONY_RATE
         found.append(Shared("harmony", path, key, passage.tempo, passage.score, chance))
         if chance >= UNUSUAL:
             break

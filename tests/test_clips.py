@@ -227,7 +227,13 @@ def test_a_hit_names_its_range_and_the_other_places(library, tmp_path):
     library.edit(tape, {}, ranges=tmp_path / "own.csv")
     library.add(tmp_path / "tape.flac", fingerprints_only=True)
     assert [(r.start, r.end) for r in library.track(tape).ranges] == [(3, 20), (65.5, 90)]
-    assert len(library.edit(tape, {}, ranges="").ranges) == 3
+    (tmp_path / "labels.txt").write_text("1.500000\t1.500000\tA\n40.0\t44.25\tB\n")
+    ranges = library.edit(tape, {}, ranges="labels.txt").ranges
+    assert [(r.start, r.end, r.title) for r in ranges] == [(1.5, 40, "A"), (40, 44.25, "B")]
+    assert library.edit(tape, {}, ranges="").ranges == []
+    (tmp_path / "tape.cue").write_text(CUE.replace("01:00:15", "09:00:00"), "utf-8")
+    assert library.add(tape, fingerprints_only=True).errors == []
+    assert len(library.track(tape).ranges) == 2
 
 
 @pytest.mark.parametrize(

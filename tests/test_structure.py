@@ -14,7 +14,7 @@ from tests.music import audio_file, drum_loop, melody, midi_file, performed, son
 from transcribe import block_matching, labelling
 from transcribe.audio import read_audio
 from transcribe.bars import STEPS, HeardBars, bar_edges
-from transcribe.beats import make_beats
+from transcribe.beats import counted_beats, make_beats
 from transcribe.compression import tucker, tucker_kl
 from transcribe.spectrum import SAMPLE_RATE
 
@@ -151,3 +151,8 @@ def test_a_hit_names_its_section_and_the_repeats(tmp_path):
         ]
     assert (best.section, best.section_name) == ("B", "first B")
     assert [(p.start - best.start, p.section) for p in best.elsewhere] == [(64, "B"), (96, "B")]
+
+
+def test_a_sequencers_bars_of_one_beat_count_as_four():
+    assert counted_beats({0: (1, 4)}, 6)[1].tolist() == [1, 2, 3, 4, 1, 2]
+    assert counted_beats({0: (1, 4), 1: (3, 4)}, 5)[1].tolist() == [1, 1, 2, 3, 1]

@@ -150,3 +150,13 @@ def test_compare_finds_a_quoted_phrase(tmp_path):
     [passage] = compare(midi_file("a.mid", quoting), midi_file("b.mid", source)).passages
     assert (passage.transposition, passage.a_start) == (2, pytest.approx(12.5, abs=1.5))
     assert compare(midi_file("c.mid", melody([60, 62])), "b.mid").passages == []
+
+
+def test_compare_finds_a_sample():
+    source, own = band(song_form("AB", 1), 1), band(song_form("A", 2), 2)
+    sampled = np.concatenate(
+        [own[: 9 * SAMPLE_RATE], source[20 * SAMPLE_RATE :][: 7 * SAMPLE_RATE]]
+    )
+    [passage] = compare(audio_file("a.wav", sampled), audio_file("b.wav", source)).passages
+    times = passage.a_start, passage.a_end, passage.b_start, passage.b_end
+    assert (passage.kind, times) == ("recording", pytest.approx((9, 16, 20, 27), abs=0.7))

@@ -34,5 +34,6 @@ def counted_beats(metres: dict[float, tuple[int, int]], end: float) -> tuple[Flo
         step = 4 / unit * group
         beats = np.arange(min(np.ceil((stop - start) / step), MAX_BEATS // len(metres)))
         places.append(start + beats * step)
-        positions.append(beats % (count // group) + 1)
+        # Sequencers write 1/4 for music that was played without bar lines.
+        positions.append(beats % (count // group if count > 1 else 4) + 1)
     return np.concatenate(places), np.concatenate(positions)

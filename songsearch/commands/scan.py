@@ -1,9 +1,10 @@
 """`songsearch scan`."""
 
+import os
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict, fields
-from typing import Annotated, Literal
+from typing import Annotated, BinaryIO, Literal, cast
 
 from typer import Argument, Option
 
@@ -29,8 +30,9 @@ def scan(
     db: Db = None,
 ) -> None:
     """Say what plays when in a long recording: a broadcast, a tape, a concert."""
+    pipe = _Pipe()
     with Library(db) as library:
-        source = sys.stdin.buffer if recording == "-" else recording
+        source = cast(BinaryIO, pipe) if recording == "-" else recording
         timeline = _flushed(library.scan(source, mode=mode, where=where))
         if as_json or layout == "json":
             for played in timeline:
@@ -46,6 +48,21 @@ def scan(
                 if not i:
                     say(ROW.format("at", "kind", "confidence", "key", "tempo", "id", "title"))
                 say(ROW.format(*_cells(played)))
+    if pipe.interrupted:
+        raise KeyboardInterrupt
+
+
+class _Pipe:
+    """Standard input, which Ctrl-C ends: the decoder would swallow the interrupt and read on."""
+
+    interrupted = False
+
+    def read(self, size: int) -> bytes:
+        try:
+            return b"" if self.interrupted else os.read(sys.stdin.fileno(), size)
+        except KeyboardInterrupt:
+            self.interrupted = True
+            return b""
 
 
 def _flushed(timeline: Iterator[Played]) -> Iterator[Played]:
@@ -64,5 +81,5 @@ def _name(played: Played) -> str:
 def _cells(played: Played) -> tuple[str, ...]:
     sure = f"{played.confidence:.0%}" if played.confidence else ""
     changes = key_and_tempo(played.transposition, played.tempo_ratio)
-    at = span(played.start, played.end)
+    at = span(round(played.start), round(played.end))
     return at, played.kind or "", sure, *changes, played.id or "", _name(played)

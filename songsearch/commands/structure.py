@@ -9,7 +9,7 @@ from songsearch import structuring
 from songsearch.commands.options import Json, Overwrite
 from songsearch.commands.output import print_json, print_table, say, span, tell
 from songsearch.saving import check_output
-from songsearch.structuring import FORMATS, METHODS
+from songsearch.structuring import FORMATS, METHODS, Structure
 
 
 def structure(
@@ -33,11 +33,13 @@ def structure(
     found = structuring.structure(music, method=method.lower())
     for path in dict.fromkeys(out or ()):
         found.save(path, overwrite=overwrite)
+    print_json(found.to_json()) if as_json else _print_sections(found)
     if patterns:
         written = found.save_patterns(patterns, overwrite=overwrite)
         tell(f"{written[0]}, and {len(written) - 1} patterns beside it")
-    if as_json:
-        return print_json(found.to_json())
+
+
+def _print_sections(found: Structure) -> None:
     bars = f"{len(found.downbeats):,} bars"
     say(f"{found.tempo:g} beats a minute, {bars}" if found.tempo else "No steady beat")
     rows = [(span(s.start, s.end), s.label, s.name, "preview" * s.preview) for s in found.sections]

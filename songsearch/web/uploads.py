@@ -9,6 +9,7 @@ from zipfile import BadZipFile, ZipFile
 from fastapi import HTTPException, UploadFile
 
 from songsearch.errors import blaming
+from songsearch.ranges import is_cue_sheet
 from songsearch.tracks import storable
 from songsearch.web.settings import QUERY_SCORE_BYTES
 from transcribe.audio import identify_audio
@@ -50,6 +51,8 @@ def checked(upload: UploadFile, folder: Path, most_seconds: float) -> Path:
     """A file that is no music, or says that it is too long, is refused before it is decoded."""
     path = save(upload, folder)
     with blaming(name_of(upload)):
+        if is_cue_sheet(path):
+            raise ValueError("is a cue sheet: give it to `songsearch edit TRACK --ranges`")
         if not score_format(path):
             identify_audio(path, most_seconds)
     return path

@@ -33,7 +33,8 @@ async function start() {
   try {
     Object.assign(about, await request("about"));
   } catch (error) {
-    return fill(main, error.status === 401 ? tokenForm() : [failure(error), button("Try again", start)]);
+    fill(main, error.status === 401 ? tokenForm() : [failure(error), button("Try again", start)]);
+    return main.querySelector("input, button").focus();
   }
   window.onhashchange = () => (show(), main.focus(), scrollTo(0, 0));
   show();

@@ -17,13 +17,14 @@ export function catalogueView(query) {
     const { tracks, total } = await request(`tracks?${new URLSearchParams({ where, skip: (page - 1) * PAGE, limit: PAGE })}`);
     const pages = Math.ceil(total / PAGE);
     if (!total) return h("p.empty", {}, where ? "No track fits that filter." : "There is nothing here yet.");
+    if (page > pages) return void go({ page: pages });
     const number = h("input", { type: "number", min: 1, max: pages, value: page, ariaLabel: "Page", onchange: () => go({ page: number.value }) });
     const turn = (text, to) => Object.assign(button(text, () => go({ page: to })), { disabled: to < 1 || to > pages });
     return [
       h("p.soft", {}, counted(total, "track")),
       table(["Title", "Artist", "Kind.wide", "Length.number"], tracks.map((track) =>
         [trackLink(track), track.artist, track.type === "audio" ? "Recording" : "Score", clock(track.duration)])),
-      (pages > 1 || page > 1) && h("div.row.apart", {}, turn("Previous", Math.min(page - 1, pages)),
+      pages > 1 && h("div.row.apart", {}, turn("Previous", page - 1),
         h("span.row", {}, number, `of ${pages.toLocaleString()}`), turn("Next", page + 1)),
     ];
   }))();

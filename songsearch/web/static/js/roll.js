@@ -21,7 +21,7 @@ export function roll({ notes = [], marks = [], points = [] }, label, { tall = fa
     pen.scale(devicePixelRatio, devicePixelRatio);
     const x = (time) => LEFT + ((time - start) / (end - start)) * (width - LEFT - EDGE);
     const y = (pitch) => (height - BOTTOM) * (1 - (pitch - low) / (high - low));
-    const thickness = Math.max(2, Math.min(10, 1.3 * (y(0) - y(1))));
+    const thickness = Math.max(marks.length ? 7 : 2, Math.min(10, 1.3 * (y(0) - y(1))));
     const bar = ([onset, offset, pitch], size) => {
       pen.beginPath();
       pen.roundRect(x(onset), y(pitch) - size / 2, Math.max(1.5, x(offset) - x(onset) - 1), size, 2);

@@ -11,6 +11,7 @@ const USUAL_FIELDS = { title: "", artist: "", year: "" }, ROLL_SECONDS = 600;
 
 export function trackView(id) {
   return loaded("Loading…", async () => {
+    if (!/^[0-9a-f]{12}$/.test(id)) throw new Error("There is no such track.");
     const source = `tracks/${id}`, track = await request(source), heading = h("h1", {}, track.title);
     const from = (second) => play(source, track.title, second);
     const letters = [...new Set(track.sections.map(({ label }) => label.replaceAll("'", "")))];
