@@ -11,6 +11,7 @@ from benchmarks.harness import Bench, load, main, report, stems_of
 from benchmarks.made_clips import Clip
 from songsearch import Library, SearchResult
 from songsearch.synthesis import write_wav
+from transcribe.audio import identify_audio, read_audio
 from transcribe.harmony import pooled
 from transcribe.notes import Floats
 from transcribe.spectrum import SAMPLE_RATE, magnitudes
@@ -115,7 +116,7 @@ def mel_baseline(bench: Bench) -> None:
     report("real, mel cosine", top_1=right)
 
 
-def peer(bench: Bench) -> None:
+def indexing(bench: Bench) -> None:
     files = _as_wav(
         bench, "gtzan-wav", sorted((bench.data / "clips-gtzan" / "catalogue").iterdir())
     )
@@ -128,10 +129,24 @@ def peer(bench: Bench) -> None:
     size = (bench.work / "fingerprints.db").stat().st_size / 1e6
     twins = len(json.loads(run.out)["duplicates"])
     report("whole command", audio_a_CPU_second=seconds / run.cpu_seconds, MB=size, duplicates=twins)
+    started = time.process_time()
+    for file in files:
+        identify_audio(file)
+        list(read_audio(file))
+    reading = time.process_time() - started
+    report(
+        "the same less reading the audio", audio_a_CPU_second=seconds / (run.cpu_seconds - reading)
+    )
+
+
+def peer(bench: Bench) -> None:
+    files = _as_wav(
+        bench, "gtzan-wav", sorted((bench.data / "clips-gtzan" / "catalogue").iterdir())
+    )
     sets = _sets(bench)
     asked = [files[0].parent, *(clip.path for clips in sets.values() for clip in clips)]
-    indexing, *answers = bench.peer("audfprint", "audfprint_matches.py", asked)
-    report("audfprint", audio_a_CPU_second=indexing["indexing"])
+    pace, *answers = bench.peer("audfprint", "audfprint_matches.py", asked)
+    report("audfprint", audio_a_CPU_second=pace["indexing"])
     for name, clips in sets.items():
         own, answers = answers[: len(clips)], answers[len(clips) :]
         right = [answer["best"] in clip.targets for answer, clip in zip(own, clips, strict=True)]
@@ -191,4 +206,4 @@ def broadcast(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(accuracy, strangers, mel_baseline, peer, growth, broadcast)
+    main(accuracy, strangers, mel_baseline, indexing, peer, growth, broadcast)

@@ -92,9 +92,9 @@ def _time_commands(bench: Bench, name: str, db: str) -> None:
     folder = bench.folder("cold")
     hum = write_wav(folder / "hum.wav", load(bench.data / "hum-mirqbsh" / "queries" / "q0100.opus"))
     clip = write_wav(
-        folder / "clip.wav", load(bench.data / "clips-gtzan" / "queries" / "q0002.opus")
+        folder / "clip.wav", load(bench.data / "clips-gtzan" / "queries" / "q0001.opus")
     )
-    tune = bench.data / "structure-pop909" / "001.mid"
+    tune = min((bench.data / "structure-pop909").glob("*.mid"))
     rounds: list[dict[str, float]] = []
     for _ in range(4):
         commands: dict[str, list[object]] = {

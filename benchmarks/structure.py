@@ -25,7 +25,7 @@ from transcribe.sources import only_piece
 from transcribe.spectrum import HOP, SAMPLE_RATE, magnitudes
 from transcribe.structure import find_sections, uncompressed
 
-SLOW_EVERY = 5  # the autoencoders get every fifth song
+SLOW_EVERY = 10  # the autoencoders get every tenth song
 
 
 def _cross_validated(songs: list[Song], similarities: list[Floats]) -> list[dict[str, float]]:
@@ -57,7 +57,7 @@ def methods(bench: Bench) -> None:
         ][every == 1 :]
         _report(method, rows)
         if method == "none":
-            _report("none, every fifth song", rows[::SLOW_EVERY])
+            _report("none, every tenth song", rows[::SLOW_EVERY])
 
 
 def features(bench: Bench) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Set
 from functools import lru_cache
 
-from db import Store
+from db import Document, Store
 from songsearch.errors import NotFoundError
 from songsearch.results import Track
 from songsearch.tracks import find_tracks
@@ -24,7 +24,10 @@ class Selections:
 
     def tracks(self, where: str | None, *, careful: bool = False) -> Iterator[Track]:
         """Oldest first."""
-        tracks: Iterator[Track] = map(Track.of, self._store.tracks())
+        return map(Track.of, self._documents(where, careful))
+
+    def _documents(self, where: str | None, careful: bool = False) -> Iterator[Document]:
+        tracks = self._store.tracks()
         tracks = self._only.select(tracks) if self._only else tracks
         return tracks if where is None else Where(where).select(tracks, careful=careful)
 
@@ -42,4 +45,4 @@ class Selections:
         return list(map(Track.of, found))
 
     def _read(self, where: str | None, edition: tuple[int, ...]) -> Set[str]:
-        return dict.fromkeys(track.id for track in self.tracks(where)).keys()
+        return dict.fromkeys(track["id"] for track in self._documents(where)).keys()

@@ -10,9 +10,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 
+from db import Document
 from songsearch.errors import SongsearchError
-from songsearch.results import Track
+from songsearch.results import REAL_BYTES
 from songsearch.tracks import BUILT_IN, YEAR, field_name, folded
 
 MOST_CHARACTERS, MOST_NESTING = 20_000, 50
@@ -27,7 +29,13 @@ ORDERINGS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operat
 NUMBER = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+)?")
 ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}(-[0-9]{2})?")
 logger = logging.getLogger("songsearch")
-UNSEARCHED = {*BUILT_IN, "duration", "type"}  # by a bare word
+FACTS: dict[str, Callable[[Document], str]] = {  # which a bare word does not search
+    "id": lambda track: track["id"],
+    "path": lambda track: "".join(f["path"] for f in track["files"][:1]).translate(REAL_BYTES),
+    "added": lambda track: track["added"].isoformat(),
+    "duration": lambda track: str(track["duration"]),
+    "type": lambda track: track["type"],
+}
 
 Fields = Mapping[str, str]
 Condition = Callable[[Fields], bool]
@@ -53,17 +61,17 @@ class Where:
         if self._tokens:
             raise _error("a ')' closes nothing")
 
-    def select(self, tracks: Iterable[Track], *, careful: bool = False) -> Iterator[Track]:
+    def select(self, tracks: Iterable[Document], *, careful: bool = False) -> Iterator[Document]:
         """A field that no track has is a warning or, if `careful`, an error at the end."""
-        unseen = set(self.fields)
+        facts = [(name, FACTS[name]) for name in self.fields & FACTS.keys()]
+        unseen = self.fields - FACTS.keys()
         for track in tracks:
-            fields = {"type": track.type, "duration": str(track.duration), **track.metadata}
-            fields |= {
-                "id": track.id,
-                "added": track.added.isoformat(),
-                "path": " ".join(track.paths[:1]),
-            }
-            unseen -= fields.keys()
+            fields = track["metadata"]
+            for name, fact in facts:
+                if name in BUILT_IN or name not in fields:
+                    fields = fields | {name: fact(track)}
+            if unseen:
+                unseen -= fields.keys()
             if self.accepts(fields):
                 yield track
         if unseen:
@@ -110,12 +118,13 @@ class Where:
         value = folded(re.sub(r'\\(["\\])', r"\1", value[1:-1]) if quoted else value)
         if not token["field"]:
             return lambda fields: any(
-                value in folded(text) for name, text in fields.items() if name not in UNSEARCHED
+                value in folded(text) for name, text in fields.items() if name not in FACTS
             )
         name, sign = field_name(token["field"]), token["sign"]
         self.fields.add(name)
         test = _test(sign, _in_seconds(value) if name == "duration" else value, quoted)
-        return lambda fields: test(folded(fields[name])) if name in fields else sign == "!="
+        passes = lru_cache(4096)(lambda text: test(folded(text)))  # years and genres recur
+        return lambda fields: passes(fields[name]) if name in fields else sign == "!="
 
 
 def _error(reason: str) -> SongsearchError:

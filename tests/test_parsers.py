@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from songsearch import SongsearchError
@@ -114,3 +114,29 @@ def test_weights():
 def test_bad_weights_are_refused(text):
     with pytest.raises(ValueError, match="weight"):
         parse_weights(text)
+
+
+WORDS = ["(", ")", " ", " AND ", " or ", "NOT ", '"', "'", "\\", ":", ">=", "..", "*", "-", "title"]
+WORDS += ["date", "duration", "1959", "1959-05-01", "1:30", "1e999", "9" * 400, "٣", "²", "\0", "ß"]
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from(WORDS), max_size=7).map("".join), st.text(max_size=12))
+def test_any_condition_is_answered_or_clearly_refused(text, value):
+    try:
+        answer = Where(text).accepts({"title": value, "date": value, "duration": "61.5"})
+    except SongsearchError as error:
+        assert "\n" not in str(error)
+    else:
+        assert answer in (True, False)
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from([*",= ;.-", "rhythm", "pitch", "nan", "inf", "2", "1e9", "²"])))
+def test_any_weights_are_in_range_or_clearly_refused(parts):
+    try:
+        weights = parse_weights("".join(parts))
+    except ValueError as error:
+        assert "weight" in str(error)
+    else:
+        assert all(0 <= weight <= 10 for weight in weights)

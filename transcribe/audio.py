@@ -54,7 +54,7 @@ def identify_audio(
         stream = container.streams.audio[0]
         codec = stream.codec_context
         digest = hashlib.sha256(f"{codec.sample_rate} {codec.channels}".encode())
-        ticks, most = 0, most_seconds / (stream.time_base or 1)
+        ticks, most = 0, most_seconds / float(stream.time_base or 1)
         for packet in _packets(container):
             if packet.size:
                 digest.update(packet)
@@ -139,6 +139,9 @@ def _mixed_down(blocks: Iterable[Floats]) -> Iterator[Floats]:
     """Average the channels, turning over any that would cancel the loudest."""
     products = np.zeros(())
     for block in blocks:
+        if block.shape[1] == 1:
+            yield block[:, 0]
+            continue
         products = products + block.T @ block
         power = np.diag(products)
         loudest = np.argmax(power)

@@ -7,7 +7,7 @@ import numpy as np
 
 from transcribe.notes import Floats, Ints
 
-SAME, RELATED = 0.33, 0.25  # likeness at which two sections share a label, or only its letter
+SAME, RELATED = 0.29, 0.22  # likeness at which two sections share a label, or only its letter
 SLIP = 2  # bars by which a boundary may be off
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 SUNG = 0.25  # the share of a section's time with a voice, from which it has words
