@@ -106,10 +106,22 @@ def crowd(bench: Bench) -> None:
 def fuzzing(bench: Bench) -> None:
     program = bench.peer_program("schemathesis", "schemathesis")
     with _served(bench) as (client, _):
-        options = ["--checks", "not_a_server_error", "--max-examples", "60", "--seed", "1"]
-        subprocess.run(
-            [program, "run", f"{client.base_url}openapi.json", *options], cwd=bench.work, check=True
-        )
+        query = client.post("api/search", data={"notes": "C C G G A A G"}).json()
+        known = f'track_id = "{query["results"][0]["id"]}"\nquery_id = "{query["query_id"]}"'
+        run = [
+            "run",
+            f"{client.base_url}openapi.json",
+            "--checks",
+            "not_a_server_error",
+            "--seed",
+            "1",
+        ]
+        # With ids that exist, and then with any.
+        for ids, options in ((known, ["--exclude-method", "DELETE"]), ("", [])):
+            (bench.folder("fuzzing") / "schemathesis.toml").write_text(f"[parameters]\n{ids}")
+            subprocess.run(
+                [program, *run, "-n", "50", *options], cwd=bench.folder("fuzzing"), check=True
+            )
 
 
 if __name__ == "__main__":
