@@ -49,5 +49,5 @@ def _perturbed(symbols: Symbols, rng: Generator) -> Reading:
     peaks = symbols.landmarks.copy()
     peaks["frame"] = peaks["frame"].max(initial=0) - peaks["frame"]
     peaks["bin"] = (peaks["bin"] * pace + rng.integers(8)).astype(int) % BINS
-    model, harmony = "poly" if symbols.is_recording else None, symbols.harmony[:, :, classes]
+    model, harmony = "poly" if symbols.is_recording else None, symbols.harmony[::-1, :, classes]
     return Reading(Music(notes), lines, 0, model, landmarks=peaks[::-1], harmony=harmony)

@@ -10,7 +10,7 @@ import as_seg.CBM_algorithm as cbm
 import librosa
 import numpy as np
 
-HOP, STEPS = 128, 96
+HOP, STEPS = 64, 96
 
 for path in sys.argv[1:]:
     with open(path) as file:
