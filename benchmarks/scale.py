@@ -148,7 +148,7 @@ def log(bench: Bench) -> None:
                     batch = []
                     for i, found in enumerate(rng.integers(-5000, 20_000, 10_000).tolist(), first):
                         when = model["time"] - timedelta(days=365 * (1 - i / QUERIES))
-                        query = {"id": f"{i:012x}", "time": when, "day": f"{when:%Y-%m-%d}"}
+                        query = {"id": f"{i:012x}", "time": when}
                         query |= {
                             "mode": modes[i % 3],
                             "found": f"{found:012x}" if found > 0 else None,

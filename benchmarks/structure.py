@@ -6,11 +6,13 @@ The segmenter is fitted to these songs, so each half is scored with weights from
 import json
 import time
 from collections.abc import Callable
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from benchmarks.harness import Bench, load, main, report
 from benchmarks.labelled_songs import Song, labelled_songs
+from songsearch import Library
 from songsearch.features import read_piece
 from songsearch.structuring import METHODS
 from training.fit_sections import fitted_weights
@@ -98,21 +100,28 @@ def peer(bench: Bench) -> None:
 
 
 def cost(bench: Bench) -> None:
-    """What sections add to the reading of a file."""
+    """What sections add to the time of `add`."""
     for name, step in (
         ("covers80/recordings", 20),
         ("hum-arrangements/catalogue", 10),
         ("hum-mirqbsh/catalogue", 5),
     ):
         spent = []
-        for path in sorted((bench.data / name).iterdir())[::step]:
-            started = time.process_time()
+        for path in (paths := sorted((bench.data / name).iterdir())[::step]):
             read, middle = read_piece(path, only_piece(path)), time.process_time()
             assert read.bars
             find_sections(read.bars, read.edges, read.sung)
-            spent.append((middle - started, time.process_time() - middle))
-        reading, sections = 1000 * np.array(spent[1:]).T
-        report(name, reading_ms=reading, sections_ms=sections)
+            spent.append(time.process_time() - middle)
+        with TemporaryDirectory() as folder, Library(f"{folder}/new.db", cache=folder) as library:
+            library.add(paths[0])
+            started = time.process_time()
+            library.add(paths[1:], jobs=1)
+            whole = time.process_time() - started
+        report(
+            name,
+            ms_a_file=1000 * np.array(spent[1:]),
+            extra=sum(spent[1:]) / (whole - sum(spent[1:])),
+        )
 
 
 if __name__ == "__main__":

@@ -12,9 +12,9 @@ from pymongo.collection import Collection
 
 from db.store import (
     CHECKSUM_MODULUS,
+    COUNTED,
     DETAILS,
     FORMAT_VERSION,
-    TALLIED,
     Document,
     StoreError,
     UnreachableError,
@@ -75,10 +75,10 @@ class MongoStore:
             self._db.tracks.create_index([("added", 1), ("_id", 1)])
             self._db.tracks.create_index("revision")
             self._db.features.create_index([("stamp", 1), ("piece", 1)], unique=True)
-            self._db.queries.create_index([("time", 1), ("_id", 1)])
+            self._db.queries.create_index(["time", "_id", "found"])
             # Counting reads these indexes alone.
-            self._db.queries.create_index([*TALLIED, "time"])
-            self._db.queries.create_index(["found", "time"])
+            for field in COUNTED:
+                self._db.queries.create_index([field, "time"])
             version = {"$setOnInsert": {"version": FORMAT_VERSION}}
             self._db.songsearch.update_one({"_id": "format"}, version, upsert=True)
 
@@ -205,24 +205,31 @@ class MongoStore:
         with self._guarded():
             self._db.queries.update_one({"_id": {"$eq": query_id}}, {"$set": fields})
 
-    def tally_queries(self, since: datetime | None = None) -> list[Document]:
-        days = {"day": {"$gte": f"{since.astimezone(UTC):%Y-%m-%d}" if since else ""}}
-        group = {"_id": {name: f"${name}" for name in TALLIED}, "count": {"$sum": 1}}
-        pipeline: list[Document] = [{"$match": days | _since(since)}, {"$group": group}]
+    def count_queries(
+        self, field: str, value: str, since: datetime, until: datetime | None = None
+    ) -> int:
+        # The server counts a range of an index twenty times as fast as it groups one.
+        span = {"$gte": since} | ({"$lt": until} if until else {})
         with self._guarded():
-            rows = self._db.queries.aggregate(pipeline, hint=dict.fromkeys([*TALLIED, "time"], 1))
-            return [row["_id"] | {"count": row["count"]} for row in rows]
+            return self._db.queries.count_documents({field: {"$eq": value}, "time": span})
 
-    def most_found(self, count: int, since: datetime | None = None) -> list[tuple[str, int]]:
+    def most_found(self, count: int, since: datetime, among: int) -> list[tuple[str, int]]:
         pipeline: list[Document] = [
-            {"$match": {"found": {"$gt": ""}} | _since(since)},
+            {"$match": _since(since)},
+            {"$sort": {"time": -1, "_id": -1}},
+            {"$limit": among},
             {"$group": {"_id": "$found", "count": {"$sum": 1}}},
+            {"$match": {"_id": {"$ne": None}}},
             {"$sort": {"count": -1, "_id": 1}},
             {"$limit": count},
         ]
         with self._guarded():
-            rows = self._db.queries.aggregate(pipeline, hint={"found": 1, "time": 1})
-            return [(row["_id"], row["count"]) for row in rows]
+            return [(row["_id"], row["count"]) for row in self._db.queries.aggregate(pipeline)]
+
+    def first_query_time(self) -> datetime | None:
+        with self._guarded():
+            first = self._db.queries.find_one({}, ["time"], sort=["time"])
+        return first["time"] if first else None
 
     def queries(self, since: datetime | None = None) -> Iterator[Document]:
         with self._guarded(), self._db.queries.find(_since(since)) as found:

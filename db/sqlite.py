@@ -13,9 +13,9 @@ from typing import Any
 
 from db.store import (
     CHECKSUM_MODULUS,
+    COUNTED,
     DETAILS,
     FORMAT_VERSION,
-    TALLIED,
     Document,
     StoreError,
     check_format,
@@ -31,13 +31,12 @@ SCHEMA = (
     # Bulky, so kept apart from what a listing reads.
     "CREATE TABLE features (stamp INTEGER PRIMARY KEY, details TEXT NOT NULL, data BLOB NOT NULL)",
     "CREATE TABLE sightings (path TEXT PRIMARY KEY, document TEXT NOT NULL)",
-    "CREATE TABLE queries (id TEXT NOT NULL UNIQUE, time TEXT NOT NULL, day TEXT NOT NULL,"
-    " mode TEXT, outcome TEXT, feedback TEXT, found TEXT, document TEXT NOT NULL)",
+    "CREATE TABLE queries (id TEXT NOT NULL UNIQUE, time TEXT NOT NULL, mode TEXT, outcome TEXT,"
+    " feedback TEXT, found TEXT, document TEXT NOT NULL)",
     # Counting reads these indexes alone.
-    "CREATE INDEX queries_tallied ON queries (day, mode, outcome, feedback, time)",
-    "CREATE INDEX queries_found ON queries (found, time) WHERE found IS NOT NULL",
+    *(f"CREATE INDEX queries_by_{field} ON queries ({field}, time)" for field in COUNTED),
     "CREATE INDEX tracks_revised ON tracks (revision)",
-    "CREATE INDEX queries_by_time ON queries (time, id)",
+    "CREATE INDEX queries_by_time ON queries (time, id, found)",
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
@@ -181,7 +180,7 @@ class SqliteStore:
 
     def log_queries(self, queries: Sequence[Document]) -> None:
         with self._transaction():
-            sql = "INSERT OR IGNORE INTO queries VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+            sql = "INSERT OR IGNORE INTO queries VALUES (?, ?, ?, ?, ?, ?, ?)"
             self._db.executemany(sql, map(_query_row, queries))
 
     def query(self, query_id: str) -> Document | None:
@@ -191,23 +190,29 @@ class SqliteStore:
     def amend_query(self, query_id: str, fields: Document) -> None:
         with self._transaction():
             if query := self.query(query_id):
-                sql = "REPLACE INTO queries VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+                sql = "REPLACE INTO queries VALUES (?, ?, ?, ?, ?, ?, ?)"
                 self._rows(sql, *_query_row(query | fields))
 
-    def tally_queries(self, since: datetime | None = None) -> list[Document]:
-        fields, first = ", ".join(TALLIED), _timestamp(since) if since else ""
-        sql = (
-            f"SELECT {fields}, count(*) FROM queries WHERE day >= ? AND time >= ? GROUP BY {fields}"
+    def count_queries(
+        self, field: str, value: str, since: datetime, until: datetime | None = None
+    ) -> int:
+        assert field in COUNTED
+        sql = f"SELECT count(*) FROM queries WHERE {field} = ? AND time >= ? AND time < ?"
+        return int(
+            self._rows(sql, value, _timestamp(since), _timestamp(until) if until else "~")[0][0]
         )
-        rows = self._rows(sql, first[:10], first)
-        return [dict(zip((*TALLIED, "count"), row, strict=True)) for row in rows]
 
-    def most_found(self, count: int, since: datetime | None = None) -> list[tuple[str, int]]:
+    def most_found(self, count: int, since: datetime, among: int) -> list[tuple[str, int]]:
         sql = (
-            "SELECT found, count(*) FROM queries INDEXED BY queries_found"
-            " WHERE found IS NOT NULL AND time >= ? GROUP BY found ORDER BY 2 DESC, 1 LIMIT ?"
+            "SELECT found, count(*) FROM"
+            " (SELECT found FROM queries WHERE time >= ? ORDER BY time DESC, id DESC LIMIT ?)"
+            " WHERE found IS NOT NULL GROUP BY found ORDER BY 2 DESC, 1 LIMIT ?"
         )
-        return self._rows(sql, _timestamp(since) if since else "", count)
+        return self._rows(sql, _timestamp(since), among, count)
+
+    def first_query_time(self) -> datetime | None:
+        [(first,)] = self._rows("SELECT min(time) FROM queries")
+        return datetime.fromisoformat(first) if first else None
 
     def queries(self, since: datetime | None = None) -> Iterator[Document]:
         sql = (
@@ -247,7 +252,7 @@ def _encode(document: Document) -> str:
 
 
 def _query_row(query: Document) -> tuple[object, ...]:
-    counted = (query[name] for name in (*TALLIED, "found"))
+    counted = (query[name] for name in (*COUNTED, "found"))
     return query["id"], _timestamp(query["time"]), *counted, _encode(query)
 
 

@@ -8,7 +8,7 @@ Document = dict[str, Any]
 
 FORMAT_VERSION = 1
 DETAILS = ("strings", "sections")  # bulky fields of a track, which change only with its features
-TALLIED = ("day", "mode", "outcome", "feedback")  # the fields by which queries are counted
+COUNTED = ("mode", "outcome", "feedback")  # the fields by which queries are counted
 CHECKSUM_MODULUS = 1 << 32  # small enough that a sum over a billion tracks fits 64 bits
 
 
@@ -77,11 +77,15 @@ class Store(Protocol):
 
     def amend_query(self, query_id: str, fields: Document) -> None: ...
 
-    def tally_queries(self, since: datetime | None = None) -> list[Document]:
-        """A `count` for each combination of the TALLIED fields."""
+    def count_queries(
+        self, field: str, value: str, since: datetime, until: datetime | None = None
+    ) -> int:
+        """Those from `since` to before `until` with a value in one of the COUNTED fields."""
 
-    def most_found(self, count: int, since: datetime | None = None) -> list[tuple[str, int]]:
-        """The commonest values of the queries' `found`, with their counts."""
+    def most_found(self, count: int, since: datetime, among: int) -> list[tuple[str, int]]:
+        """The commonest values of `found` among the latest queries, with their counts."""
+
+    def first_query_time(self) -> datetime | None: ...
 
     def queries(self, since: datetime | None = None) -> Iterator[Document]:
         """Logged queries, newest first."""

@@ -1,51 +1,63 @@
 """What the query log adds up to. The database does the counting."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 
 from db import Document, Store
+from songsearch.tracks import now
 
 PERCENTILES, TIMED = (50, 90, 99), 2000  # of the latest so many searches
-MOST_FOUND = 10
-LOOKED_AT, MOST_HUMS = 20_000, 1000  # of the latest searches, for unanswered hums
+MOST_FOUND, FEWEST_PERIODS, MOST_PERIODS = 10, 7, 62
+OUTCOMES = {"matched": "matched", "no_match": "no match", "failed": "failed"}
+MODES, VERDICTS = ("hum", "clip", "version"), ("first", "later", "none")
+LOOKED_AT, MOST_HUMS = 20_000, 1000  # of the latest searches: for what was found, and what was not
 FEWEST_STEPS, SAME_TUNE = 6, 0.7  # intervals; the share of them that two hums of one tune have
 
 
 def summarise(store: Store, since: datetime | None) -> Document:
-    outcomes, modes, feedback = Counter[str](), Counter[str](), Counter[str]()
-    days: dict[str, Counter[str]] = defaultdict(Counter)
-    for row in store.tally_queries(since):
-        outcomes[row["outcome"]] += row["count"]
-        days[row["day"]][row["outcome"]] += row["count"]
-        if row["outcome"] != "failed":
-            modes[row["mode"]] += row["count"]
-        if row["feedback"]:
-            feedback[row["feedback"]] += row["count"]
+    first = store.first_query_time() or now()
+    since = max(since or first, first)
+    periods = _periods(store, since)
+    matched, unmatched, failed = (sum(each[name] for each in periods) for name in OUTCOMES)
+    feedback = {verdict: store.count_queries("feedback", verdict, since) for verdict in VERDICTS}
     times: dict[str, list[float]] = defaultdict(list)
     for query in islice(store.queries(since), TIMED):
         for stage, milliseconds in () if query["error"] else query["milliseconds"].items():
             times[stage].append(milliseconds)
-    answered = outcomes["matched"] + outcomes["no match"]
     return {
-        "queries": outcomes.total(),
-        "failed": outcomes["failed"],
-        "no_match_rate": outcomes["no match"] / answered if answered else None,
-        "modes": dict(sorted(modes.items())),
-        "days": [
-            {"day": day, "matched": n["matched"], "no_match": n["no match"], "failed": n["failed"]}
-            for day, n in sorted(days.items())
-        ],
-        "feedback": {verdict: feedback[verdict] for verdict in ("first", "later", "none")},
-        "accuracy": feedback["first"] / feedback.total() if feedback else None,
+        "queries": matched + unmatched + failed,
+        "failed": failed,
+        "no_match_rate": unmatched / (matched + unmatched) if matched + unmatched else None,
+        "modes": {mode: n for mode in MODES if (n := store.count_queries("mode", mode, since))},
+        "periods": periods,
+        "feedback": feedback,
+        "accuracy": feedback["first"] / judged if (judged := sum(feedback.values())) else None,
         "milliseconds": {stage: _percentiles(sorted(values)) for stage, values in times.items()},
         "most_found": [
             {"id": track_id, "title": _title(store, track_id), "count": count}
-            for track_id, count in store.most_found(MOST_FOUND, since)
+            for track_id, count in store.most_found(MOST_FOUND, since, LOOKED_AT)
         ],
     }
+
+
+def _periods(store: Store, since: datetime) -> list[Document]:
+    """Up to today, in whole UTC days. The last has no end, since another clock may be ahead."""
+    midnight = since.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    days = max((now() - midnight).days + 1, FEWEST_PERIODS)
+    step = math.ceil(days / MOST_PERIODS)
+    tomorrow = midnight + timedelta((now() - midnight).days + 1)
+    starts = [tomorrow - timedelta(back * step) for back in range(math.ceil(days / step), 0, -1)]
+    return [
+        {"start": f"{start:%Y-%m-%d}", "days": step}
+        | {
+            name: store.count_queries("outcome", outcome, max(start, since), end)
+            for name, outcome in OUTCOMES.items()
+        }
+        for start, end in zip(starts, [*starts[1:], None], strict=True)
+    ]
 
 
 def _title(store: Store, track_id: str) -> str | None:

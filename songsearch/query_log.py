@@ -25,7 +25,7 @@ class Entry:
         self._query, self._started = storable(query), time.perf_counter()
         self.document: Document = {
             "id": new_id() if logged else None,
-            "time": (started := now()),
+            "time": now(),
             "query": _plain(query),
             "mode": _plain(mode),
             "options": {name: _plain(value) for name, value in {"mode": mode, **options}.items()},
@@ -33,7 +33,6 @@ class Entry:
             "matched": False,
             "results": [],
             "error": None,
-            "day": f"{started:%Y-%m-%d}",
             "outcome": "failed",
             "found": None,
             "feedback": None,

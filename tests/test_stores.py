@@ -14,7 +14,7 @@ import pymongo
 import pytest
 
 from db import StoreError, open_store
-from db.store import CHECKSUM_MODULUS, DETAILS, TALLIED
+from db.store import CHECKSUM_MODULUS, DETAILS
 from tests.servers import free_port, mongod
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -73,7 +73,7 @@ def track(number, **fields):
 
 def query(number, time, **fields):
     counted = {"mode": "hum", "outcome": "no match", "feedback": None, "found": None}
-    return {"id": f"q{number:03}", "time": time, "day": f"{time:%Y-%m-%d}", **counted, **fields}
+    return {"id": f"q{number:03}", "time": time, **counted, **fields}
 
 
 def test_a_track_comes_back_as_it_went_in(store):
@@ -160,11 +160,15 @@ def test_queries_are_counted_as_python_counts_them(store):
     store.amend_query("q150", {"feedback": "first"})
     queries[150]["feedback"] = "first"
     assert (store.query("q150"), store.query("none")) == (queries[150], None)
-    for start, some in ((None, queries), (since, queries[60:])):
-        tally = {tuple(row[f] for f in TALLIED): row["count"] for row in store.tally_queries(start)}
-        assert tally == Counter(tuple(each[f] for f in TALLIED) for each in some)
+    assert store.first_query_time() == START
+    for until, some in ((None, queries[60:]), (queries[151]["time"], queries[60:151])):
+        for field, value in (("mode", "$clip"), ("feedback", "first"), ("outcome", "matched")):
+            assert store.count_queries(field, value, since, until) == sum(
+                q[field] == value for q in some
+            )
+    for among, some in ((1000, queries[60:]), (50, queries[150:])):
         assert (
-            store.most_found(5, start)
+            store.most_found(5, since, among)
             == Counter(q["found"] for q in some if q["found"]).most_common()
         )
 

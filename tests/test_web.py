@@ -77,7 +77,7 @@ def test_feedback_and_unanswered_hums_reach_the_log(library, folder, location, t
         [group] = client.get("/api/log/unanswered").json()["groups"]
         assert len(client.get("/api/log?skip=1&limit=3").json()["queries"]) == 3
     assert (summary["queries"], summary["no_match_rate"], summary["accuracy"]) == (5, 0.8, 1)
-    assert (summary["days"][0]["no_match"], group["count"]) == (4, 3)
+    assert (sum(p["no_match"] for p in summary["periods"]), group["count"]) == (4, 3)
 
 
 def test_paging_editing_and_removing(client, tunes):

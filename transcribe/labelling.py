@@ -16,6 +16,8 @@ SUNG = 0.25  # the share of a section's time with a voice, from which it has wor
 def likeness(similarity: Floats, cuts: Ints) -> Floats:
     """How well each section's bars follow each other's, in order, at the best shift."""
     count, sizes = len(similarity), np.diff(cuts)
+    if len(sizes) == 1:
+        return np.ones((1, 1))
     bars = np.arange(count)
     by_lag = np.pad(similarity, ((0, 0), (count, count)))[
         bars[:, None], bars[:, None] + np.arange(2 * count)

@@ -4,7 +4,7 @@ import { request } from "./api.js";
 import { card, counted, h, load, loaded, percent, select, table, trackLink } from "./dom.js";
 
 const PERIODS = { 7: "The last week", 30: "The last month", 365: "The last year", all: "Always" };
-const OUTCOMES = ["matched", "no_match", "failed"], MOST_BARS = 92, DAY_MS = 86_400_000;
+const OUTCOMES = ["matched", "no_match", "failed"];
 
 export function logView() {
   const period = select(PERIODS, { ariaLabel: "Period", onchange: show }), body = h("div");
@@ -14,7 +14,7 @@ export function logView() {
     const days = period.value === "all" ? "" : `days=${period.value}`;
     load(body, "Counting…", async () => {
       const summary = await request(`log/summary?${days}`);
-      return summary.queries ? dashboard(summary, days, Number(period.value) || 7) : h("p.card.empty", {}, "Nobody has searched in this period.");
+      return summary.queries ? dashboard(summary, days) : h("p.card.empty", {}, "Nobody has searched in this period.");
     });
   }
 
@@ -22,14 +22,14 @@ export function logView() {
   return h("div", {}, h("div.row.apart", {}, h("h1", {}, "Log"), period), body);
 }
 
-function dashboard(summary, days, fewestDays) {
+function dashboard(summary, days) {
   const tile = (value, text) => h("div.card", {}, h("strong", {}, value), h("span.soft", {}, text));
   const judged = Object.values(summary.feedback).reduce((a, b) => a + b), ms = (value) => Math.round(value).toLocaleString();
   const none = (text) => h("p.soft", {}, text), total = summary.milliseconds.total;
   return [
     h("div.tiles", {}, tile(summary.queries.toLocaleString(), "searches"), tile(percent(summary.no_match_rate), "without a confident match"),
       tile(percent(summary.accuracy), `right at once, by ${counted(judged, "vote")}`), tile(total ? `${ms(total.p50)} ms` : "–", "for a usual search")),
-    card("Searches over time", chart(summary.days, fewestDays)),
+    card("Searches over time", chart(summary.periods)),
     card("Asked for, and not here", loaded("Grouping…", async () => {
       const { groups } = await request(`log/unanswered?${days}`);
       return groups.length ? table(["The tune, roughly", "Last asked.wide", "Times.number"], groups.slice(0, 20).map((group) =>
@@ -46,18 +46,14 @@ function dashboard(summary, days, fewestDays) {
   ];
 }
 
-function chart(days, fewestDays) {
-  const today = Math.floor(Date.now() / DAY_MS), age = (day) => Math.max(0, today - Date.parse(day.day) / DAY_MS);
-  const span = Math.max(fewestDays, age(days[0]) + 1), each = Math.ceil(span / MOST_BARS);
-  const date = (daysAgo) => new Date((today - daysAgo) * DAY_MS).toLocaleDateString(undefined, { timeZone: "UTC" });
-  const bars = Array.from({ length: Math.ceil(span / each) }, () => OUTCOMES.map(() => 0));
-  for (const day of days) OUTCOMES.forEach((name, i) => (bars[Math.floor(age(day) / each)][i] += day[name]));
-  const sum = (counts) => counts.reduce((a, b) => a + b), most = Math.max(...bars.map(sum));
+function chart(periods) {
+  const date = ({ start }) => new Date(start).toLocaleDateString(undefined, { timeZone: "UTC" });
+  const sum = (period) => OUTCOMES.reduce((total, name) => total + period[name], 0), most = Math.max(...periods.map(sum));
   return [
-    h("div.days", { role: "img", ariaLabel: `Searches over time, at most ${most} in ${counted(each, "day")}` }, bars.map((counts, i) =>
-      h("div", { title: `${date(i * each)}: ${sum(counts)}`, style: { height: `${(100 * sum(counts)) / most}%` } },
-        counts.map((count, k) => h(`div.${OUTCOMES[k]}`, { style: { flex: count } })))).reverse()),
-    h("div.row.apart.soft", {}, date(span - 1), h("span", {}, "today")),
+    h("div.days", { role: "img", ariaLabel: `Searches over time, at most ${most} in ${counted(periods[0].days, "day")}` }, periods.map((period) =>
+      h("div", { title: `${date(period)}: ${sum(period)}`, style: { height: `${(100 * sum(period)) / most}%` } },
+        OUTCOMES.map((name) => h(`div.${name}`, { style: { flex: period[name] } }))))),
+    h("div.row.apart.soft", {}, date(periods[0]), h("span", {}, "today")),
     h("div.legend.soft", {}, [[".key-track", "found"], [".key-query", "no match"], ["", "failed"]].map(([kind, text]) =>
       h("span", {}, h(`span${kind}`, {}, "█ "), text))),
   ];
