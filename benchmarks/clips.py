@@ -1,6 +1,7 @@
 """Naming recordings from clips, beside tuned audfprint: `python -m benchmarks.clips DATA WORK`."""
 
 import json
+import time
 from pathlib import Path
 
 import numpy as np

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 
@@ -20,7 +21,9 @@ FEWEST_STEPS, SAME_TUNE = 6, 0.7  # intervals; the share of them that two hums o
 def summarise(store: Store, since: datetime | None) -> Document:
     first = store.first_query_time() or now()
     since = max(since or first, first)
-    periods = _periods(store, since)
+    with ThreadPoolExecutor() as beside:  # each reads a whole index
+        counts = beside.map(lambda mode: store.count_queries("mode", mode, since), MODES)
+        periods = _periods(store, since)
     matched, unmatched, failed = (sum(each[name] for each in periods) for name in OUTCOMES)
     feedback = {verdict: store.count_queries("feedback", verdict, since) for verdict in VERDICTS}
     times: dict[str, list[float]] = defaultdict(list)
@@ -31,7 +34,7 @@ def summarise(store: Store, since: datetime | None) -> Document:
         "queries": matched + unmatched + failed,
         "failed": failed,
         "no_match_rate": unmatched / (matched + unmatched) if matched + unmatched else None,
-        "modes": {mode: n for mode in MODES if (n := store.count_queries("mode", mode, since))},
+        "modes": {mode: count for mode, count in zip(MODES, counts, strict=True) if count},
         "periods": periods,
         "feedback": feedback,
         "accuracy": feedback["first"] / judged if (judged := sum(feedback.values())) else None,

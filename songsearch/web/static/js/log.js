@@ -27,7 +27,7 @@ function dashboard(summary, days) {
   const judged = Object.values(summary.feedback).reduce((a, b) => a + b), ms = (value) => Math.round(value).toLocaleString();
   const none = (text) => h("p.soft", {}, text), total = summary.milliseconds.total;
   return [
-    h("div.tiles", {}, tile(summary.queries.toLocaleString(), "searches"), tile(percent(summary.no_match_rate), "without a confident match"),
+    h("div.tiles", {}, tile(summary.queries.toLocaleString(), summary.queries === 1 ? "search" : "searches"), tile(percent(summary.no_match_rate), "without a confident match"),
       tile(percent(summary.accuracy), `right at once, by ${counted(judged, "vote")}`), tile(total ? `${ms(total.p50)} ms` : "–", "for a usual search")),
     card("Searches over time", chart(summary.periods)),
     card("Asked for, and not here", loaded("Grouping…", async () => {

@@ -34,7 +34,7 @@ export function transcribeView() {
 export function compareView() {
   const files = {}, output = h("div"), span = (start, end) => `${clock(start)}–${clock(end)}`;
   const view = ({ id, result }) => card(result.passages.length ? "Shared passages" : "Nothing unusual is shared",
-    result.passages.length > 0 && table(["In A", "In B", "A is", "By chance"], result.passages.map((p) => [
+    result.passages.length > 0 && table(["In A.number", "In B.number", "A is", "By chance"], result.passages.map((p) => [
       span(p.a_start, p.a_end), span(p.b_start, p.b_end), changes(p) || (p.kind === "recording" ? "the very same sound" : "in the same key and tempo"), `1 pair in ${Math.round(1 / p.chance).toLocaleString()}${p.chance <= 1e-4 ? " or fewer" : ""}`])),
     h("p.soft", {}, "Dark diagonals are where the two agree. This measures resemblance, and is no legal verdict."),
     loaded("Drawing…", () => picture(`jobs/${id}/picture`, ".sheet.square", "The similarity of every moment of A to every moment of B")));
