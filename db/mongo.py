@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import groupby, islice
 
-from bson import ObjectId
+from bson import ObjectId, decode_all
 from pymongo import MongoClient, errors
 from pymongo.collection import Collection
 
@@ -15,6 +16,7 @@ from db.store import (
     COUNTED,
     DETAILS,
     FORMAT_VERSION,
+    LISTED,
     Document,
     StoreError,
     UnreachableError,
@@ -24,7 +26,7 @@ from db.store import (
 DEFAULT_DATABASE = "songsearch"
 TIMEOUT_MS = 3000
 PIECE_BYTES = 4 << 20  # a document ends at 16 MB
-STAMPS_A_REQUEST = 500
+STAMPS_A_REQUEST, TRACKS_A_BATCH = 500, 2000
 DUPLICATE_KEY = 11000
 ABANDONED = timedelta(hours=1)  # after which features without a track will not get one
 SHUTTING_DOWN = (91, 11600)
@@ -47,6 +49,7 @@ class MongoStore:
             self._client: MongoClient[Document] = MongoClient(
                 uri, serverSelectionTimeoutMS=TIMEOUT_MS, connectTimeoutMS=TIMEOUT_MS,
                 tz_aware=True, tzinfo=UTC, journal=True,  # what is acknowledged outlasts a crash
+                serverMonitoringMode="poll",  # a streaming monitor holds up the end of a process
             )  # fmt: skip
             self._db = self._client.get_default_database(DEFAULT_DATABASE)
         except (errors.PyMongoError, ValueError, OSError):
@@ -144,9 +147,15 @@ class MongoStore:
             found = self._db.tracks.find_one({field: {"$eq": value}})
         return found and _loaded(found)
 
-    def tracks(self, skip: int = 0) -> Iterator[Document]:
-        with self._guarded(), self._db.tracks.find({}, dict.fromkeys(DETAILS, False)) as found:
-            yield from map(_loaded, found.sort(["added", "_id"]).skip(skip).batch_size(2000))
+    def tracks(self, skip: int = 0, *, brief: bool = False) -> Iterator[Document]:
+        fields = dict.fromkeys(LISTED if brief else DETAILS, brief)
+        found = self._db.tracks.find_raw_batches({}, fields, skip, batch_size=TRACKS_A_BATCH)
+        # The server gathers the next batch while this one is decoded.
+        with self._guarded(), found.sort(["added", "_id"]), ThreadPoolExecutor(1) as ahead:
+            coming = ahead.submit(next, found, None)
+            while batch := coming.result():
+                coming = ahead.submit(next, found, None)
+                yield from map(_loaded, decode_all(batch, self._db.codec_options))
 
     def features(self, stamps: Iterable[int]) -> Iterator[tuple[int, bytes]]:
         remaining = iter(stamps)
@@ -162,6 +171,10 @@ class MongoStore:
         with self._guarded():
             found = self._db.tracks.find({}, ["stamp"]).sort("stamp")
             return {int(track["stamp"]): track["_id"] for track in found}
+
+    def count(self) -> int:
+        with self._guarded():
+            return self._db.tracks.count_documents({"stamp": {"$gte": 0}})
 
     def checksum(self) -> tuple[int, int]:
         totals = {"count": {"$sum": 1}, "sum": {"$sum": {"$mod": ["$stamp", CHECKSUM_MODULUS]}}}
@@ -272,4 +285,5 @@ def _stored(document: Document, key: str = "id") -> Document:
 
 
 def _loaded(document: Document, key: str = "id") -> Document:
-    return {key if name == "_id" else name: value for name, value in document.items()}
+    document[key] = document.pop("_id")
+    return document

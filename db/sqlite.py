@@ -137,7 +137,7 @@ class SqliteStore:
             return _decode(document, "added") | (json.loads(details) if details else NO_DETAILS)
         return None
 
-    def tracks(self, skip: int = 0) -> Iterator[Document]:
+    def tracks(self, skip: int = 0, *, brief: bool = False) -> Iterator[Document]:
         for document in self._documents("tracks", skip):
             try:
                 yield _decode(document, "added")
@@ -158,6 +158,9 @@ class SqliteStore:
 
     def stamps(self) -> dict[int, str]:
         return dict(self._rows("SELECT stamp, id FROM tracks"))
+
+    def count(self) -> int:
+        return int(self._rows("SELECT count(*) FROM tracks")[0][0])
 
     def checksum(self) -> tuple[int, int]:
         [(count, total)] = self._rows(

@@ -8,6 +8,7 @@ Document = dict[str, Any]
 
 FORMAT_VERSION = 1
 DETAILS = ("strings", "sections")  # bulky fields of a track, which change only with its features
+LISTED = ("files", "type", "duration", "added", "metadata", "ranges")  # and the id
 COUNTED = ("mode", "outcome", "feedback")  # the fields by which queries are counted
 CHECKSUM_MODULUS = 1 << 32  # small enough that a sum over a billion tracks fits 64 bits
 
@@ -48,8 +49,13 @@ class Store(Protocol):
 
     def track_with_content(self, content_hash: str) -> Document | None: ...
 
-    def tracks(self, skip: int = 0) -> Iterator[Document]:
-        """Every track after the first `skip`, oldest first, without its DETAILS."""
+    def tracks(self, skip: int = 0, *, brief: bool = False) -> Iterator[Document]:
+        """Every track after the first `skip`, oldest first, without its DETAILS.
+
+        If `brief`, it may lack all but the LISTED fields.
+        """
+
+    def count(self) -> int: ...
 
     def features(self, stamps: Iterable[int]) -> Iterator[tuple[int, bytes]]:
         """The features with these stamps, in any order, less any that are gone."""

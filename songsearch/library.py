@@ -86,7 +86,7 @@ class Library:
 
     def __len__(self) -> int:
         only = self._selections.ids()
-        return self._store.checksum()[0] if only is None else len(only)
+        return self._store.count() if only is None else len(only)
 
     @property
     def address(self) -> tuple[str, Path]:
@@ -281,7 +281,9 @@ class Library:
     def page(self, skip: int, count: int, where: str | None = None) -> tuple[list[Track], int]:
         """Some of the tracks, and how many there are in all."""
         if (ids := self._selections.ids(where)) is None:
-            return list(map(Track.of, islice(self._store.tracks(skip), count))), len(self)
+            return list(map(Track.of, islice(self._store.tracks(skip, brief=True), count))), len(
+                self
+            )
         documents = map(self._store.track, islice(ids, skip, skip + count))
         found = (replace(Track.of(d), strings=None, sections=None) for d in documents if d)
         return list(found), len(ids)

@@ -27,7 +27,7 @@ class Selections:
         return map(Track.of, self._documents(where, careful))
 
     def _documents(self, where: str | None, careful: bool = False) -> Iterator[Document]:
-        tracks = self._store.tracks()
+        tracks = self._store.tracks(brief=True)
         tracks = self._only.select(tracks) if self._only else tracks
         return tracks if where is None else Where(where).select(tracks, careful=careful)
 

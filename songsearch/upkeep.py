@@ -22,7 +22,7 @@ def check(store: Store, progress: Progress) -> CheckReport:
     """Reads everything, and changes nothing."""
     from songsearch.features import UNPACK_ERRORS, is_unfinished, unpack
 
-    problems, total = store.damage(), store.checksum()[0]
+    problems, total = store.damage(), store.count()
     count = unfinished = offline = 0
     for batch in _batches(store.tracks()):
         readable = set()
@@ -65,7 +65,7 @@ def copy(source: Store, target: Store, progress: Progress) -> tuple[int, int]:
                 " copy into a new database"
             )
         copied.add(track["id"])
-    total = source.checksum()[0]
+    total = source.count()
     for heading in source.tracks():
         if heading["id"] not in copied and _copy_track(source, target, heading):
             copied.add(heading["id"])

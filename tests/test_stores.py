@@ -178,6 +178,7 @@ def test_tracks_are_paged_and_their_revisions_summed(store):
         store.insert_track(track(number), b"")
     store.update_track(track(3))
     assert [each["id"] for each in store.tracks(3)] == ["id3", "id4"]
+    assert store.count() == 5
     assert (store.revisions(), store.damage(), store.sweep()) == (1, [], 0)
 
 

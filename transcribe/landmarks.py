@@ -74,12 +74,14 @@ def salience(samples: Floats, emphasis: Emphasis = QUERY) -> Floats:
     level = magnitudes(samples, WINDOW, HOP, slice(FIRST_BIN, FIRST_BIN + BINS))
     around = _box(level, TIME_REACH, FAR_BINS)
     # The mean holds down bands with nothing in them, such as those above a telephone's.
-    around = np.abs(around) + EMPTY_BAND * around.mean(axis=1, keepdims=True) + np.float32(SILENCE)
-    picture = np.log(level + np.float32(emphasis.floor) * around)
+    around += EMPTY_BAND * np.abs(around, out=around).mean(axis=1, keepdims=True) + SILENCE
+    level += np.float32(emphasis.floor) * around
+    picture = np.log(level, out=level)
     picture -= _box(picture, 0, NEAR_BINS)
     picture -= np.float32(emphasis.steady) * _box(picture, TIME_REACH, 0)
     if emphasis.loud:
-        picture *= (around / around.mean(axis=1, keepdims=True)) ** np.float32(emphasis.loud)
+        around /= around.mean(axis=1, keepdims=True)
+        picture *= np.exp(np.float32(emphasis.loud) * np.log(around))  # NumPy's power is slower
     return picture[MARGIN:-MARGIN]
 
 

@@ -58,8 +58,13 @@ def magnitudes(samples: Floats, size: int, hop: int = HOP, bins: slice = slice(N
     padded = np.pad(samples.astype(np.float32, copy=False), size // 2)
     frames = sliding_window_view(padded, size)[: len(samples) : hop]
     window = (4 * np.hanning(size + 1)[:-1]).astype(np.float32)
-    # Without a norm NumPy works in double precision, at a third of the speed.
-    return np.abs(np.fft.rfft(frames * window, norm="forward")[:, bins])
+    # Without a norm NumPy works in double precision, at a third of the speed. A few frames at
+    # a time stay in the processor's cache.
+    spectra = (
+        np.fft.rfft(frames[i : i + 32] * window, norm="forward")
+        for i in range(0, max(len(frames), 1), 32)
+    )
+    return np.concatenate([np.abs(some[:, bins]) for some in spectra])
 
 
 @cache

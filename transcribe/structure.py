@@ -44,8 +44,11 @@ def analyse_parts(
         is_last = len(edges) <= PART_BARS + 2 * FEWEST_BARS
         own = edges if is_last else edges[: PART_BARS + 1]
         tensor = bars.tensor(own)
-        is_short = len(tensor) < FEWEST_BARS or not tensor.any()
-        if tensor.any():
+        used = tensor.reshape(-1, tensor.shape[-1]).any(axis=0)
+        if compress is uncompressed and not used.all():  # a score leaves most keys out
+            tensor = tensor.compress(used | (np.arange(len(used)) == 0), axis=-1)
+        is_short = len(tensor) < FEWEST_BARS or not used.any()
+        if used.any():
             similarity = autosimilarity((uncompressed if is_short else compress)(balanced(tensor)))
         else:
             similarity = np.broadcast_to(np.float32(0), (len(tensor), len(tensor)))
