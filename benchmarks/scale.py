@@ -162,9 +162,9 @@ def log(bench: Bench) -> None:
 
 
 def cores(bench: Bench) -> None:
-    songs = sorted((bench.data / "covers80" / "recordings").iterdir())[:20]
+    songs = sorted((bench.data / "covers80" / "recordings").iterdir())[:40]
     for name, files in (
-        ("20 songs", songs),
+        ("40 songs", songs),
         ("500 arrangements", [bench.data / "hum-arrangements" / "catalogue"]),
     ):
         one, two = (

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import groupby, islice
+from typing import cast
 
 from bson import ObjectId, decode_all
 from pymongo import MongoClient, errors
@@ -155,7 +156,7 @@ class MongoStore:
             coming = ahead.submit(next, found, None)
             while batch := coming.result():
                 coming = ahead.submit(next, found, None)
-                yield from map(_loaded, decode_all(batch, self._db.codec_options))
+                yield from map(_loaded, decode_all(cast(bytes, batch), self._db.codec_options))
 
     def features(self, stamps: Iterable[int]) -> Iterator[tuple[int, bytes]]:
         remaining = iter(stamps)

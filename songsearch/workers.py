@@ -51,7 +51,9 @@ class Workers:
         if not batch or (is_small and self.cluster is None and self.patience is None):
             yield from (_attempt(task, self.store, job) for job in batch)
             return
-        waiting = deque(batch)
+        # The last files go largest first, so that the workers finish together.
+        last = max(len(batch) - 8 * processes, 0)
+        waiting = deque([*batch[:last], *sorted(batch[last:], key=_size, reverse=True)])
         while waiting:
             for job in (yield from self._share(task, waiting, processes)):
                 # Alone, to learn which of them was at fault.

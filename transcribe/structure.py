@@ -46,7 +46,7 @@ def analyse_parts(
         tensor = bars.tensor(own)
         used = tensor.reshape(-1, tensor.shape[-1]).any(axis=0)
         if compress is uncompressed and not used.all():  # a score leaves most keys out
-            tensor = tensor.compress(used | (np.arange(len(used)) == 0), axis=-1)
+            tensor = tensor.compress(used | (np.arange(tensor.shape[-1]) == 0), axis=-1)
         is_short = len(tensor) < FEWEST_BARS or not used.any()
         if used.any():
             similarity = autosimilarity((uncompressed if is_short else compress)(balanced(tensor)))
