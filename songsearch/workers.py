@@ -24,12 +24,6 @@ PATIENCE = 600.0  # seconds for any file, to which its size adds
 SLOWEST_BYTES, LONGEST_WAIT = 10_000, 12 * 3600  # a second; seconds
 RESTART_SECONDS = 30  # for which a database that went away is waited for
 CONNECT_SECONDS = 10
-# The last two keep glibc from handing each large array back to the system, and faulting it in anew.
-WORKER_ENVIRONMENT = {
-    "OPENBLAS_NUM_THREADS": "1",
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(96 << 20),
-}
 
 Task = Callable[[Store, FileJob], AddReport]
 logger = logging.getLogger("songsearch")
@@ -99,7 +93,7 @@ def process_pool(processes: int, niceness: int = 0) -> Any:
     warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
     # Unlike multiprocessing, loky needs neither fork nor a main guard in the caller's script.
     return loky.ProcessPoolExecutor(
-        processes, timeout=IDLE_SECONDS, env=WORKER_ENVIRONMENT,
+        processes, timeout=IDLE_SECONDS, env={"OPENBLAS_NUM_THREADS": "1"},
         initializer=_start_worker, initargs=(niceness,),
     )  # fmt: skip
 
