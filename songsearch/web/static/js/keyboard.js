@@ -21,11 +21,11 @@ export function keyboard(input) {
   const timed = h("input", { type: "checkbox" }), status = h("span.soft", { role: "status" });
   let last = { time: -Infinity };
 
-  function press(pitch, time = performance.now()) {
+  function press(pitch, time = performance.now(), chords = false) {
     sound(pitch);
     const words = input.value.split(/\s+/).filter(Boolean), gap = time - last.time;
     const follows = words.at(-1) === noteName(last.pitch);
-    if (follows && gap < CHORD_MS) { // of a chord, the top note
+    if (chords && follows && gap < CHORD_MS) { // of a chord, the top note
       if (pitch < last.pitch) return;
       words.pop();
     } else if (follows && timed.checked) {
@@ -41,7 +41,7 @@ export function keyboard(input) {
     (midi.onstatechange = () => {
       const ports = [...midi.inputs.values()];
       for (const port of ports) {
-        port.onmidimessage = ({ data: [kind, pitch, force], timeStamp }) => kind >> 4 === 9 && force && press(pitch, timeStamp);
+        port.onmidimessage = ({ data: [kind, pitch, force], timeStamp }) => kind >> 4 === 9 && force && press(pitch, timeStamp, true);
       }
       fill(status, ports.map((port) => port.name).join(", ") || "None is plugged in.");
     })();
