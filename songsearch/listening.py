@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from songsearch.phrasing import lead_melodies, sung_melodies
 from symbolic_search.landmark_pairs import STRETCH
-from symbolic_search.matching import Matcher, Sound
+from symbolic_search.matching import Matcher, Melody, Sound
 from transcribe.audio import BLOCK_SECONDS, identify_audio, read_audio
 from transcribe.chunks import Chunk
 from transcribe.landmarks import salience, sound_windows
@@ -51,7 +51,7 @@ class Listening:
                 self._mode == "auto" and self._whole and heard.accompaniment <= MOSTLY_ONE_VOICE
             )
             return self._sung | ({"notes": heard.notes} if is_hum else fields)
-        return fields | {"melodies": lead_melodies(heard.lead)}
+        return fields | {"melodies": self._lead}
 
     def _blocks(self) -> Iterable[Floats]:
         return self._whole or read_audio(self._path, self._most_seconds)
@@ -78,6 +78,10 @@ class Listening:
     @cached_property
     def _sung(self) -> dict[str, Any]:
         return {"melodies": sung_melodies(self._voice), "is_one_voice": True}
+
+    @cached_property
+    def _lead(self) -> tuple[Melody, ...]:
+        return lead_melodies(self._polyphony.lead)
 
     @cached_property
     def _voice(self) -> "Voice":

@@ -37,13 +37,23 @@ def index_landmarks(tracks: list[Landmarks]) -> Arrays:
     }
 
 
-def landmarks_on(shelf: Shelf, track: int) -> Landmarks:
-    """One track's, though without their ranks."""
+def peaks_on(shelf: Shelf, track: int) -> tuple[Ints, Ints]:
+    """One track's peaks: their frames on the shelf's line, and their bins."""
     ends = (shelf.arrays["first_stretches"][track : track + 2] * STRETCH).astype(np.int32)
     own = slice(*np.searchsorted(shelf.arrays["frames"], ends))
-    peaks = np.zeros(own.stop - own.start, LANDMARK)
-    peaks["frame"] = shelf.arrays["frames"][own] - ends[0] - STRETCH // 2
-    peaks["bin"] = shelf.arrays["bins"][own]
+    return shelf.arrays["frames"][own], shelf.arrays["bins"][own]
+
+
+def origin_on(shelf: Shelf, track: int) -> int:
+    """The place of a track's first frame."""
+    return int(shelf.arrays["first_stretches"][track]) * STRETCH + STRETCH // 2
+
+
+def landmarks_on(shelf: Shelf, track: int) -> Landmarks:
+    """One track's, though without their ranks."""
+    frames, bins = peaks_on(shelf, track)
+    peaks = np.zeros(len(frames), LANDMARK)
+    peaks["frame"], peaks["bin"] = frames - origin_on(shelf, track), bins
     return peaks
 
 

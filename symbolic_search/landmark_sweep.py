@@ -9,7 +9,7 @@ from functools import cached_property
 import numba
 import numpy as np
 
-from symbolic_search.landmark_pairs import STRETCH
+from symbolic_search.landmark_pairs import STRETCH, origin_on, peaks_on
 from symbolic_search.matching import Shelf, Sound
 from transcribe.landmarks import BINS, FIRST_BIN, LANDMARK_RATE
 from transcribe.notes import Floats, Ints
@@ -58,20 +58,12 @@ class Overlay:
 
     @cached_property
     def _peaks(self) -> tuple[Ints, Ints]:
-        arrays = self.shelf.arrays
-        ends = arrays["first_stretches"][self.track : self.track + 2] * STRETCH
-        own = slice(*np.searchsorted(arrays["frames"], ends.astype(np.int32)))
-        return arrays["frames"][own], arrays["bins"][own]
-
-    @property
-    def origin(self) -> int:
-        """The place of the track's first frame."""
-        return int(self.shelf.arrays["first_stretches"][self.track]) * STRETCH + STRETCH // 2
+        return peaks_on(self.shelf, self.track)
 
     @property
     def start(self) -> float:
         """The second of the track at which the whole query starts."""
-        frames = self.place - self.origin - self.tempo * self.probe.middle
+        frames = self.place - origin_on(self.shelf, self.track) - self.tempo * self.probe.middle
         return float(frames / LANDMARK_RATE - self.tempo * self.probe.sound.start)
 
     def carried_to(self, probe: Probe) -> "Overlay":

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from symbolic_search.landmark_pairs import STRETCH, landmarks_on
+from symbolic_search.landmark_pairs import STRETCH, landmarks_on, origin_on
 from symbolic_search.landmark_sweep import Overlay, Probe
 from symbolic_search.matching import Shelf, Sound
 from transcribe.landmarks import BINS, LANDMARK_RATE, Landmarks, picture_of
@@ -61,7 +61,6 @@ def _probes(peaks: Landmarks) -> tuple[Probe, Probe]:
 
 
 def _is_twin(early: Probe, late: Probe, shelf: Shelf, track: int) -> bool:
-    origin = shelf.arrays["first_stretches"][track] * STRETCH + STRETCH // 2
-    place = origin + early.sound.start * LANDMARK_RATE + early.middle
+    place = origin_on(shelf, track) + early.sound.start * LANDMARK_RATE + early.middle
     overlay = Overlay(early, shelf, track, place).best_of(np.ones(1), np.ones(1), 2 * SLACK)
     return overlay.strength >= SAME_SOUND and overlay.carried_to(late).strength >= SAME_SOUND
