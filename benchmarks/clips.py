@@ -11,11 +11,11 @@ from benchmarks.copies import add_copies
 from benchmarks.harness import Bench, load, main, report, stems_of
 from benchmarks.made_clips import Clip
 from songsearch import Library, SearchResult
+from songsearch._transcribe.audio import identify_audio, read_audio
+from songsearch._transcribe.harmony import pooled
+from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.spectrum import SAMPLE_RATE, magnitudes
 from songsearch.synthesis import write_wav
-from transcribe.audio import identify_audio, read_audio
-from transcribe.harmony import pooled
-from transcribe.notes import Floats
-from transcribe.spectrum import SAMPLE_RATE, magnitudes
 
 SEED = 1  # the fit used 0
 FINGERPRINTS = "fingerprint,stretched"

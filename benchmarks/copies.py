@@ -6,15 +6,15 @@ from itertools import cycle, islice
 import numpy as np
 from numpy.random import Generator
 
-from db import Document
 from songsearch import Library
+from songsearch._db import Document
+from songsearch._symbolic_search.lines import LENGTH, ONSET, PITCH
+from songsearch._symbolic_search.matching import Symbols
+from songsearch._transcribe.beats import Music
+from songsearch._transcribe.landmarks import BINS
+from songsearch._transcribe.notes import make_notes
 from songsearch.features import Reading, pack, unpack
 from songsearch.tracks import new_id, new_stamp, now
-from symbolic_search.lines import LENGTH, ONSET, PITCH
-from symbolic_search.matching import Symbols
-from transcribe.beats import Music
-from transcribe.landmarks import BINS
-from transcribe.notes import make_notes
 
 
 def add_copies(source: Library, target: Library, count: int, harmony_only: bool = False) -> None:

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from songsearch import Library
+from songsearch._symbolic_search.matching import Shelf
+from songsearch._transcribe.audio import read_audio
+from songsearch._transcribe.notes import Floats
 from songsearch.synthesis import write_wav
-from symbolic_search.matching import Shelf
-from transcribe.audio import read_audio
-from transcribe.notes import Floats
 
 SONGSEARCH = [sys.executable, Path(__file__).parents[1] / "cli.py"]
 PEER_PACKAGES = {

@@ -8,11 +8,11 @@ import mir_eval
 import numpy as np
 
 from benchmarks.harness import Bench, rendered
+from songsearch._transcribe.bars import HeardBars, autosimilarity, balanced
+from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.sources import only_piece
+from songsearch._transcribe.structure import Compress, uncompressed
 from songsearch.features import read_piece
-from transcribe.bars import HeardBars, autosimilarity, balanced
-from transcribe.notes import Floats
-from transcribe.sources import only_piece
-from transcribe.structure import Compress, uncompressed
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from numpy.random import Generator
 from scipy.signal import fftconvolve
 
 from benchmarks.harness import Bench, load, read_rows
+from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 from songsearch.synthesis import write_wav
 from training.degrade import through_opus, unit_level
-from transcribe.notes import Floats
-from transcribe.spectrum import SAMPLE_RATE
 
 CUTS, ALTERED, STRANGERS = 200, 200, 1000
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import mir_eval
 import numpy as np
 
-from transcribe.notes import Notes, make_notes, midi_to_hz
+from songsearch._transcribe.notes import Notes, make_notes, midi_to_hz
 
 
 def read_columns(audio: Path) -> Notes:

@@ -12,13 +12,13 @@ from benchmarks.harness import Bench, load, main, mixed, read_rows, report
 from benchmarks.note_scores import matched_notes, read_columns
 from benchmarks.transcription import recordings, render
 from songsearch import transcribe
-from transcribe.analysis import transcribe_audio
-from transcribe.beats import Beats, Music, make_beats
-from transcribe.instruments import DRUMS
-from transcribe.notation import read_notation
-from transcribe.notes import Floats, Notes, in_order
-from transcribe.score_export import save_musicxml
-from transcribe.sources import list_pieces
+from songsearch._transcribe.analysis import transcribe_audio
+from songsearch._transcribe.beats import Beats, Music, make_beats
+from songsearch._transcribe.instruments import DRUMS
+from songsearch._transcribe.notation import read_notation
+from songsearch._transcribe.notes import Floats, Notes, in_order
+from songsearch._transcribe.score_export import save_musicxml
+from songsearch._transcribe.sources import list_pieces
 
 PIANO_PIECES = (
     "bach/bwv846", "mozart/k545/movement1_exposition", "joplin/maple_leaf_rag", "cpebach/h186",

@@ -18,14 +18,14 @@ import numpy as np
 
 from benchmarks.copies import add_copies
 from benchmarks.harness import Bench, load, main, read_rows, report
-from db import Document
 from songsearch import Library
+from songsearch._db import Document
+from songsearch._transcribe.beats import Music
 from songsearch.features import ANALYSIS_VERSION, Reading, pack
 from songsearch.synthesis import write_wav
 from songsearch.tracks import new_id, new_stamp, now
 from tests.servers import free_port, mongod
 from training.distractors import distinct_tunes
-from transcribe.beats import Music
 
 TUNES, RECORDINGS, QUERIES, EVERY = 100_000, 10_000, 1_000_000, 4
 PORT = 27_117  # fixed, because an index is kept under its database's address

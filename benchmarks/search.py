@@ -9,8 +9,8 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.harness import Bench, Run, load, main, read_rows, report, timed
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 from songsearch.synthesis import write_wav
-from transcribe.spectrum import SAMPLE_RATE
 
 
 def _evaluate(

@@ -13,19 +13,19 @@ import numpy as np
 from benchmarks.harness import Bench, load, main, report
 from benchmarks.labelled_songs import Song, labelled_songs
 from songsearch import Library
+from songsearch._transcribe import labelling
+from songsearch._transcribe.bars import HeardBars, autosimilarity, balanced
+from songsearch._transcribe.block_matching import boundaries
+from songsearch._transcribe.compression import compressor
+from songsearch._transcribe.harmony import CLASSES, FINE_FRAMES, pooled
+from songsearch._transcribe.heads import KEYS
+from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.sources import only_piece
+from songsearch._transcribe.spectrum import HOP, SAMPLE_RATE, magnitudes
+from songsearch._transcribe.structure import find_sections, uncompressed
 from songsearch.features import read_piece
 from songsearch.structuring import METHODS
 from training.fit_sections import fitted_weights
-from transcribe import labelling
-from transcribe.bars import HeardBars, autosimilarity, balanced
-from transcribe.block_matching import boundaries
-from transcribe.compression import compressor
-from transcribe.harmony import CLASSES, FINE_FRAMES, pooled
-from transcribe.heads import KEYS
-from transcribe.notes import Floats
-from transcribe.sources import only_piece
-from transcribe.spectrum import HOP, SAMPLE_RATE, magnitudes
-from transcribe.structure import find_sections, uncompressed
 
 SLOW_EVERY = 10  # the autoencoders get every tenth song
 

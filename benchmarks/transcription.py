@@ -10,14 +10,14 @@ from scipy.signal import fftconvolve
 from benchmarks.harness import Bench, load, main, mixed, rendered, report
 from benchmarks.note_scores import matched_notes, note_f1, read_columns, read_truth
 from songsearch import transcribe
+from songsearch._symbolic_search.lines import describe, top_line, tunefulness
+from songsearch._transcribe.beats import Music
+from songsearch._transcribe.instruments import FAMILY_OF_PROGRAM, VOICE, family_name
+from songsearch._transcribe.midi import read_midi
+from songsearch._transcribe.midi_export import save_midi
+from songsearch._transcribe.notes import Floats, Notes, make_notes, midi_to_hz
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 from songsearch.synthesis import write_wav
-from symbolic_search.lines import describe, top_line, tunefulness
-from transcribe.beats import Music
-from transcribe.instruments import FAMILY_OF_PROGRAM, VOICE, family_name
-from transcribe.midi import read_midi
-from transcribe.midi_export import save_midi
-from transcribe.notes import Floats, Notes, make_notes, midi_to_hz
-from transcribe.spectrum import SAMPLE_RATE
 
 BACH_FAMILIES = {"violin": "strings", "bassoon": "double reed"}
 

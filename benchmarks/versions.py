@@ -12,12 +12,12 @@ from benchmarks import plain_qmax
 from benchmarks.copies import add_copies
 from benchmarks.harness import Bench, load, main, read_rows, rendered, report, shelves_of, stems_of
 from songsearch import Library
+from songsearch._symbolic_search import recurrence
+from songsearch._symbolic_search.matching import starts_of
+from songsearch._symbolic_search.versions import luck, nearest, rendition_on
+from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 from songsearch.synthesis import write_wav
-from symbolic_search import recurrence
-from symbolic_search.matching import starts_of
-from symbolic_search.versions import luck, nearest, rendition_on
-from transcribe.notes import Floats
-from transcribe.spectrum import SAMPLE_RATE
 
 PEER_PAIRS = 20
 

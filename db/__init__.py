@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from db.store import Document, Store, StoreError, UnreachableError
+from songsearch._db.store import Document, Store, StoreError, UnreachableError
 
 __all__ = ["Document", "Store", "StoreError", "UnreachableError", "open_store"]
 
@@ -11,7 +11,7 @@ __all__ = ["Document", "Store", "StoreError", "UnreachableError", "open_store"]
 def open_store(location: str, create: bool = True) -> Store:
     """Open a MongoDB URI or an SQLite file; a new catalogue is made only with `create`."""
     if location.startswith(("mongodb://", "mongodb+srv://")):
-        from db.mongo import MongoStore
+        from songsearch._db.mongo import MongoStore
 
         return MongoStore(location, create)
     if re.match(
@@ -20,6 +20,6 @@ def open_store(location: str, create: bool = True) -> Store:
         re.IGNORECASE,
     ):
         raise StoreError("the database must be a mongodb:// or mongodb+srv:// URI, or a file path")
-    from db.sqlite import SqliteStore
+    from songsearch._db.sqlite import SqliteStore
 
     return SqliteStore(Path(location).expanduser(), create)

@@ -12,7 +12,7 @@ from bson import ObjectId, decode_all
 from pymongo import MongoClient, errors
 from pymongo.collection import Collection
 
-from db.store import (
+from songsearch._db.store import (
     CHECKSUM_MODULUS,
     COUNTED,
     DETAILS,

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from db.store import (
+from songsearch._db.store import (
     CHECKSUM_MODULUS,
     COUNTED,
     DETAILS,

@@ -1,6 +1,6 @@
 """A self-hosted music search engine. docs/python.md describes this API."""
 
-from db import StoreError
+from songsearch._db import StoreError
 from songsearch.comparison import Comparison, compare
 from songsearch.errors import SongsearchError
 from songsearch.library import Library

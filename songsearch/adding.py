@@ -3,16 +3,16 @@
 from dataclasses import replace
 from pathlib import Path
 
-from db import Document, Store
 from songsearch import ranges
+from songsearch._db import Document, Store
+from songsearch._symbolic_search.matching import Shelf
+from songsearch._symbolic_search.twins import find_twins
 from songsearch.ingest import ingest, needs_analysis
 from songsearch.metadata_csv import read_metadata
 from songsearch.results import AddReport, Duplicate, Progress, Track
 from songsearch.tracks import change_track, stored_path
 from songsearch.walking import FileJob, find_files, is_as_seen
 from songsearch.workers import Workers
-from symbolic_search.matching import Shelf
-from symbolic_search.twins import find_twins
 
 
 def add_files(

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import ConnectionPatch, Patch
 
+from songsearch._transcribe.piano_roll import draw_notes, label_pitches
 from songsearch.matrix_pictures import printable, save_figure
 from songsearch.results import Hit
-from transcribe.piano_roll import draw_notes, label_pitches
 
 COLOURS = {
     "match": "tab:green", "substitution": "tab:red", "insertion": "tab:gray",

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.lib import format as npy
 
-from symbolic_search.matching import Arrays
+from songsearch._symbolic_search.matching import Arrays
 
 ALIGNMENT = 64
 

@@ -8,10 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from songsearch.errors import SongsearchError, blaming
-from songsearch.phrasing import MOST_PHRASES, PHRASE_NOTES, phrases
-from symbolic_search.contour import CONTOUR_RATE
-from symbolic_search.lines import (
+from songsearch._symbolic_search.contour import CONTOUR_RATE
+from songsearch._symbolic_search.lines import (
     FEWEST_NOTES,
     LENGTH,
     ONSET,
@@ -23,14 +21,16 @@ from symbolic_search.lines import (
     score_harmony,
     tunefulness,
 )
-from symbolic_search.matching import Matcher, Melody, Query
-from symbolic_search.strings import readable_strings
-from symbolic_search.typed import MOST_CHARACTERS, parse_typed
-from transcribe.beats import Music
-from transcribe.errors import TooLongError
-from transcribe.harmony import no_harmony
-from transcribe.notes import make_notes
-from transcribe.sources import only_piece, score_format
+from songsearch._symbolic_search.matching import Matcher, Melody, Query
+from songsearch._symbolic_search.strings import readable_strings
+from songsearch._symbolic_search.typed import MOST_CHARACTERS, parse_typed
+from songsearch._transcribe.beats import Music
+from songsearch._transcribe.errors import TooLongError
+from songsearch._transcribe.harmony import no_harmony
+from songsearch._transcribe.notes import make_notes
+from songsearch._transcribe.sources import only_piece, score_format
+from songsearch.errors import SongsearchError, blaming
+from songsearch.phrasing import MOST_PHRASES, PHRASE_NOTES, phrases
 
 ABC_MODE = r"(?i:m\b|(?:maj|min|ion|dor|phr|lyd|mix|aeo|loc)[a-z]*)"
 MOST_EXACT_NOTES = 1000
@@ -116,8 +116,8 @@ def heard(query: Query) -> dict[str, list[Any]]:
 def typed_query(text: str) -> Query:
     if "K:" not in text or len(text) > MOST_CHARACTERS:
         return Query((parse_typed(text),))
-    from transcribe.abc_book import abc_tunes
-    from transcribe.abc_notation import read_abc
+    from songsearch._transcribe.abc_book import abc_tunes
+    from songsearch._transcribe.abc_notation import read_abc
 
     # On a command line the fields stand on one line with the music.
     one_a_line = re.sub(

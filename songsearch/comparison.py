@@ -10,8 +10,8 @@ from songsearch.errors import blaming
 from songsearch.saving import PICTURES, check_output, save_whole
 
 if TYPE_CHECKING:
-    from symbolic_search.matching import Symbols
-    from symbolic_search.shared_passages import Likeness
+    from songsearch._symbolic_search.matching import Symbols
+    from songsearch._symbolic_search.shared_passages import Likeness
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ class Comparison:
 
 def compare(a: str | os.PathLike[str], b: str | os.PathLike[str]) -> Comparison:
     """The passages that two recordings or scores share, in the order in which A has them."""
-    from symbolic_search import shared_passages
-    from transcribe.sources import only_piece
+    from songsearch._symbolic_search import shared_passages
+    from songsearch._transcribe.sources import only_piece
 
     for path in (a, b):  # before either is analysed
         with blaming(os.fspath(path)):
@@ -74,8 +74,8 @@ def compare(a: str | os.PathLike[str], b: str | os.PathLike[str]) -> Comparison:
 
 
 def _symbols(path: Path) -> "Symbols":
+    from songsearch._transcribe.sources import only_piece
     from songsearch.features import pack, read_piece, unpack
-    from transcribe.sources import only_piece
 
     with blaming(path):
         return unpack(pack(read_piece(path, only_piece(path))))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from transcribe.errors import UnreadableError
+from songsearch._transcribe.errors import UnreadableError
 
 
 class SongsearchError(Exception):

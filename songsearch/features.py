@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from db import Document
-from symbolic_search.lines import (
+from songsearch._db import Document
+from songsearch._symbolic_search.lines import (
     FEWEST_NOTES,
     describe,
     described_lines,
@@ -19,13 +19,13 @@ from symbolic_search.lines import (
     score_harmony,
     top_line,
 )
-from symbolic_search.matching import Symbols, starts_of
-from symbolic_search.strings import readable_strings
-from transcribe.bars import Barwise, HeardBars, WrittenBars, bar_edges
-from transcribe.beats import BEAT, Music
-from transcribe.harmony import no_harmony
-from transcribe.instruments import VOICE
-from transcribe.landmarks import (
+from songsearch._symbolic_search.matching import Symbols, starts_of
+from songsearch._symbolic_search.strings import readable_strings
+from songsearch._transcribe.bars import Barwise, HeardBars, WrittenBars, bar_edges
+from songsearch._transcribe.beats import BEAT, Music
+from songsearch._transcribe.harmony import no_harmony
+from songsearch._transcribe.instruments import VOICE
+from songsearch._transcribe.landmarks import (
     BINS,
     LANDMARK,
     LANDMARK_RATE,
@@ -33,10 +33,10 @@ from transcribe.landmarks import (
     Landmarks,
     no_landmarks,
 )
-from transcribe.limits import MAX_HOURS
-from transcribe.notes import NOTE, Floats, Notes, make_notes
-from transcribe.sources import Piece
-from transcribe.structure import find_sections
+from songsearch._transcribe.limits import MAX_HOURS
+from songsearch._transcribe.notes import NOTE, Floats, Notes, make_notes
+from songsearch._transcribe.sources import Piece
+from songsearch._transcribe.structure import find_sections
 
 ANALYSIS_VERSION = 1  # raise it when the same file would get other features
 FINGERPRINTS = "fingerprints"  # the `model` of an analysis that has nothing else
@@ -77,7 +77,7 @@ def read_piece(path: Path, piece: Piece, fingerprints_only: bool = False) -> Rea
         lead = lines[0] if len(lines) == 1 else main_line([describe(line) for line in lines])
         return Reading(music, lines, duration, bars=WrittenBars(music.notes, lead))
 
-    from transcribe.audio import read_audio
+    from songsearch._transcribe.audio import read_audio
 
     listener = LandmarkListener()
     if fingerprints_only:
@@ -85,7 +85,7 @@ def read_piece(path: Path, piece: Piece, fingerprints_only: bool = False) -> Rea
         silent = Music(make_notes())
         return Reading(silent, [], listener.duration, FINGERPRINTS, landmarks=listener.landmarks())
 
-    from transcribe.analysis import transcribe_audio
+    from songsearch._transcribe.analysis import transcribe_audio
 
     heard = transcribe_audio(path, tap=listener.tap)
     polyphony = heard.polyphony

@@ -16,13 +16,13 @@ from pathlib import Path
 
 import numpy as np
 
-from db import Store
-from db.store import CHECKSUM_MODULUS
+from songsearch._db import Store
+from songsearch._db.store import CHECKSUM_MODULUS
+from songsearch._symbolic_search.matchers import MATCHERS
+from songsearch._symbolic_search.matching import Arrays, Shelf, Symbols
+from songsearch._transcribe.notes import Bools
 from songsearch.array_file import map_arrays, save_arrays
 from songsearch.features import UNPACK_ERRORS, unpack
-from symbolic_search.matchers import MATCHERS
-from symbolic_search.matching import Arrays, Shelf, Symbols
-from transcribe.notes import Bools
 
 LAYOUT_VERSION = 1  # raise it when a matcher would build other arrays
 SEGMENT_NOTES = 1_000_000  # bounds the memory that building one takes

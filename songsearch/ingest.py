@@ -6,7 +6,8 @@ written last, so a file that was interrupted is simply looked at again.
 
 from dataclasses import dataclass, field
 
-from db import Document, Store
+from songsearch._db import Document, Store
+from songsearch._transcribe.sources import Piece, list_pieces
 from songsearch.errors import SongsearchError, blaming
 from songsearch.features import FINGERPRINTS, Analysis, analyse
 from songsearch.resemblance import same_music
@@ -21,7 +22,6 @@ from songsearch.tracks import (
     stored_path,
 )
 from songsearch.walking import FileJob, file_state, is_as_seen
-from transcribe.sources import Piece, list_pieces
 
 
 def needs_analysis(track: Document, job: FileJob) -> bool:

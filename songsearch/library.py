@@ -17,8 +17,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 import platformdirs
 
-from db import Document, open_store
 from songsearch import log_analysis, query_log, removing, tracks, upkeep
+from songsearch._db import Document, open_store
+from songsearch._transcribe.limits import MAX_HOURS
 from songsearch.errors import SongsearchError, blaming
 from songsearch.results import (
     AddReport,
@@ -35,12 +36,11 @@ from songsearch.results import (
 from songsearch.selections import Selections
 from songsearch.walking import FileJob
 from songsearch.workers import Workers
-from transcribe.limits import MAX_HOURS
 
 if TYPE_CHECKING:
+    from songsearch._symbolic_search.matching import Shelf
     from songsearch.index import Index
     from songsearch.transcription import Transcribed
-    from symbolic_search.matching import Shelf
 
 PathLike = str | os.PathLike[str]
 logger = logging.getLogger("songsearch")
@@ -200,8 +200,8 @@ class Library:
     ) -> Iterator[Played]:
         """What plays when, each stretch as soon as it is over. A stream need not be seekable."""
         from songsearch import scanning
-        from transcribe.audio import read_audio
-        from transcribe.sources import score_format
+        from songsearch._transcribe.audio import read_audio
+        from songsearch._transcribe.sources import score_format
 
         if mode not in scanning.MODES:
             raise SongsearchError(f"the mode must be one of {', '.join(scanning.MODES)}")

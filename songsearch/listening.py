@@ -6,18 +6,18 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from songsearch._symbolic_search.landmark_pairs import STRETCH
+from songsearch._symbolic_search.matching import Matcher, Melody, Sound
+from songsearch._transcribe.audio import BLOCK_SECONDS, identify_audio, read_audio
+from songsearch._transcribe.chunks import Chunk
+from songsearch._transcribe.landmarks import salience, sound_windows
+from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 from songsearch.phrasing import lead_melodies, sung_melodies
-from symbolic_search.landmark_pairs import STRETCH
-from symbolic_search.matching import Matcher, Melody, Sound
-from transcribe.audio import BLOCK_SECONDS, identify_audio, read_audio
-from transcribe.chunks import Chunk
-from transcribe.landmarks import salience, sound_windows
-from transcribe.notes import Floats
-from transcribe.spectrum import SAMPLE_RATE
 
 if TYPE_CHECKING:
-    from transcribe.polyphonic import Polyphony
-    from transcribe.voice import Voice
+    from songsearch._transcribe.polyphonic import Polyphony
+    from songsearch._transcribe.voice import Voice
 
 SHORT = 30  # seconds up to which a query is kept in memory, and tried as one voice first
 MOST_SOUNDS = 8  # windows of a long query that are fingerprinted
@@ -85,13 +85,13 @@ class Listening:
 
     @cached_property
     def _voice(self) -> "Voice":
-        from transcribe.pitch_track import track_pitch
-        from transcribe.voice import segment
+        from songsearch._transcribe.pitch_track import track_pitch
+        from songsearch._transcribe.voice import segment
 
         return segment(track_pitch(self._blocks()))
 
     @cached_property
     def _polyphony(self) -> "Polyphony":
-        from transcribe.polyphonic import transcribe_polyphony
+        from songsearch._transcribe.polyphonic import transcribe_polyphony
 
         return transcribe_polyphony(self._blocks())

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 
-from db import Document, Store
+from songsearch._db import Document, Store
 from songsearch.tracks import now
 
 PERCENTILES, TIMED = (50, 90, 99), 2000  # of the latest so many searches
@@ -77,8 +77,8 @@ def unanswered_groups(queries: Iterable[Document]) -> list[Document]:
     import numpy as np
     from rapidfuzz import fuzz, process
 
-    from transcribe.keys import note_name
-    from transcribe.labelling import families
+    from songsearch._transcribe.keys import note_name
+    from songsearch._transcribe.labelling import families
 
     hums = list(islice(filter(_is_unanswered_hum, islice(queries, LOOKED_AT)), MOST_HUMS))
     steps = [[int(step) for step in hum["strings"][0]["intervals"].split()] for hum in hums]

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter
 
+from songsearch._symbolic_search.shared_passages import Likeness
+from songsearch._transcribe.harmony import HARMONY_RATE
+from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.structure import Part
 from songsearch.results import Section
-from symbolic_search.shared_passages import Likeness
-from transcribe.harmony import HARMONY_RATE
-from transcribe.notes import Floats
-from transcribe.structure import Part
 
 MOST_PIXELS, MOST_LABELS = 1500, 60
 CLOCK = FuncFormatter(lambda seconds, _: f"{seconds // 60:.0f}:{seconds % 60:02.0f}")

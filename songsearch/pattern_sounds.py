@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
+from songsearch._transcribe.audio import read_audio
+from songsearch._transcribe.bars import SPECTRUM, STEPS
+from songsearch._transcribe.compression import tucker_kl
+from songsearch._transcribe.heads import KEYS
+from songsearch._transcribe.notes import Floats, Ints, hz_to_midi
+from songsearch._transcribe.spectrum import DYNAMIC_RANGE, LOWEST_PITCH, SAMPLE_RATE
+from songsearch._transcribe.structure import PART_BARS
 from songsearch.features import Reading
 from songsearch.synthesis import played
-from transcribe.audio import read_audio
-from transcribe.bars import SPECTRUM, STEPS
-from transcribe.compression import tucker_kl
-from transcribe.heads import KEYS
-from transcribe.notes import Floats, Ints, hz_to_midi
-from transcribe.spectrum import DYNAMIC_RANGE, LOWEST_PITCH, SAMPLE_RATE
-from transcribe.structure import PART_BARS
 
 PATTERNS, LOOPS = 12, 4  # how many are found, and how often each is played
 WINDOW, HOP = 1024, 256  # samples

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from symbolic_search.contour import CONTOUR_RATE
-from symbolic_search.lines import FEWEST_NOTES, describe
-from symbolic_search.matching import Melody
-from transcribe.notes import Floats, Notes
+from songsearch._symbolic_search.contour import CONTOUR_RATE
+from songsearch._symbolic_search.lines import FEWEST_NOTES, describe
+from songsearch._symbolic_search.matching import Melody
+from songsearch._transcribe.notes import Floats, Notes
 
 if TYPE_CHECKING:
-    from transcribe.voice import Voice
+    from songsearch._transcribe.voice import Voice
 
 PHRASE_NOTES, MOST_PHRASES = 56, 4  # a longer melody is searched as several phrases
 CUTS = (0.04, 0.15)  # onset thresholds: a hum is read in fine pieces, and in likelier notes
@@ -27,7 +27,7 @@ def phrases(line: np.ndarray) -> list[np.ndarray]:
 
 
 def sung_melodies(voice: "Voice") -> tuple[Melody, ...]:
-    from transcribe.pitch_track import TRACK_RATE
+    from songsearch._transcribe.pitch_track import TRACK_RATE
 
     voice = voice.generous()
     readings = [_without_strays(voice.notes(cut)) for cut in CUTS]

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from db import Store
+from songsearch._db import Store
+from songsearch._transcribe.audio import identify_audio, read_excerpt
 from songsearch.errors import NotFoundError, blaming
 from songsearch.results import Track
 from songsearch.synthesis import wav_bytes
 from songsearch.tracks import stored_path
 from songsearch.walking import is_as_seen
-from transcribe.audio import identify_audio, read_excerpt
 
 
 def recorded_excerpt(store: Store, track: Track, start: float, seconds: float) -> bytes:

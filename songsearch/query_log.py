@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from db import Document, Store, StoreError
+from songsearch._db import Document, Store, StoreError
 from songsearch.errors import NotFoundError, SongsearchError
 from songsearch.results import CONFIDENT, Hit, SearchResult
 from songsearch.tracks import new_id, now, storable

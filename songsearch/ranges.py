@@ -5,13 +5,13 @@ import re
 from collections import defaultdict
 from pathlib import Path, PureWindowsPath
 
-from db import Document, Store
+from songsearch._db import Document, Store
+from songsearch._transcribe.text import decode_text
 from songsearch.errors import SongsearchError, blaming
 from songsearch.metadata_csv import FileNames
 from songsearch.results import Track
 from songsearch.tables import Row, read_table
 from songsearch.tracks import MOST_FIELD_CHARACTERS, change_track, folded, storable, stored_path
-from transcribe.text import decode_text
 
 MOST_RANGES, MOST_CUE_BYTES = 5000, 4 << 20
 CUE_FRAMES = 75  # a second

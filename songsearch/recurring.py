@@ -4,16 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
-from db import Store
+from songsearch._db import Store
+from songsearch._symbolic_search.lines import PITCH, SPAN
+from songsearch._symbolic_search.matching import Shelf, shelf_of
+from songsearch._symbolic_search.melody import MelodyMatcher
+from songsearch._symbolic_search.patterns import find_patterns
+from songsearch._transcribe.keys import note_name
+from songsearch._transcribe.sources import list_pieces
 from songsearch.errors import blaming
 from songsearch.features import analyse, unpack
 from songsearch.results import Occurrence, Pattern, Track
-from symbolic_search.lines import PITCH, SPAN
-from symbolic_search.matching import Shelf, shelf_of
-from symbolic_search.melody import MelodyMatcher
-from symbolic_search.patterns import find_patterns
-from transcribe.keys import note_name
-from transcribe.sources import list_pieces
 
 SHORTEST, LONGEST = 6, 64  # notes
 

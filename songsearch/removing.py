@@ -3,7 +3,7 @@
 import logging
 import os
 
-from db import Document, Store
+from songsearch._db import Document, Store
 from songsearch.errors import SongsearchError
 from songsearch.results import Track
 from songsearch.selections import Selections

@@ -4,13 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from db import Store
+from songsearch._db import Store
+from songsearch._symbolic_search.fitted import confidences
+from songsearch._symbolic_search.matching import Query, Shelf
+from songsearch._symbolic_search.versions import (
+    ALIGNED,
+    Candidates,
+    VersionMatcher,
+    nearest,
+    rendition_on,
+)
+from songsearch._symbolic_search.works import group_works
 from songsearch.results import Hit, Progress, Track, Version
 from songsearch.searching import hits
-from symbolic_search.fitted import confidences
-from symbolic_search.matching import Query, Shelf
-from symbolic_search.versions import ALIGNED, Candidates, VersionMatcher, nearest, rendition_on
-from symbolic_search.works import group_works
 
 NEIGHBOURS = 24  # with which each track is aligned when all are grouped
 

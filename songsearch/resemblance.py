@@ -1,13 +1,13 @@
 """Whether a changed file still holds the same music."""
 
+from songsearch._symbolic_search.landmark_pairs import STRETCH
+from songsearch._symbolic_search.lines import tunefulness
+from songsearch._symbolic_search.matchers import MATCHERS
+from songsearch._symbolic_search.matching import Melody, Query, Sound, shelf_of
+from songsearch._transcribe.landmarks import picture_of
 from songsearch.features import UNPACK_ERRORS, unpack
 from songsearch.phrasing import phrases
 from songsearch.results import CONFIDENT
-from symbolic_search.landmark_pairs import STRETCH
-from symbolic_search.lines import tunefulness
-from symbolic_search.matchers import MATCHERS
-from symbolic_search.matching import Melody, Query, Sound, shelf_of
-from transcribe.landmarks import picture_of
 
 
 def same_music(old: bytes, new: bytes) -> bool:

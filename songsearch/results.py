@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from db import Document
+from songsearch._db import Document
 from songsearch.errors import SongsearchError
 from songsearch.saving import PICTURES, check_output, save_whole
 

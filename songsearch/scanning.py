@@ -3,16 +3,22 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from db import Store
+from songsearch._db import Store
+from songsearch._symbolic_search.following import (
+    SURE_RECORDING,
+    WINDOW_FRAMES,
+    Follower,
+    Search,
+    Stretch,
+)
+from songsearch._symbolic_search.matchers import MATCHERS
+from songsearch._symbolic_search.matching import Match, Query, Shelf, Sound, fused
+from songsearch._transcribe.chunks import Chunk, chunks
+from songsearch._transcribe.landmarks import HOP, MARGIN, salience
+from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 from songsearch.results import Played, Track
 from songsearch.searching import hit_of
-from symbolic_search.following import SURE_RECORDING, WINDOW_FRAMES, Follower, Search, Stretch
-from symbolic_search.matchers import MATCHERS
-from symbolic_search.matching import Match, Query, Shelf, Sound, fused
-from transcribe.chunks import Chunk, chunks
-from transcribe.landmarks import HOP, MARGIN, salience
-from transcribe.notes import Floats
-from transcribe.spectrum import SAMPLE_RATE
 
 MODES = {
     "auto": (("fingerprint", "stretched"), ("harmony",)),
@@ -51,7 +57,7 @@ def _search(names: tuple[str, ...], shelves_of: Callable[[str], list[Shelf]]) ->
 
 
 def _harmony(window: Chunk) -> Floats:
-    from transcribe.polyphonic import transcribe_polyphony
+    from songsearch._transcribe.polyphonic import transcribe_polyphony
 
     return transcribe_polyphony([window.data]).harmony[2:-2]
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from db import Store
+from songsearch._db import Store
+from songsearch._symbolic_search.matchers import MATCHERS, MODES
+from songsearch._symbolic_search.matching import Match, Matcher, Query, fused
+from songsearch._symbolic_search.weights import parse_weights
 from songsearch.results import CONFIDENT, Hit, Place, Track
-from symbolic_search.matchers import MATCHERS, MODES
-from symbolic_search.matching import Match, Matcher, Query, fused
-from symbolic_search.weights import parse_weights
 
 MOST_RESULTS, MOST_PLACES = 10_000, 200
 

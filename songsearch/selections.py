@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Set
 from functools import lru_cache
 
-from db import Document, Store
+from songsearch._db import Document, Store
 from songsearch.errors import NotFoundError
 from songsearch.results import Track
 from songsearch.tracks import find_tracks

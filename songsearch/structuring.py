@@ -11,8 +11,8 @@ from songsearch.results import Section
 from songsearch.saving import PICTURES, check_output, save_whole
 
 if TYPE_CHECKING:
+    from songsearch._transcribe.structure import Part
     from songsearch.features import Reading
-    from transcribe.structure import Part
 
 METHODS = ("none", "pca", "nmf", "ntd", "ntd-kl", "autoencoder", "ntd-autoencoder")
 FORMATS = ("lab", *PICTURES)
@@ -67,10 +67,10 @@ def structure(music: str | os.PathLike[str], *, method: str = "none") -> Structu
     """`method` says how bars are compressed before they are compared."""
     import numpy as np
 
+    from songsearch._transcribe.compression import compressor
+    from songsearch._transcribe.sources import only_piece
+    from songsearch._transcribe.structure import analyse_parts, label_sections
     from songsearch.features import read_piece
-    from transcribe.compression import compressor
-    from transcribe.sources import only_piece
-    from transcribe.structure import analyse_parts, label_sections
 
     if method not in METHODS:
         raise SongsearchError(f"the method must be one of {', '.join(METHODS)}")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from transcribe.notes import Floats, Notes, midi_to_hz
-from transcribe.spectrum import SAMPLE_RATE
+from songsearch._transcribe.notes import Floats, Notes, midi_to_hz
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 
 RINGING = 4.0  # seconds after which a struck note is too faint to matter
 MOST_NOTES = 10_000  # in one excerpt

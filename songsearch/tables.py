@@ -5,9 +5,9 @@ import io
 import re
 from pathlib import Path
 
+from songsearch._transcribe.text import decode_text
 from songsearch.errors import SongsearchError, blaming
 from songsearch.tracks import field_name
-from transcribe.text import decode_text
 
 MOST_BYTES = 256 << 20
 SEPARATORS = ",;\t|"

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
 
-from db import Document, Store
+from songsearch._db import Document, Store
 from songsearch.errors import NotFoundError, SongsearchError
 from songsearch.results import STORED_BYTES
 

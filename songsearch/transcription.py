@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
-from db import Store
+from songsearch._db import Store
 from songsearch.errors import SongsearchError, blaming
 from songsearch.results import Track
 from songsearch.saving import PICTURES, check_output, save_whole
 
 if TYPE_CHECKING:
-    from transcribe.analysis import Transcription
-    from transcribe.beats import Beats
-    from transcribe.notes import Notes
+    from songsearch._transcribe.analysis import Transcription
+    from songsearch._transcribe.beats import Beats
+    from songsearch._transcribe.notes import Notes
 
 Model = Literal["auto", "poly", "mono", "drums", "melody"]
 MODELS = get_args(Model)
@@ -80,15 +80,15 @@ class Transcribed:
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the format that the suffix names. The file appears whole or not at all."""
-        from transcribe.export import WRITERS
+        from songsearch._transcribe.export import WRITERS
 
         writer = WRITERS[check_output(Path(path), FORMATS, overwrite)]
         save_whole(Path(path), partial(writer, self._heard))
 
 
 def stored_transcription(store: Store, track: Track) -> Transcribed:
+    from songsearch._transcribe.analysis import Transcription
     from songsearch.features import UNPACK_ERRORS, unpack_music
-    from transcribe.analysis import Transcription
 
     with suppress(*UNPACK_ERRORS):
         document = store.track(track.id) or {}
@@ -101,8 +101,8 @@ def stored_transcription(store: Store, track: Track) -> Transcribed:
 
 def transcribe(audio: str | os.PathLike[str], *, model: str = "auto") -> Transcribed:
     """`auto` takes the one-voice path when the sound is one voice, and else the polyphonic."""
-    from transcribe.analysis import transcribe_audio
-    from transcribe.sources import score_format
+    from songsearch._transcribe.analysis import transcribe_audio
+    from songsearch._transcribe.sources import score_format
 
     if model not in MODELS:
         raise SongsearchError(f"the model must be one of {', '.join(MODELS)}")

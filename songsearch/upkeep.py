@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from db import Document, Store
+from songsearch._db import Document, Store
 from songsearch.errors import SongsearchError
 from songsearch.results import AddReport, CheckReport, Progress, Track
 from songsearch.tracks import merged_metadata

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from db import Document
+from songsearch._db import Document
 from songsearch.results import REAL_BYTES
 
 MUSIC_SUFFIXES = {

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 
-from db import Document
+from songsearch._db import Document
 from songsearch.errors import SongsearchError
 from songsearch.results import REAL_BYTES
 from songsearch.tracks import BUILT_IN, YEAR, field_name, folded

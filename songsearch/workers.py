@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from db import Store, StoreError, UnreachableError, open_store
+from songsearch._db import Store, StoreError, UnreachableError, open_store
 from songsearch.errors import SongsearchError
 from songsearch.results import AddReport
 from songsearch.walking import FileJob

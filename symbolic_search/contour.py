@@ -3,8 +3,8 @@
 import numba
 import numpy as np
 
-from symbolic_search.lines import PITCH, SPAN
-from transcribe.notes import Floats
+from songsearch._symbolic_search.lines import PITCH, SPAN
+from songsearch._transcribe.notes import Floats
 
 CONTOUR_RATE = 20  # frames a second
 CAP = 2.5  # semitones

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from symbolic_search.lines import (
+from songsearch._symbolic_search.lines import (
     ACCENT,
     CERTAINTY,
     DEGREE,
@@ -19,7 +19,7 @@ from symbolic_search.lines import (
     SALIENCE,
     SPAN,
 )
-from transcribe.notes import Floats, Ints
+from songsearch._transcribe.notes import Floats, Ints
 
 LONGEST_GROUP = 4  # notes that one note may stand for
 BEAM = 16.0  # nats behind the best path so far at which another is given up

@@ -8,13 +8,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from symbolic_search.fitted import confidences, weighted_sum
-from symbolic_search.landmark_pairs import FAN_OUT, STRETCH, index_landmarks, pairs, vote
-from symbolic_search.landmark_sweep import FEW_PEAKS, Overlay, Probe, sweep_stretches
-from symbolic_search.matching import Arrays, Match, Query, Shelf, Step, Symbols
-from transcribe.landmarks import BLOCK_PEAKS, FIRST_BIN, LANDMARK_RATE, WINDOW, strongest_peaks
-from transcribe.notes import Floats, Ints, hz_to_midi
-from transcribe.spectrum import SAMPLE_RATE
+from songsearch._symbolic_search.fitted import confidences, weighted_sum
+from songsearch._symbolic_search.landmark_pairs import (
+    FAN_OUT,
+    STRETCH,
+    index_landmarks,
+    pairs,
+    vote,
+)
+from songsearch._symbolic_search.landmark_sweep import FEW_PEAKS, Overlay, Probe, sweep_stretches
+from songsearch._symbolic_search.matching import Arrays, Match, Query, Shelf, Step, Symbols
+from songsearch._transcribe.landmarks import (
+    BLOCK_PEAKS,
+    FIRST_BIN,
+    LANDMARK_RATE,
+    WINDOW,
+    strongest_peaks,
+)
+from songsearch._transcribe.notes import Floats, Ints, hz_to_midi
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 
 FIRST_SWEEP, WIDEST_SWEEP = 48, 3000  # stretches
 SURE = 12.0  # strength at which the wide sweep is not needed

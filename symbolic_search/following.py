@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from symbolic_search.landmark_sweep import Overlay, Probe
-from symbolic_search.matching import Match, Query, Sound
-from transcribe.harmony import HARMONY_RATE
-from transcribe.landmarks import LANDMARK_RATE
-from transcribe.notes import Floats
+from songsearch._symbolic_search.landmark_sweep import Overlay, Probe
+from songsearch._symbolic_search.matching import Match, Query, Sound
+from songsearch._transcribe.harmony import HARMONY_RATE
+from songsearch._transcribe.landmarks import LANDMARK_RATE
+from songsearch._transcribe.notes import Floats
 
 WINDOW_FRAMES = 240  # of landmarks: 7.68 s, which is also a whole number of a harmony's
 SURE_RECORDING, SURE_PIECE = 0.95, 0.8  # there are many windows, each a chance to be wrong

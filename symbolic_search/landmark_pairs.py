@@ -7,9 +7,9 @@ on that line under the query's middle.
 import numba
 import numpy as np
 
-from symbolic_search.matching import Arrays, Shelf, starts_of
-from transcribe.landmarks import BINS, FIRST_BIN, LANDMARK, Landmarks, no_landmarks
-from transcribe.notes import Floats, Ints
+from songsearch._symbolic_search.matching import Arrays, Shelf, starts_of
+from songsearch._transcribe.landmarks import BINS, FIRST_BIN, LANDMARK, Landmarks, no_landmarks
+from songsearch._transcribe.notes import Floats, Ints
 
 STRETCH = 512  # frames; also the longest query, so each track has half of it spare at either end
 HASHED_RANKS, FAN_OUT = 20, 4  # a block's peaks that anchor pairs, and the pairs of each

@@ -9,10 +9,10 @@ from functools import cached_property
 import numba
 import numpy as np
 
-from symbolic_search.landmark_pairs import STRETCH, origin_on, peaks_on
-from symbolic_search.matching import Shelf, Sound
-from transcribe.landmarks import BINS, FIRST_BIN, LANDMARK_RATE
-from transcribe.notes import Floats, Ints
+from songsearch._symbolic_search.landmark_pairs import STRETCH, origin_on, peaks_on
+from songsearch._symbolic_search.matching import Shelf, Sound
+from songsearch._transcribe.landmarks import BINS, FIRST_BIN, LANDMARK_RATE
+from songsearch._transcribe.notes import Floats, Ints
 
 STEPS, DEEPEST = 4, 10  # to a standard deviation, and the most of those: a sum fits 16 bits
 NEAR = 96  # places that are tried around one that is roughly known

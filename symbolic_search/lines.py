@@ -5,10 +5,10 @@ A line is a float32 array with a row a note and the columns named below.
 
 import numpy as np
 
-from transcribe.beats import Beats
-from transcribe.harmony import written_harmony
-from transcribe.keys import MAJOR_PROFILE
-from transcribe.notes import Floats, Notes, make_notes
+from songsearch._transcribe.beats import Beats
+from songsearch._transcribe.harmony import written_harmony
+from songsearch._transcribe.keys import MAJOR_PROFILE
+from songsearch._transcribe.notes import Floats, Notes, make_notes
 
 ONSET, PITCH, SPAN, LENGTH, ACCENT, DEGREE, SALIENCE, OPENING, CERTAINTY = range(9)
 COLUMNS = 9

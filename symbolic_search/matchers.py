@@ -1,10 +1,10 @@
 """Every matcher, and the order in which each mode tries them: the cheapest first."""
 
-from symbolic_search.fingerprints import FingerprintMatcher
-from symbolic_search.matching import Matcher
-from symbolic_search.melody import MelodyMatcher
-from symbolic_search.note_groups import NoteGroupMatcher
-from symbolic_search.versions import VersionMatcher
+from songsearch._symbolic_search.fingerprints import FingerprintMatcher
+from songsearch._symbolic_search.matching import Matcher
+from songsearch._symbolic_search.melody import MelodyMatcher
+from songsearch._symbolic_search.note_groups import NoteGroupMatcher
+from songsearch._symbolic_search.versions import VersionMatcher
 
 MATCHERS: dict[str, Matcher] = {
     matcher.name: matcher

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from rapidfuzz import fuzz
 
-from symbolic_search import edit_distance as edit
-from symbolic_search.contour import contour_distances
-from symbolic_search.fitted import FITTED, confidences, weighted_sum
-from symbolic_search.lines import LENGTH, ONSET, PITCH
-from symbolic_search.matching import Arrays, Match, Melody, Query, Shelf, Step, Symbols
-from symbolic_search.melody_shortlist import (
+from songsearch._symbolic_search import edit_distance as edit
+from songsearch._symbolic_search.contour import contour_distances
+from songsearch._symbolic_search.fitted import FITTED, confidences, weighted_sum
+from songsearch._symbolic_search.lines import LENGTH, ONSET, PITCH
+from songsearch._symbolic_search.matching import Arrays, Match, Melody, Query, Shelf, Step, Symbols
+from songsearch._symbolic_search.melody_shortlist import (
     OPENINGS,
     RECORDED,
     SHARE,
@@ -24,9 +24,9 @@ from symbolic_search.melody_shortlist import (
     shortlist,
     start_weights,
 )
-from symbolic_search.strings import intervals
-from symbolic_search.weights import Weights
-from transcribe.notes import Floats, Ints
+from songsearch._symbolic_search.strings import intervals
+from songsearch._symbolic_search.weights import Weights
+from songsearch._transcribe.notes import Floats, Ints
 
 FINALISTS = 30  # tracks that are compared with the contour
 USUAL_NOTES = 20

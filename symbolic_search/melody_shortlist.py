@@ -6,14 +6,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from symbolic_search import rabin_karp
-from symbolic_search.fitted import FITTED
-from symbolic_search.lines import COLUMNS, FEWEST_NOTES, ONSET, OPENING, tunefulness
-from symbolic_search.matching import Arrays, Melody, Query, Shelf, Symbols, starts_of
-from symbolic_search.scan import OPENING_STEPS, ScanCosts, best_of_each, scan
-from symbolic_search.strings import FINENESS, fine_steps, intervals, merge_repeats
-from symbolic_search.weights import Weights
-from transcribe.notes import Floats, Ints
+from songsearch._symbolic_search import rabin_karp
+from songsearch._symbolic_search.fitted import FITTED
+from songsearch._symbolic_search.lines import COLUMNS, FEWEST_NOTES, ONSET, OPENING, tunefulness
+from songsearch._symbolic_search.matching import Arrays, Melody, Query, Shelf, Symbols, starts_of
+from songsearch._symbolic_search.scan import OPENING_STEPS, ScanCosts, best_of_each, scan
+from songsearch._symbolic_search.strings import FINENESS, fine_steps, intervals, merge_repeats
+from songsearch._symbolic_search.weights import Weights
+from songsearch._transcribe.notes import Floats, Ints
 
 SURVIVORS = 120  # lines from each scan
 SEEDS, COMMON_GRAM = 20, 2000  # lines from hashing; occurrences beyond which a gram is no clue

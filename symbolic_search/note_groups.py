@@ -10,11 +10,19 @@ from itertools import combinations
 
 import numpy as np
 
-from symbolic_search.fitted import confidences
-from symbolic_search.lines import is_polyphonic
-from symbolic_search.matching import Arrays, Match, Query, Shelf, Step, Symbols, starts_of
-from symbolic_search.rabin_karp import expand_ranges
-from transcribe.notes import Floats, Ints, Notes
+from songsearch._symbolic_search.fitted import confidences
+from songsearch._symbolic_search.lines import is_polyphonic
+from songsearch._symbolic_search.matching import (
+    Arrays,
+    Match,
+    Query,
+    Shelf,
+    Step,
+    Symbols,
+    starts_of,
+)
+from songsearch._symbolic_search.rabin_karp import expand_ranges
+from songsearch._transcribe.notes import Floats, Ints, Notes
 
 LOOK_AHEAD = 32  # notes among which an anchor finds its neighbours
 TRACK_NEIGHBOURS, QUERY_NEIGHBOURS = 4, 6

@@ -12,15 +12,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from symbolic_search import edit_distance as edit
-from symbolic_search.fitted import FITTED
-from symbolic_search.lines import LENGTH, ONSET, OPENING
-from symbolic_search.matching import Shelf
-from symbolic_search.melody_shortlist import LINE_BREAK, TRACK, TUNEFULNESS, passages
-from symbolic_search.rabin_karp import GRAM, rolling_hashes
-from symbolic_search.scan import ScanCosts, scan
-from symbolic_search.strings import fine_steps
-from transcribe.notes import Floats
+from songsearch._symbolic_search import edit_distance as edit
+from songsearch._symbolic_search.fitted import FITTED
+from songsearch._symbolic_search.lines import LENGTH, ONSET, OPENING
+from songsearch._symbolic_search.matching import Shelf
+from songsearch._symbolic_search.melody_shortlist import LINE_BREAK, TRACK, TUNEFULNESS, passages
+from songsearch._symbolic_search.rabin_karp import GRAM, rolling_hashes
+from songsearch._symbolic_search.scan import ScanCosts, scan
+from songsearch._symbolic_search.strings import fine_steps
+from songsearch._transcribe.notes import Floats
 
 TRIED_PHRASES, MOST_PLACES = 400, 2000
 SCAN_LIMIT, EDIT_LIMIT = 6.0, 0.45  # for each note: the scan's units, nats

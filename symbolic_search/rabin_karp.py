@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from transcribe.notes import Ints
+from songsearch._transcribe.notes import Ints
 
 GRAM = 5  # symbols
 BASE, MODULUS = 257, 2**31 - 1

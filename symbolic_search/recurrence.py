@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
-from transcribe.harmony import HARMONY_RATE, VIEWS
-from transcribe.notes import Floats, Ints
+from songsearch._transcribe.harmony import HARMONY_RATE, VIEWS
+from songsearch._transcribe.notes import Floats, Ints
 
 VIEW_WEIGHTS = np.sqrt(np.array([1, 1.5, 0.5, 0.5], np.float32) / 3.5)
 QUIET = 0.4  # of a view's usual strength, under which a frame fades

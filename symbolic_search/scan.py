@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from numpy import int16
 
-from transcribe.notes import Ints
+from songsearch._transcribe.notes import Ints
 
 BLOCK = 2048  # places at a time, to stay in the processor's cache
 OPENING_STEPS = 16

@@ -5,16 +5,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from symbolic_search import recurrence
-from symbolic_search.fitted import FITTED, weighted_sum
-from symbolic_search.landmark_sweep import Overlay, Probe
-from symbolic_search.lines import LENGTH, ONSET, tunefulness
-from symbolic_search.matchers import MATCHERS
-from symbolic_search.matching import Arrays, Melody, Query, Sound, Symbols, shelf_of
-from symbolic_search.versions import SHORTEST, luck
-from transcribe.harmony import HARMONY_RATE
-from transcribe.landmarks import LANDMARK_RATE, picture_of
-from transcribe.notes import Floats
+from songsearch._symbolic_search import recurrence
+from songsearch._symbolic_search.fitted import FITTED, weighted_sum
+from songsearch._symbolic_search.landmark_sweep import Overlay, Probe
+from songsearch._symbolic_search.lines import LENGTH, ONSET, tunefulness
+from songsearch._symbolic_search.matchers import MATCHERS
+from songsearch._symbolic_search.matching import Arrays, Melody, Query, Sound, Symbols, shelf_of
+from songsearch._symbolic_search.versions import SHORTEST, luck
+from songsearch._transcribe.harmony import HARMONY_RATE
+from songsearch._transcribe.landmarks import LANDMARK_RATE, picture_of
+from songsearch._transcribe.notes import Floats
 
 UNUSUAL = 0.05  # the chance under which a passage is listed
 MOST_PASSAGES, MOST_CELLS = 20, 60e6  # the cells of an hour against an hour

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from transcribe.notes import Floats
+from songsearch._transcribe.notes import Floats
 
 FILE = Path(__file__).with_name("shingles.npz")
 SHINGLE, HOP = 40, 10  # frames

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from symbolic_search.lines import PITCH, SPAN
-from transcribe.notes import Floats, Ints
+from songsearch._symbolic_search.lines import PITCH, SPAN
+from songsearch._transcribe.notes import Floats, Ints
 
 FINENESS = 8  # steps a semitone, and a doubling of length, in the fine strings
 RATIO_NAMES = ("1/4", "1/3", "1/2", "2/3", "1", "3/2", "2", "3", "4")

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from symbolic_search.landmark_pairs import STRETCH, landmarks_on, origin_on
-from symbolic_search.landmark_sweep import Overlay, Probe
-from symbolic_search.matching import Shelf, Sound
-from transcribe.landmarks import BINS, LANDMARK_RATE, Landmarks, picture_of
-from transcribe.notes import Floats, Ints
+from songsearch._symbolic_search.landmark_pairs import STRETCH, landmarks_on, origin_on
+from songsearch._symbolic_search.landmark_sweep import Overlay, Probe
+from songsearch._symbolic_search.matching import Shelf, Sound
+from songsearch._transcribe.landmarks import BINS, LANDMARK_RATE, Landmarks, picture_of
+from songsearch._transcribe.notes import Floats, Ints
 
 SLACK = round(5 * LANDMARK_RATE)  # frames by which twins may differ, in length and at their start
 CHECKED = 3  # of the tracks whose bins are most alike

@@ -5,9 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from symbolic_search.lines import FEWEST_NOTES, describe
-from symbolic_search.matching import Melody
-from transcribe.notes import make_notes
+from songsearch._symbolic_search.lines import FEWEST_NOTES, describe
+from songsearch._symbolic_search.matching import Melody
+from songsearch._transcribe.notes import make_notes
 
 MOST_CHARACTERS = 10_000
 BEAT_SECONDS = 0.5

@@ -8,12 +8,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from symbolic_search import recurrence
-from symbolic_search.fitted import confidences, weighted_sum
-from symbolic_search.matching import Arrays, Match, Query, Shelf, Step, Symbols, starts_of
-from symbolic_search.shingles import DIMENSIONS, HOP, SHINGLE, shingle_vectors
-from transcribe.harmony import HARMONY_RATE, LEAD, no_harmony
-from transcribe.notes import Floats
+from songsearch._symbolic_search import recurrence
+from songsearch._symbolic_search.fitted import confidences, weighted_sum
+from songsearch._symbolic_search.matching import (
+    Arrays,
+    Match,
+    Query,
+    Shelf,
+    Step,
+    Symbols,
+    starts_of,
+)
+from songsearch._symbolic_search.shingles import DIMENSIONS, HOP, SHINGLE, shingle_vectors
+from songsearch._transcribe.harmony import HARMONY_RATE, LEAD, no_harmony
+from songsearch._transcribe.notes import Floats
 
 SHORTEST, LONGEST = 20, 1250  # frames that are aligned: from ten seconds to ten minutes
 ALIGNED, ALIGNED_CELLS = 80, 25e6  # tracks: at least so many, and more while they are this small

@@ -9,8 +9,8 @@ import zipfile
 import numpy as np
 import pytest
 
-from db import open_store
 from songsearch import Library, SongsearchError
+from songsearch._db import open_store
 from songsearch.demo import TUNES as DEMO_ABC
 from songsearch.synthesis import strike
 from tests.conftest import CLI

@@ -14,13 +14,13 @@ from scipy.ndimage import maximum_filter, uniform_filter
 from scipy.signal import resample_poly
 
 from songsearch import Library, SongsearchError
+from songsearch._symbolic_search import landmark_pairs
+from songsearch._symbolic_search.landmark_sweep import sweep
+from songsearch._transcribe import landmarks
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 from songsearch.synthesis import hum, strike, wav_bytes
-from symbolic_search import landmark_pairs
-from symbolic_search.landmark_sweep import sweep
 from tests.conftest import CLI
 from tests.music import audio_file, band, performed, random_piece
-from transcribe import landmarks
-from transcribe.spectrum import SAMPLE_RATE
 
 seeds = st.integers(0, 10_000)
 

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from symbolic_search import contour, rabin_karp
-from symbolic_search import edit_distance as edit
-from symbolic_search.lines import OPENING, PITCH, SPAN, describe
-from symbolic_search.scan import BLOCK, ScanCosts, best_of_each, scan
+from songsearch._symbolic_search import contour, rabin_karp
+from songsearch._symbolic_search import edit_distance as edit
+from songsearch._symbolic_search.lines import OPENING, PITCH, SPAN, describe
+from songsearch._symbolic_search.scan import BLOCK, ScanCosts, best_of_each, scan
+from songsearch._transcribe.viterbi import cheapest_path
 from tests.music import melody
-from transcribe.viterbi import cheapest_path
 
 seeds = st.integers(0, 10_000)
 PITCHES = [60, 62, 64, 67, 65, 64, 72, 71, 69, 65, 62, 59, 60]

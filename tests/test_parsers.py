@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from songsearch import SongsearchError
+from songsearch._symbolic_search.lines import PITCH, SPAN
+from songsearch._symbolic_search.typed import parse_typed
+from songsearch._symbolic_search.weights import Weights, parse_weights
 from songsearch.where import Where
-from symbolic_search.lines import PITCH, SPAN
-from symbolic_search.typed import parse_typed
-from symbolic_search.weights import Weights, parse_weights
 
 FIELDS = {
     "genre": "Cool Jazz",

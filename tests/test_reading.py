@@ -10,16 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from music21 import converter
 
+from songsearch._transcribe import audio
+from songsearch._transcribe.abc_book import abc_tunes
+from songsearch._transcribe.abc_notation import read_abc
+from songsearch._transcribe.chunks import chunks
+from songsearch._transcribe.errors import UnreadableError
+from songsearch._transcribe.midi import read_midi
+from songsearch._transcribe.sources import list_pieces
+from songsearch._transcribe.spectrum import spectrogram, spectrogram_blocks
 from songsearch.synthesis import hum
 from tests.music import audio_file, melody, midi_file
-from transcribe import audio
-from transcribe.abc_book import abc_tunes
-from transcribe.abc_notation import read_abc
-from transcribe.chunks import chunks
-from transcribe.errors import UnreadableError
-from transcribe.midi import read_midi
-from transcribe.sources import list_pieces
-from transcribe.spectrum import spectrogram, spectrogram_blocks
 
 TONE = hum(melody([69], 2.0))
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from songsearch import SongsearchError
+from songsearch._transcribe.notes import join_notes
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 from songsearch.synthesis import hum, strike
 from tests.music import TUNES, audio_file, melody, midi_file, performed, random_piece
-from transcribe.notes import join_notes
-from transcribe.spectrum import SAMPLE_RATE
 
 GRACE = TUNES["Amazing Grace"].notes
 

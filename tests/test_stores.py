@@ -13,8 +13,8 @@ from pathlib import Path
 import pymongo
 import pytest
 
-from db import StoreError, open_store
-from db.store import CHECKSUM_MODULUS, DETAILS
+from songsearch._db import StoreError, open_store
+from songsearch._db.store import CHECKSUM_MODULUS, DETAILS
 from tests.servers import free_port, mongod
 
 START = datetime(2026, 1, 1, tzinfo=UTC)

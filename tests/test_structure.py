@@ -9,14 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from songsearch import Library, structure
+from songsearch._transcribe import block_matching, labelling
+from songsearch._transcribe.audio import read_audio
+from songsearch._transcribe.bars import STEPS, HeardBars, bar_edges
+from songsearch._transcribe.beats import counted_beats, make_beats
+from songsearch._transcribe.compression import tucker, tucker_kl
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 from songsearch.synthesis import strike
 from tests.music import audio_file, drum_loop, melody, midi_file, performed, song_form
-from transcribe import block_matching, labelling
-from transcribe.audio import read_audio
-from transcribe.bars import STEPS, HeardBars, bar_edges
-from transcribe.beats import counted_beats, make_beats
-from transcribe.compression import tucker, tucker_kl
-from transcribe.spectrum import SAMPLE_RATE
 
 seeds = st.integers(0, 10_000)
 FORM = "ABCACBDB"
@@ -88,7 +88,7 @@ def test_every_method_finds_the_form_of_a_score(method):
 
 
 def test_an_autoencoder_says_how_to_get_tensorflow(run, monkeypatch):
-    monkeypatch.setitem(sys.modules, "transcribe.autoencoders", None)
+    monkeypatch.setitem(sys.modules, "songsearch._transcribe.structure.autoencoders", None)
     status, _, err = run("structure", "song.mid", "--method", "autoencoder")
     assert (status, 'pip install "songsearch[tensorflow]"' in err) == (2, True)
 

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from songsearch import transcribe
+from songsearch._transcribe.beat_tracking import track_beats
+from songsearch._transcribe.counting import count_beats
+from songsearch._transcribe.spectrum import FRAME_RATE, SAMPLE_RATE
+from songsearch._transcribe.tuning import resolve_tuning
 from songsearch.synthesis import hum, strike
 from tests.music import TUNES, audio_file, drum_loop, found_share, melody, performed, random_piece
-from transcribe.beat_tracking import track_beats
-from transcribe.counting import count_beats
-from transcribe.spectrum import FRAME_RATE, SAMPLE_RATE
-from transcribe.tuning import resolve_tuning
 
 ODE = TUNES["Ode to Joy"].notes
 

@@ -15,14 +15,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from db import mongo, open_store
 from songsearch import Library, SongsearchError, ingest
+from songsearch._db import mongo, open_store
+from songsearch._symbolic_search.matchers import MATCHERS
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 from songsearch.features import UNPACK_ERRORS, unpack
 from songsearch.synthesis import hum
 from songsearch.tracks import new_stamp
-from symbolic_search.matchers import MATCHERS
 from tests.music import TUNES, audio_file, band, midi_file, performed, random_piece, song_form
-from transcribe.spectrum import SAMPLE_RATE
 
 RELEASED = sorted(Path(__file__).with_name("released").glob("*.db"))
 

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from songsearch import Library, compare
+from songsearch._symbolic_search import recurrence, shingles
+from songsearch._symbolic_search.works import group_works
+from songsearch._transcribe.harmony import HARMONY_RATE, SOUNDING, written_harmony
+from songsearch._transcribe.notes import join_notes, make_notes
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 from songsearch.synthesis import strike
-from symbolic_search import recurrence, shingles
-from symbolic_search.works import group_works
 from tests.music import TUNES, audio_file, band, melody, midi_file, performed, song_form
-from transcribe.harmony import HARMONY_RATE, SOUNDING, written_harmony
-from transcribe.notes import join_notes, make_notes
-from transcribe.spectrum import SAMPLE_RATE
 
 seeds = st.integers(0, 10_000)
 

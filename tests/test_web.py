@@ -13,12 +13,12 @@ import pytest
 from fastapi.testclient import TestClient
 
 from songsearch import Library, SongsearchError
+from songsearch._transcribe.midi import read_midi
 from songsearch.synthesis import hum, strike, wav_bytes
 from songsearch.web import guard, search_routes
 from songsearch.web.app import create_app
 from songsearch.web.settings import Settings
 from tests.music import TUNES, audio_file, melody, midi_file, performed, random_piece, song_form
-from transcribe.midi import read_midi
 
 JOY = "E4 E4 F4 G4 G4 F4 E4 D4 C4 C4 D4 E4"
 TOKEN = "a-long-enough-secret"

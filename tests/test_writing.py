@@ -10,15 +10,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from music21 import converter
 
+from songsearch._transcribe.analysis import Transcription
+from songsearch._transcribe.beats import Music, make_beats
+from songsearch._transcribe.export import write_json
+from songsearch._transcribe.keys import Key
+from songsearch._transcribe.midi_export import save_midi
+from songsearch._transcribe.notation import read_notation
+from songsearch._transcribe.notes import join_notes, make_notes
+from songsearch._transcribe.score_export import save_musicxml
 from tests.music import TUNES, melody, performed
-from transcribe.analysis import Transcription
-from transcribe.beats import Music, make_beats
-from transcribe.export import write_json
-from transcribe.keys import Key
-from transcribe.midi_export import save_midi
-from transcribe.notation import read_notation
-from transcribe.notes import join_notes, make_notes
-from transcribe.score_export import save_musicxml
 
 BEATS = make_beats(0.77 + np.cumsum([0] + [0.6] * 12 + [0.4] * 11), (np.arange(24) + 2) % 3 + 1)
 WALTZ = Music(

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.signal import resample_poly
 
-from transcribe.instruments import FAMILIES, FAMILY_OF_PROGRAM
-from transcribe.notes import Floats, midi_to_hz
-from transcribe.spectrum import SAMPLE_RATE
+from songsearch._transcribe.instruments import FAMILIES, FAMILY_OF_PROGRAM
+from songsearch._transcribe.notes import Floats, midi_to_hz
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 
 GENERAL_MIDI = ("FluidR3_GM", "MuseScore_General_Full", "TimGM6mb", "OPL-3_FM_128M")
 DRUM_KITS = ("Black_Pearl_4_LV2", "Red_Zeppelin_4_LV2")

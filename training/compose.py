@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from transcribe.beats import Music
-from transcribe.notes import Floats, Ints, Notes, in_order, join_notes, make_notes
+from songsearch._transcribe.beats import Music
+from songsearch._transcribe.notes import Floats, Ints, Notes, in_order, join_notes, make_notes
 
 SCALES = ((0, 2, 4, 5, 7, 9, 11), (0, 2, 3, 5, 7, 8, 11), tuple(range(12)), (0, 2, 4, 7, 9))
 

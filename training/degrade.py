@@ -6,8 +6,8 @@ from numpy.random import Generator
 from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
-from transcribe.notes import Floats
-from transcribe.spectrum import SAMPLE_RATE
+from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 
 
 def degrade(audio: Floats, speech: Floats, rng: Generator, quiet: bool = False) -> Floats:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from symbolic_search.lines import describe, melodic_lines, tunefulness
+from songsearch._symbolic_search.lines import describe, melodic_lines, tunefulness
+from songsearch._transcribe.notes import Notes
 from training.compose import tune
-from transcribe.notes import Notes
 
 TUNE_NOTES = 52  # the mean of the Essen folk songs
 

@@ -14,9 +14,9 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.runtime import MODELS
 from training.network import NETWORKS, Intervals, KeyBias, load_network
-from transcribe.notes import Floats
-from transcribe.runtime import MODELS
 
 PLAIN_OPERATIONS = {"Relu": "Relu", "Add": "Add", "Sigmoid": "Sigmoid", "StopGradient": "Identity"}
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
+from songsearch._symbolic_search import melody
+from songsearch._symbolic_search.fitted import FITTED, confidences
+from songsearch._symbolic_search.lines import ONSET, PITCH, describe, tunefulness
+from songsearch._symbolic_search.matching import Melody, Query, Shelf
+from songsearch._transcribe.notes import make_notes
 from songsearch.results import CONFIDENT
-from symbolic_search import melody
-from symbolic_search.fitted import FITTED, confidences
-from symbolic_search.lines import ONSET, PITCH, describe, tunefulness
-from symbolic_search.matching import Melody, Query, Shelf
 from training.fitting import FITTED_RANKS, Row, fit_probability
 from training.hum_sets import Hum, Material
-from transcribe.notes import make_notes
 
 LARGE_SHARE = 0.12  # of the hums, which are also asked of the slow, large catalogue
 TYPED_QUERIES = 900

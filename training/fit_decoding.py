@@ -15,11 +15,11 @@ from benchmarks import rhythm as rhythm_sets
 from benchmarks import transcription as note_sets
 from benchmarks.harness import Bench, main
 from benchmarks.note_scores import note_f1, read_truth
-from transcribe import beat_tracking, lead, polyphonic, rhythm
-from transcribe.audio import read_audio
-from transcribe.chunks import Chunk, chunks
-from transcribe.notes import Floats
-from transcribe.spectrum import spectrogram_blocks
+from songsearch._transcribe import beat_tracking, lead, polyphonic, rhythm
+from songsearch._transcribe.audio import read_audio
+from songsearch._transcribe.chunks import Chunk, chunks
+from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.spectrum import spectrogram_blocks
 
 EVEN, ODD = slice(0, None, 2), slice(1, None, 2)
 WORTH_A_CHANGE = 0.0015

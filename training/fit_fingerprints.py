@@ -14,21 +14,21 @@ from scipy.signal import resample_poly
 
 from benchmarks import made_clips
 from benchmarks.harness import Bench, load, main, rendered, report, shelves_of, stems_of
+from songsearch._symbolic_search.fingerprints import BENEFIT_OF_THE_DOUBT, FingerprintMatcher
+from songsearch._symbolic_search.fitted import FITTED, confidences, weighted_sum
+from songsearch._symbolic_search.landmark_pairs import STRETCH
+from songsearch._symbolic_search.matchers import MATCHERS
+from songsearch._symbolic_search.matching import Query, Shelf, Sound
+from songsearch._transcribe.beats import Music
+from songsearch._transcribe.landmarks import salience, sound_windows
+from songsearch._transcribe.midi import read_midi
+from songsearch._transcribe.midi_export import save_midi
+from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 from songsearch.results import CONFIDENT
 from songsearch.synthesis import hum, played, write_wav
-from symbolic_search.fingerprints import BENEFIT_OF_THE_DOUBT, FingerprintMatcher
-from symbolic_search.fitted import FITTED, confidences, weighted_sum
-from symbolic_search.landmark_pairs import STRETCH
-from symbolic_search.matchers import MATCHERS
-from symbolic_search.matching import Query, Shelf, Sound
 from training.compose import humanise, tune
 from training.fitting import FITTED_RANKS, Row, fit_probability, ship
-from transcribe.beats import Music
-from transcribe.landmarks import salience, sound_windows
-from transcribe.midi import read_midi
-from transcribe.midi_export import save_midi
-from transcribe.notes import Floats
-from transcribe.spectrum import SAMPLE_RATE
 
 PIANO_SONGS = 40  # in the catalogue; as many again are not
 PLAYED_AGAIN = "played again"

@@ -14,18 +14,18 @@ from numpy.random import Generator
 from scipy.signal import resample_poly
 
 from benchmarks.harness import load, read_rows, report
+from songsearch._symbolic_search.fitted import FITTED, confidences
+from songsearch._symbolic_search.matchers import MATCHERS
+from songsearch._symbolic_search.matching import Query, Shelf, Symbols
+from songsearch._symbolic_search.note_groups import NoteGroupMatcher
+from songsearch._transcribe.notes import Floats, Notes, make_notes
+from songsearch._transcribe.polyphonic import transcribe_polyphony
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 from songsearch.results import CONFIDENT
-from symbolic_search.fitted import FITTED, confidences
-from symbolic_search.matchers import MATCHERS
-from symbolic_search.matching import Query, Shelf, Symbols
-from symbolic_search.note_groups import NoteGroupMatcher
 from training.compose import humanise
 from training.degrade import degrade
 from training.fitting import FITTED_RANKS, Row, fit_probability, ship
 from training.hum_sets import analysed, kept
-from transcribe.notes import Floats, Notes, make_notes
-from transcribe.polyphonic import transcribe_polyphony
-from transcribe.spectrum import SAMPLE_RATE
 
 CUTS, ALTERED, EXCERPTS, HUMS, LOOKALIKES = 200, 70, 120, 60, 60
 

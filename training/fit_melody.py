@@ -12,17 +12,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from symbolic_search import edit_distance as edit
-from symbolic_search import melody
-from symbolic_search.fitted import FITTED
-from symbolic_search.matching import Query
-from symbolic_search.melody_shortlist import TRACK, Shortlist, scanned
-from symbolic_search.scan import ScanCosts
-from symbolic_search.weights import Weights
+from songsearch._symbolic_search import edit_distance as edit
+from songsearch._symbolic_search import melody
+from songsearch._symbolic_search.fitted import FITTED
+from songsearch._symbolic_search.matching import Query
+from songsearch._symbolic_search.melody_shortlist import TRACK, Shortlist, scanned
+from songsearch._symbolic_search.scan import ScanCosts
+from songsearch._symbolic_search.weights import Weights
+from songsearch._transcribe.notes import Bools, Floats, Ints
 from training.fit_confidence import confidence_trials, fit_melody_confidence, print_confidence
 from training.fitting import HOPELESS, fit_ranking, ship
 from training.hum_sets import SETS, Hum, Material, load_hums, load_material
-from transcribe.notes import Bools, Floats, Ints
 
 ROUNDS, STEPS, BATCH, RIVALS = 2, 50, 24, 12
 RATE, NUDGE = 0.09, 0.05  # on a log scale

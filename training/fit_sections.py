@@ -10,8 +10,8 @@ from scipy.optimize import minimize
 
 from benchmarks.harness import Bench, main
 from benchmarks.labelled_songs import Song, labelled_songs
-from transcribe.block_matching import FILE, LONGEST, block_chances, block_features
-from transcribe.notes import Floats, Ints
+from songsearch._transcribe.block_matching import FILE, LONGEST, block_chances, block_features
+from songsearch._transcribe.notes import Floats, Ints
 
 # Piano phrases are seldom alike within, but on records a stretch of one sound is one section.
 LEAST_BLOCK = 0.5

@@ -14,16 +14,16 @@ from numpy.random import Generator
 
 from benchmarks.harness import Bench, main, read_rows, report, shelves_of, stems_of
 from songsearch import Library
+from songsearch._symbolic_search import recurrence
+from songsearch._symbolic_search.fitted import FITTED, weighted_sum
+from songsearch._symbolic_search.matching import Shelf
+from songsearch._symbolic_search.shared_passages import KEYS, usual_features
+from songsearch._symbolic_search.versions import Rendition, VersionMatcher, nearest
+from songsearch._transcribe.harmony import HARMONY_RATE
+from songsearch._transcribe.notes import Floats
 from songsearch.features import unpack
 from songsearch.results import CONFIDENT
-from symbolic_search import recurrence
-from symbolic_search.fitted import FITTED, weighted_sum
-from symbolic_search.matching import Shelf
-from symbolic_search.shared_passages import KEYS, usual_features
-from symbolic_search.versions import Rendition, VersionMatcher, nearest
 from training.fitting import Row, fit_probability, ship
-from transcribe.harmony import HARMONY_RATE
-from transcribe.notes import Floats
 
 STRANGERS, UNRELATED_PAIRS, TAIL = 150, 2500, 0.05
 

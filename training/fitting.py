@@ -8,8 +8,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
-from symbolic_search import fitted
-from transcribe.notes import Bools, Floats
+from songsearch._symbolic_search import fitted
+from songsearch._transcribe.notes import Bools, Floats
 
 Features = dict[str, Floats]
 Row = tuple[Features, Bools]  # a query's first few candidates, and which of them are right

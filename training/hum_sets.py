@@ -10,20 +10,20 @@ from typing import TypeVar
 import numpy as np
 
 from benchmarks.harness import load, mixed, read_rows
+from songsearch._symbolic_search.lines import describe
+from songsearch._symbolic_search.matching import Query, Shelf, Symbols
+from songsearch._symbolic_search.melody import MelodyMatcher
+from songsearch._symbolic_search.melody_shortlist import Shortlist
+from songsearch._transcribe.audio import read_audio
+from songsearch._transcribe.notes import Bools, Floats
+from songsearch._transcribe.pitch_track import track_pitch
+from songsearch._transcribe.polyphonic import transcribe_polyphony
+from songsearch._transcribe.sources import list_pieces
+from songsearch._transcribe.spectrum import SAMPLE_RATE
+from songsearch._transcribe.voice import segment
 from songsearch.features import analyse, unpack
 from songsearch.phrasing import lead_melodies, sung_melodies
-from symbolic_search.lines import describe
-from symbolic_search.matching import Query, Shelf, Symbols
-from symbolic_search.melody import MelodyMatcher
-from symbolic_search.melody_shortlist import Shortlist
 from training.distractors import distinct_tunes
-from transcribe.audio import read_audio
-from transcribe.notes import Bools, Floats
-from transcribe.pitch_track import track_pitch
-from transcribe.polyphonic import transcribe_polyphony
-from transcribe.sources import list_pieces
-from transcribe.spectrum import SAMPLE_RATE
-from transcribe.voice import segment
 
 SETS = ("hum-mirqbsh", "hum-ioacas", "hum-arrangements")
 LAST_TARGET = "00048"  # of hum-mirqbsh; the Essen tunes follow

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import lfilter, resample_poly
 
+from songsearch._transcribe.notes import Floats, Notes, make_notes
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 from training.bank import DRUM_KITS, PERCUSSION, Bank, trimmed
 from training.degrade import unit_level
-from transcribe.notes import Floats, Notes, make_notes
-from transcribe.spectrum import SAMPLE_RATE
 
 # A role's General MIDI keys, its level in dB, and its names in Hydrogen's kits. First match wins.
 ROLES = {

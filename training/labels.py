@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from songsearch._transcribe.heads import FIRST_FAMILY, FRAME, KEYS, LEAD, OFFSET, ONSET, VELOCITY
+from songsearch._transcribe.instruments import FAMILY_OF_PROGRAM
+from songsearch._transcribe.notes import Floats, Ints, Notes
+from songsearch._transcribe.spectrum import FRAME_RATE, LOWEST_PITCH, SEMITONES
 from training.scenes import Scene
-from transcribe.heads import FIRST_FAMILY, FRAME, KEYS, LEAD, OFFSET, ONSET, VELOCITY
-from transcribe.instruments import FAMILY_OF_PROGRAM
-from transcribe.notes import Floats, Ints, Notes
-from transcribe.spectrum import FRAME_RATE, LOWEST_PITCH, SEMITONES
 
 UNKNOWN = -1
 

@@ -8,10 +8,10 @@ import numpy as np
 import tensorflow as tf
 from keras import layers, ops
 
-from transcribe import rhythm
-from transcribe.heads import FIRST_FAMILY, HEADS
-from transcribe.instruments import DRUMS
-from transcribe.spectrum import CHANNELS, SEMITONES
+from songsearch._transcribe import rhythm
+from songsearch._transcribe.heads import FIRST_FAMILY, HEADS
+from songsearch._transcribe.instruments import DRUMS
+from songsearch._transcribe.spectrum import CHANNELS, SEMITONES
 
 WIDTH, RHYTHM_WIDTH = 32, 64
 OCTAVES = SEMITONES // 12

@@ -9,7 +9,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from transcribe.notes import Floats
+from songsearch._transcribe.notes import Floats
 
 MOMENTUM, SCALE_MEMORY = 0.95, 0.99
 REFRESH_STEPS = 10

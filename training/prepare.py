@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from songsearch._transcribe.errors import UnreadableError
+from songsearch._transcribe.midi import read_midi
 from training.bank import build_bank
 from training.kits import build_kits
 from training.singer import build_singers
-from transcribe.errors import UnreadableError
-from transcribe.midi import read_midi
 
 
 def build_arrangements(folder: Path, midi: Path) -> None:

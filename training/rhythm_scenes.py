@@ -5,17 +5,17 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from songsearch._transcribe.beats import Beats, Music, make_beats
+from songsearch._transcribe.heads import BEAT, DOWNBEAT, FORCES
+from songsearch._transcribe.instruments import DRUM_OF_KEY, VOICE
+from songsearch._transcribe.notes import Floats, Notes, join_notes
+from songsearch._transcribe.spectrum import FRAME_RATE, SAMPLE_RATE
 from training import compose
 from training.bank import PERCUSSION
 from training.degrade import compressed, degrade
 from training.kits import random_groove
 from training.labels import UNKNOWN, edge
 from training.scenes import Scene, Studio
-from transcribe.beats import Beats, Music, make_beats
-from transcribe.heads import BEAT, DOWNBEAT, FORCES
-from transcribe.instruments import DRUM_OF_KEY, VOICE
-from transcribe.notes import Floats, Notes, join_notes
-from transcribe.spectrum import FRAME_RATE, SAMPLE_RATE
 
 SECONDS = 14.0
 TRIPLE_TIME_WEIGHT = 4  # the arrangements have few waltzes

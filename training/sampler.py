@@ -4,10 +4,10 @@ import numba
 import numpy as np
 from numpy.random import Generator
 
+from songsearch._transcribe.instruments import FAMILIES, FAMILY_OF_PROGRAM
+from songsearch._transcribe.notes import Floats, Ints, Notes
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 from training.bank import Bank
-from transcribe.instruments import FAMILIES, FAMILY_OF_PROGRAM
-from transcribe.notes import Floats, Ints, Notes
-from transcribe.spectrum import SAMPLE_RATE
 
 FIXED_PITCH = {"piano", "mallets", "organ", "guitar", "bass"}
 FONT_WEIGHTS = {"OPL-3": 0.3, "formu": 0.25, "MuseS": 1.5, "Salam": 1.2}  # by name's start

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from songsearch._transcribe.beats import Beats, make_beats
+from songsearch._transcribe.instruments import FAMILY_OF_PROGRAM, VOICE
+from songsearch._transcribe.notes import Floats, Notes, join_notes, make_notes
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 from training import compose
 from training.bank import PERCUSSION, Bank
 from training.degrade import compressed, degrade, noise, produced, unit_level
 from training.kits import play_kit, random_groove
 from training.sampler import play
 from training.singer import sing
-from transcribe.beats import Beats, make_beats
-from transcribe.instruments import FAMILY_OF_PROGRAM, VOICE
-from transcribe.notes import Floats, Notes, join_notes, make_notes
-from transcribe.spectrum import SAMPLE_RATE
 
 SECONDS = 7.0
 ELECTRIC_GUITARS = (27, 28, 29, 30)

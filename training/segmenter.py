@@ -15,17 +15,17 @@ from keras import layers, ops
 from scipy.signal import resample_poly
 
 from benchmarks.note_scores import note_f1, read_truth
+from songsearch._transcribe.audio import read_audio
+from songsearch._transcribe.notes import Floats, Notes
+from songsearch._transcribe.pitch_track import TRACK_RATE, track_pitch
+from songsearch._transcribe.runtime import MODELS, sigmoid
+from songsearch._transcribe.voice import FEATURES, Voice, segmenter_features
 from training.degrade import degrade
 from training.export import to_onnx
 from training.labels import edge
 from training.network import DilatedConv
 from training.optimizer import Trainer
 from training.scenes import Studio
-from transcribe.audio import read_audio
-from transcribe.notes import Floats, Notes
-from transcribe.pitch_track import TRACK_RATE, track_pitch
-from transcribe.runtime import MODELS, sigmoid
-from transcribe.voice import FEATURES, Voice, segmenter_features
 
 STEPS, BATCH, CROP_FRAMES, WIDTH = 900, 24, 160, 32
 FOLDS, VARIANTS, SYNTHETIC_SCENES = 3, 4, 300

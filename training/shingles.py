@@ -15,14 +15,22 @@ import tensorflow as tf
 from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 
-from symbolic_search import shingles
-from symbolic_search.lines import describe, top_line, tunefulness
-from symbolic_search.recurrence import contrasts
-from symbolic_search.shingles import DILATION, DIMENSIONS, KERNEL, SHINGLE, in_every_key
+from songsearch._symbolic_search import shingles
+from songsearch._symbolic_search.lines import describe, top_line, tunefulness
+from songsearch._symbolic_search.recurrence import contrasts
+from songsearch._symbolic_search.shingles import DILATION, DIMENSIONS, KERNEL, SHINGLE, in_every_key
+from songsearch._transcribe.beats import Music
+from songsearch._transcribe.harmony import (
+    ATTACKS,
+    BASS,
+    HARMONY_RATE,
+    LEAD,
+    SOUNDING,
+    VIEWS,
+    written_harmony,
+)
+from songsearch._transcribe.notes import Floats
 from training.compose import parts
-from transcribe.beats import Music
-from transcribe.harmony import ATTACKS, BASS, HARMONY_RATE, LEAD, SOUNDING, VIEWS, written_harmony
-from transcribe.notes import Floats
 
 PAIRS, MOTIFS, TEMPERATURE = 128, 192, 0.08
 FINER, CONTEXT = 3, 8  # the parts' frames to one of a harmony; frames each side of a shingle

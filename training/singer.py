@@ -14,8 +14,8 @@ import soundfile
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks, resample_poly
 
-from transcribe.notes import Floats, Notes, midi_to_hz
-from transcribe.spectrum import SAMPLE_RATE
+from songsearch._transcribe.notes import Floats, Notes, midi_to_hz
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 
 RATE = 100  # vocoder frames a second
 FFT_SIZE = 512

@@ -8,13 +8,13 @@ import numpy as np
 import tensorflow as tf
 from numpy.random import Generator
 
+from songsearch._transcribe import heads
+from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.rhythm import reduced, rhythm_features
+from songsearch._transcribe.spectrum import spectrogram
 from training.labels import labels
 from training.rhythm_scenes import RhythmStudio, rhythm_labels
 from training.scenes import Studio
-from transcribe import heads
-from transcribe.notes import Floats
-from transcribe.rhythm import reduced, rhythm_features
-from transcribe.spectrum import spectrogram
 
 Example = tuple[Floats, Floats]
 Losses = dict[str, tf.Tensor]

@@ -4,7 +4,7 @@ import html
 import re
 import unicodedata
 
-from transcribe.text import decode_text
+from songsearch._transcribe.text import decode_text
 
 FIELD = re.compile(r"([A-Za-z+]):(?![|:])[ \t]*(.*)")
 ANNOTATION = re.compile(r'"[^"]*"|![^!\s|]*!|\+[^+\s|]*\+|\[[A-Za-z]:[^\]]*\]')

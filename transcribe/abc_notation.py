@@ -10,10 +10,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from transcribe.abc_book import FIELD, abc_tags
-from transcribe.beats import Music, counted_beats, make_beats
-from transcribe.keys import FIFTHS, MAJOR_SCALE
-from transcribe.notes import make_notes, to_seconds
+from songsearch._transcribe.abc_book import FIELD, abc_tags
+from songsearch._transcribe.beats import Music, counted_beats, make_beats
+from songsearch._transcribe.keys import FIFTHS, MAJOR_SCALE
+from songsearch._transcribe.notes import make_notes, to_seconds
 
 LENGTH = r"[0-9]{0,3}/{0,5}[0-9]{0,3}"
 NOTE = re.compile(rf"(\^{{1,2}}|_{{1,2}}|=)?([A-Ga-g])([,']*)({LENGTH})(-?)")

@@ -11,10 +11,10 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from transcribe.errors import TooLongError, UnreadableError
-from transcribe.limits import MAX_HOURS
-from transcribe.notes import Floats
-from transcribe.spectrum import SAMPLE_RATE
+from songsearch._transcribe.errors import TooLongError, UnreadableError
+from songsearch._transcribe.limits import MAX_HOURS
+from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.spectrum import SAMPLE_RATE
 
 BLOCK_SECONDS = 5
 LISTENING_RATE, RUN_UP = 44_100, 1.0  # a decoder needs some seconds before it sounds right

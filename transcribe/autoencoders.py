@@ -9,8 +9,8 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
-from transcribe.compression import Tucker, rank_for, tucker
-from transcribe.notes import Floats
+from songsearch._transcribe.compression import Tucker, rank_for, tucker
+from songsearch._transcribe.notes import Floats
 
 STEPS, BATCH, RATE = 400, 16, 3e-3
 

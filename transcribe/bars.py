@@ -6,11 +6,11 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from transcribe.beats import Beats
-from transcribe.harmony import FINE_RATE
-from transcribe.heads import KEYS
-from transcribe.notes import Floats, Notes
-from transcribe.spectrum import LOWEST_PITCH
+from songsearch._transcribe.beats import Beats
+from songsearch._transcribe.harmony import FINE_RATE
+from songsearch._transcribe.heads import KEYS
+from songsearch._transcribe.notes import Floats, Notes
+from songsearch._transcribe.spectrum import LOWEST_PITCH
 
 SPECTRUM, ONSETS, LEAD = range(VIEWS := 3)  # the frequency axis is these, KEYS wide each
 VIEW_WEIGHTS = np.array([1, 1, 1.2], np.float32)

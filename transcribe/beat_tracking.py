@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from transcribe.beats import Beats, make_beats
-from transcribe.notes import Floats, Ints
-from transcribe.spectrum import FRAME_RATE
-from transcribe.viterbi import cheapest_path
+from songsearch._transcribe.beats import Beats, make_beats
+from songsearch._transcribe.notes import Floats, Ints
+from songsearch._transcribe.spectrum import FRAME_RATE
+from songsearch._transcribe.viterbi import cheapest_path
 
 PERIODS = np.arange(14, 58)  # frames: 214 to 53 beats a minute
 # In nats.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from transcribe.notes import Floats, Notes
+from songsearch._transcribe.notes import Floats, Notes
 
 Beats = NDArray[np.void]
 BEAT = np.dtype([("time", "<f8"), ("position", "u1")])  # position in the bar: 1 is the downbeat

@@ -10,7 +10,7 @@ from pathlib import Path
 import numba
 import numpy as np
 
-from transcribe.notes import Floats, Ints
+from songsearch._transcribe.notes import Floats, Ints
 
 FILE = Path(__file__).with_name("models") / "sections.json"  # training/fit_sections.py writes it
 LONGEST, BANDS = 24, 7  # bars in a section; diagonals of the block's kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from transcribe.notes import Floats
+from songsearch._transcribe.notes import Floats
 
 
 class Chunk(NamedTuple):

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from transcribe.notes import Floats
-from transcribe.structure import Compress, uncompressed
+from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.structure import Compress, uncompressed
 
 RANK = 32  # numbers that are kept of a bar
 RHYTHMS, SOUNDS = 12, 48  # the other two sides of a Tucker core
@@ -36,7 +36,7 @@ class Tucker:
 def compressor(method: str) -> Compress:
     """Raises ImportError for an autoencoder without TensorFlow."""
     if method.endswith("autoencoder"):
-        from transcribe.autoencoders import autoencoded
+        from songsearch._transcribe.autoencoders import autoencoded
 
         return partial(autoencoded, through_tucker=method.startswith("ntd"))
     methods: dict[str, Compress] = {

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from transcribe.beat_tracking import bar_positions
-from transcribe.beats import Beats, make_beats
-from transcribe.notes import Floats, Notes
-from transcribe.viterbi import cheapest_path
+from songsearch._transcribe.beat_tracking import bar_positions
+from songsearch._transcribe.beats import Beats, make_beats
+from songsearch._transcribe.notes import Floats, Notes
+from songsearch._transcribe.viterbi import cheapest_path
 
 PERIODS = np.geomspace(0.33, 1.2, 28)  # seconds a beat
 # Where in a beat a note may start, and how unusual that is, in nats.

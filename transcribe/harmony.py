@@ -6,9 +6,9 @@ attacks. A recording's come from the network's activations, which say more than 
 
 import numpy as np
 
-from transcribe.heads import KEYS
-from transcribe.notes import Floats, Notes
-from transcribe.spectrum import FRAME_RATE, LOWEST_PITCH
+from songsearch._transcribe.heads import KEYS
+from songsearch._transcribe.notes import Floats, Notes
+from songsearch._transcribe.spectrum import FRAME_RATE, LOWEST_PITCH
 
 SOUNDING, LEAD, BASS, ATTACKS = range(VIEWS := 4)
 FINE_FRAMES, POOLED = 4, 6  # the network's frames to a fine one, and those to one of a harmony

@@ -1,6 +1,6 @@
 """What the networks output."""
 
-from transcribe.instruments import DRUMS, FAMILIES
+from songsearch._transcribe.instruments import DRUMS, FAMILIES
 
 # The pitched network: for each frame and key, one logit of each of these.
 ONSET, FRAME, OFFSET, VELOCITY, LEAD, FIRST_FAMILY = range(6)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from transcribe.notes import Notes
+from songsearch._transcribe.notes import Notes
 
 # Krumhansl and Kessler's ratings of how well each degree fits a key.
 MAJOR_PROFILE = np.array([6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88])

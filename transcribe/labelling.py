@@ -5,7 +5,7 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from transcribe.notes import Floats, Ints
+from songsearch._transcribe.notes import Floats, Ints
 
 SAME, RELATED = 0.29, 0.22  # likeness at which two sections share a label, or only its letter
 SLIP = 2  # bars by which a boundary may be off

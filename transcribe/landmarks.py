@@ -10,9 +10,9 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from transcribe.chunks import Chunk, Chunker, chunks
-from transcribe.notes import Floats
-from transcribe.spectrum import SAMPLE_RATE, SILENCE, magnitudes
+from songsearch._transcribe.chunks import Chunk, Chunker, chunks
+from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.spectrum import SAMPLE_RATE, SILENCE, magnitudes
 
 WINDOW, HOP = 2048, 512  # samples
 LANDMARK_RATE = SAMPLE_RATE / HOP  # frames a second

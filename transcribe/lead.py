@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from transcribe.heads import FIRST_FAMILY, KEYS
-from transcribe.instruments import FAMILIES, LEAD_PART, VOICE
-from transcribe.notes import Bools, Floats, Notes, make_notes
-from transcribe.spectrum import BINS, BINS_PER_SEMITONE, FRAME_RATE, LOWEST_PITCH
-from transcribe.viterbi import cheapest_path
+from songsearch._transcribe.heads import FIRST_FAMILY, KEYS
+from songsearch._transcribe.instruments import FAMILIES, LEAD_PART, VOICE
+from songsearch._transcribe.notes import Bools, Floats, Notes, make_notes
+from songsearch._transcribe.spectrum import BINS, BINS_PER_SEMITONE, FRAME_RATE, LOWEST_PITCH
+from songsearch._transcribe.viterbi import cheapest_path
 
 REST, SUNG_REST = 0.06, 0.025  # probabilities under which a frame is better left silent
 NEW_NOTE, LEAP = 2.5, 0.4  # nats for changing key, and for each semitone of the change

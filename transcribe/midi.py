@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from transcribe.beats import Music, counted_beats, make_beats
-from transcribe.errors import UnreadableError
-from transcribe.notes import Floats, make_notes, to_seconds
+from songsearch._transcribe.beats import Music, counted_beats, make_beats
+from songsearch._transcribe.errors import UnreadableError
+from songsearch._transcribe.notes import Floats, make_notes, to_seconds
 
 HEADER, TRACK = b"MThd", b"MTrk"
 NOTE_OFF, NOTE_ON, PROGRAM, PRESSURE, SYSTEM, META = 0x80, 0x90, 0xC0, 0xD0, 0xF0, 0xFF

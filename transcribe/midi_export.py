@@ -7,10 +7,10 @@ import mido
 import numpy as np
 import pretty_midi
 
-from transcribe.beats import Music
-from transcribe.instruments import family_name
-from transcribe.keys import find_key
-from transcribe.timeline import Timeline
+from songsearch._transcribe.beats import Music
+from songsearch._transcribe.instruments import family_name
+from songsearch._transcribe.keys import find_key
+from songsearch._transcribe.timeline import Timeline
 
 TICKS = 960  # a beat
 

@@ -10,11 +10,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from transcribe.beats import Music, make_beats
-from transcribe.errors import UnreadableError
-from transcribe.limits import MAX_SCORE_BYTES
-from transcribe.notes import make_notes, to_seconds
-from transcribe.text import decode_text
+from songsearch._transcribe.beats import Music, make_beats
+from songsearch._transcribe.errors import UnreadableError
+from songsearch._transcribe.limits import MAX_SCORE_BYTES
+from songsearch._transcribe.notes import make_notes, to_seconds
+from songsearch._transcribe.text import decode_text
 
 if TYPE_CHECKING:
     from music21.stream import Stream

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from transcribe.notes import Floats, Ints
+from songsearch._transcribe.notes import Floats, Ints
 
 NEIGHBOURS = 12  # notes each way that have a say in a note's family
 NEAR_SECONDS, NEAR_SEMITONES = 2.0, 3.0

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
-from transcribe.beats import Music
-from transcribe.instruments import DRUM_OF_KEY, DRUMS, FAMILY_OF_PROGRAM, family_name
-from transcribe.notes import Floats
+from songsearch._transcribe.beats import Music
+from songsearch._transcribe.instruments import DRUM_OF_KEY, DRUMS, FAMILY_OF_PROGRAM, family_name
+from songsearch._transcribe.notes import Floats
 
 ROW_SECONDS, MOST_ROWS = 30, 8
 COLOURS = colormaps["tab20"]([*range(0, 20, 2), *range(1, 20, 2)])

@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 from swift_f0 import SwiftF0
 
-from transcribe.chunks import chunks
-from transcribe.notes import Floats, hz_to_midi
-from transcribe.spectrum import SAMPLE_RATE, SILENCE, magnitudes
+from songsearch._transcribe.chunks import chunks
+from songsearch._transcribe.notes import Floats, hz_to_midi
+from songsearch._transcribe.spectrum import SAMPLE_RATE, SILENCE, magnitudes
 
 HOP = 256
 TRACK_RATE = SAMPLE_RATE / HOP

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from transcribe import harmony
-from transcribe.chunks import Chunk, chunks
-from transcribe.heads import FIRST_FAMILY, FRAME, KEYS, LEAD, OFFSET, ONSET, VELOCITY
-from transcribe.instruments import FAMILIES
-from transcribe.lead import follow_lead, lead_notes
-from transcribe.notes import Floats, Ints, Notes, make_notes
-from transcribe.orchestration import assign_families
-from transcribe.rhythm import RhythmListener, reduced
-from transcribe.runtime import peak_offsets, peaks, run_network, sigmoid
-from transcribe.spectrum import FRAME_RATE, LOWEST_PITCH, spectrogram_blocks
+from songsearch._transcribe import harmony
+from songsearch._transcribe.chunks import Chunk, chunks
+from songsearch._transcribe.heads import FIRST_FAMILY, FRAME, KEYS, LEAD, OFFSET, ONSET, VELOCITY
+from songsearch._transcribe.instruments import FAMILIES
+from songsearch._transcribe.lead import follow_lead, lead_notes
+from songsearch._transcribe.notes import Floats, Ints, Notes, make_notes
+from songsearch._transcribe.orchestration import assign_families
+from songsearch._transcribe.rhythm import RhythmListener, reduced
+from songsearch._transcribe.runtime import peak_offsets, peaks, run_network, sigmoid
+from songsearch._transcribe.spectrum import FRAME_RATE, LOWEST_PITCH, spectrogram_blocks
 
 WINDOW, MARGIN = 512, 32  # frames; the margin is the network's reach
 # Probabilities, fitted by training/fit_decoding.py.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from transcribe.notes import Floats, Ints, Notes
-from transcribe.timeline import Timeline
-from transcribe.viterbi import cheapest_path
+from songsearch._transcribe.notes import Floats, Ints, Notes
+from songsearch._transcribe.timeline import Timeline
+from songsearch._transcribe.viterbi import cheapest_path
 
 TICKS = 24  # a beat
 DIVISIONS = {1: 0.0, 2: 0.5, 4: 2.0, 3: 3.0, 6: 7.0, 8: 8.0}  # of a beat, and their cost in nats

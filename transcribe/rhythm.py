@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from transcribe.beat_tracking import track_beats
-from transcribe.beats import Beats
-from transcribe.chunks import Chunk, Chunker
-from transcribe.heads import BEAT, DOWNBEAT, FORCES, HITS
-from transcribe.instruments import DRUM_PART, DRUMS
-from transcribe.notes import Floats, Notes, make_notes
-from transcribe.runtime import peak_offsets, peaks, run_network, sigmoid
-from transcribe.spectrum import DYNAMIC_RANGE, FRAME_RATE
+from songsearch._transcribe.beat_tracking import track_beats
+from songsearch._transcribe.beats import Beats
+from songsearch._transcribe.chunks import Chunk, Chunker
+from songsearch._transcribe.heads import BEAT, DOWNBEAT, FORCES, HITS
+from songsearch._transcribe.instruments import DRUM_PART, DRUMS
+from songsearch._transcribe.notes import Floats, Notes, make_notes
+from songsearch._transcribe.runtime import peak_offsets, peaks, run_network, sigmoid
+from songsearch._transcribe.spectrum import DYNAMIC_RANGE, FRAME_RATE
 
 WINDOW, MARGIN = 31 * FRAME_RATE, 260  # frames; the margin is the network's reach
 CHANGE_SPANS = (6, 24)  # frames before and after, which are compared to hear a new harmony

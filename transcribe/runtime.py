@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from transcribe.notes import Bools, Floats
+from songsearch._transcribe.notes import Bools, Floats
 
 MODELS = Path(__file__).with_name("models")
 LENGTHS = 8  # each needs a session of its own, so input is padded to one of a few

@@ -21,12 +21,12 @@ from music21 import (
     tie,
 )
 
-from transcribe.beats import Music
-from transcribe.instruments import family_name
-from transcribe.keys import Key, find_key
-from transcribe.notes import Notes
-from transcribe.quantising import TICKS, Event, quantise, split_hands
-from transcribe.timeline import Timeline
+from songsearch._transcribe.beats import Music
+from songsearch._transcribe.instruments import family_name
+from songsearch._transcribe.keys import Key, find_key
+from songsearch._transcribe.notes import Notes
+from songsearch._transcribe.quantising import TICKS, Event, quantise, split_hands
+from songsearch._transcribe.timeline import Timeline
 
 DRUM_PLACES = {36: "F4", 38: "C5", 42: "G5", 45: "D5", 49: "A5"}
 CYMBALS = (42, 49)

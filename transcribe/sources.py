@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from transcribe.beats import Music
-from transcribe.errors import TooLongError, UnreadableError
-from transcribe.limits import MAX_HOURS, MAX_SCORE_BYTES, MAX_SCORE_NOTES
-from transcribe.midi import read_midi
+from songsearch._transcribe.beats import Music
+from songsearch._transcribe.errors import TooLongError, UnreadableError
+from songsearch._transcribe.limits import MAX_HOURS, MAX_SCORE_BYTES, MAX_SCORE_NOTES
+from songsearch._transcribe.midi import read_midi
 
 HEAD_BYTES = 1 << 16
 SIGNATURES = {
@@ -56,7 +56,7 @@ def score_format(path: Path) -> str | None:
 def list_pieces(path: Path) -> list[Piece]:
     kind = score_format(path)
     if kind is None:
-        from transcribe.audio import identify_audio
+        from songsearch._transcribe.audio import identify_audio
 
         return [Piece(*identify_audio(path))]
     if path.stat().st_size > MAX_SCORE_BYTES:
@@ -65,7 +65,7 @@ def list_pieces(path: Path) -> list[Piece]:
     if kind == "midi":
         return [_score_piece(data, partial(read_midi, data))]
 
-    from transcribe import abc_book, abc_notation, notation
+    from songsearch._transcribe import abc_book, abc_notation, notation
 
     if kind != "abc":
         return [_score_piece(data, partial(notation.read_notation, data, kind))]

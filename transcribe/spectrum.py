@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from transcribe.chunks import chunks
-from transcribe.notes import Floats, hz_to_midi, midi_to_hz
+from songsearch._transcribe.chunks import chunks
+from songsearch._transcribe.notes import Floats, hz_to_midi, midi_to_hz
 
 SAMPLE_RATE = 16_000
 HOP = 320

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from transcribe import labelling
-from transcribe.bars import SPECTRUM, Barwise, autosimilarity, balanced
-from transcribe.block_matching import boundaries
-from transcribe.notes import Floats, Ints, Notes
+from songsearch._transcribe import labelling
+from songsearch._transcribe.bars import SPECTRUM, Barwise, autosimilarity, balanced
+from songsearch._transcribe.block_matching import boundaries
+from songsearch._transcribe.notes import Floats, Ints, Notes
 
 FEWEST_BARS = 12  # under which a piece is one section
 PART_BARS = 400  # that are analysed at once, so that hours cost no more than their length

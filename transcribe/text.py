@@ -2,7 +2,7 @@
 
 from charset_normalizer import from_bytes
 
-from transcribe.errors import UnreadableError
+from songsearch._transcribe.errors import UnreadableError
 
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from transcribe.beats import Music, make_beats
-from transcribe.notes import Floats
+from songsearch._transcribe.beats import Music, make_beats
+from songsearch._transcribe.notes import Floats
 
 DEFAULT_BEATS = make_beats([0, 0.5, 1, 1.5], [1, 2, 3, 4])
 TEMPO_TOLERANCE = 0.025  # seconds by which a beat may miss a steady tempo

@@ -6,9 +6,9 @@ Dynamic programming finds the smooth drift, and the scale, under which the notes
 
 import numpy as np
 
-from transcribe.keys import MAJOR_SCALE
-from transcribe.notes import Notes
-from transcribe.viterbi import cheapest_path
+from songsearch._transcribe.keys import MAJOR_SCALE
+from songsearch._transcribe.notes import Notes
+from songsearch._transcribe.viterbi import cheapest_path
 
 DRIFTS = np.arange(-1.5, 1.51, 0.1)  # semitones that the reference may be off
 NOTE_ERROR, DRIFT_STEP = 0.22, 0.09  # standard deviations, in semitones

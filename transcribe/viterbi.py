@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from transcribe.notes import Floats, Ints
+from songsearch._transcribe.notes import Floats, Ints
 
 
 def cheapest_path(costs: Floats, moves: Floats | Callable[[int], Floats]) -> tuple[float, Ints]:

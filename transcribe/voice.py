@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from transcribe.chunks import chunks
-from transcribe.notes import Floats, Notes, make_notes
-from transcribe.pitch_track import BANDS, CONFIDENCE, PITCH, TRACK_RATE
-from transcribe.runtime import peak_offsets, run_network, sigmoid
+from songsearch._transcribe.chunks import chunks
+from songsearch._transcribe.notes import Floats, Notes, make_notes
+from songsearch._transcribe.pitch_track import BANDS, CONFIDENCE, PITCH, TRACK_RATE
+from songsearch._transcribe.runtime import peak_offsets, run_network, sigmoid
 
 WINDOW, MARGIN = 512, 40  # frames
 PITCH_LAGS = (-8, -4, -2, -1, 1, 2, 4, 8)

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from db import StoreError
+from songsearch._db import StoreError
 from songsearch.commands import (
     add,
     compare,

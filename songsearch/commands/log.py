@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from db import Document
+from songsearch._db import Document
 from songsearch.commands.options import Db, Json
 from songsearch.commands.output import counted, print_csv, print_json, print_table, say
 from songsearch.errors import SongsearchError

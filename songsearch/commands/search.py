@@ -163,7 +163,7 @@ def _print_alignment(steps: list[dict[str, Any]]) -> None:
 
 
 def _notes(notes: Sequence[tuple[float, float]]) -> tuple[str, str]:
-    from transcribe.keys import note_name
+    from songsearch._transcribe.keys import note_name
 
     names = (note_name(pitch) for _, pitch in notes)
     return f"{notes[0][0]:.2f}" if notes else "", " ".join(names)

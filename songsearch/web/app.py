@@ -14,6 +14,7 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
 from songsearch import Library, SongsearchError, StoreError
+from songsearch._transcribe.errors import TooLongError
 from songsearch.errors import NotFoundError
 from songsearch.results import CONFIDENT
 from songsearch.web import job_routes, search_routes, track_routes
@@ -22,7 +23,6 @@ from songsearch.web.answers import answer, refusal
 from songsearch.web.guard import Guard
 from songsearch.web.served import Served, Server
 from songsearch.web.settings import Settings
-from transcribe.errors import TooLongError
 
 STATIC = Path(__file__).with_name("static")
 logger = logging.getLogger("songsearch")

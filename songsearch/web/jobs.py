@@ -8,7 +8,7 @@ from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from db import StoreError
+from songsearch._db import StoreError
 from songsearch.errors import SongsearchError
 from songsearch.web.settings import KEPT_JOBS
 from songsearch.workers import process_pool

@@ -8,13 +8,13 @@ from zipfile import BadZipFile, ZipFile
 
 from fastapi import HTTPException, UploadFile
 
+from songsearch._transcribe.audio import identify_audio
+from songsearch._transcribe.errors import UnreadableError
+from songsearch._transcribe.sources import score_format
 from songsearch.errors import blaming
 from songsearch.ranges import is_cue_sheet
 from songsearch.tracks import storable
 from songsearch.web.settings import QUERY_SCORE_BYTES
-from transcribe.audio import identify_audio
-from transcribe.errors import UnreadableError
-from transcribe.sources import score_format
 
 UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
 DEVICES = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9]) *(\.|$)", re.IGNORECASE)
