@@ -10,9 +10,10 @@ from pathlib import Path
 
 import mido
 
-from benchmarks.harness import SONGSEARCH, Bench, main, report
+from benchmarks.harness import SONGSEARCH, Bench
 from tests import faults
 from tests.servers import free_port, mongod
+from training.data.workspace import report, run_parts
 
 ROUNDS, TUNES = 100, 60
 LONGEST_WORK = {"add": 0.3, "remove": 0.03, "reindex": 0.5, "copy": 0.1}  # seconds, roughly
@@ -67,4 +68,4 @@ def bombs(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(kills, bombs)
+    run_parts(Bench, kills, bombs)

@@ -6,16 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import made_clips
 from benchmarks.copies import add_copies
-from benchmarks.harness import Bench, load, main, report, stems_of
-from benchmarks.made_clips import Clip
+from benchmarks.harness import Bench
 from songsearch import Library, SearchResult
-from songsearch._transcribe.audio import identify_audio, read_audio
-from songsearch._transcribe.harmony import pooled
-from songsearch._transcribe.notes import Floats
-from songsearch._transcribe.spectrum import SAMPLE_RATE, magnitudes
-from songsearch.synthesis import write_wav
+from songsearch._transcribe.core.axes import SAMPLE_RATE
+from songsearch._transcribe.core.chroma import pooled
+from songsearch._transcribe.core.notes import Floats
+from songsearch._transcribe.features.spectrogram import magnitudes
+from songsearch._transcribe.io.audio import identify_audio, read_audio
+from songsearch.display.synthesis import write_wav
+from training.data import made_clips
+from training.data.made_clips import Clip
+from training.data.workspace import load, report, run_parts, stems_of
 
 SEED = 1  # the fit used 0
 FINGERPRINTS = "fingerprint,stretched"
@@ -207,4 +209,4 @@ def broadcast(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(accuracy, strangers, mel_baseline, indexing, peer, growth, broadcast)
+    run_parts(Bench, accuracy, strangers, mel_baseline, indexing, peer, growth, broadcast)

@@ -8,13 +8,13 @@ from numpy.random import Generator
 
 from songsearch import Library
 from songsearch._db import Document
-from songsearch._symbolic_search.lines import LENGTH, ONSET, PITCH
 from songsearch._symbolic_search.matching import Symbols
-from songsearch._transcribe.beats import Music
-from songsearch._transcribe.landmarks import BINS
-from songsearch._transcribe.notes import make_notes
-from songsearch.features import Reading, pack, unpack
-from songsearch.tracks import new_id, new_stamp, now
+from songsearch._symbolic_search.melody.lines import LENGTH, ONSET, PITCH
+from songsearch._transcribe.core.beats import Music
+from songsearch._transcribe.core.landmarks import BINS
+from songsearch._transcribe.core.notes import make_notes
+from songsearch.catalogue.documents import new_id, new_stamp, now
+from songsearch.features.extraction import Reading, pack, unpack
 
 
 def add_copies(source: Library, target: Library, count: int, harmony_only: bool = False) -> None:

@@ -1,23 +1,15 @@
 """What the benchmarks share: arguments, commands under a stopwatch, peers, and made audio."""
 
-import argparse
-import csv
 import json
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from songsearch import Library
-from songsearch._symbolic_search.matching import Shelf
-from songsearch._transcribe.audio import read_audio
-from songsearch._transcribe.notes import Floats
-from songsearch.synthesis import write_wav
+from training.data.workspace import Workspace
 
 SONGSEARCH = [sys.executable, Path(__file__).parents[1] / "cli.py"]
 PEER_PACKAGES = {
@@ -30,7 +22,6 @@ PEER_PACKAGES = {
         *("matplotlib", "pandas", "--no-deps as-seg base_audio"),  # only what segmenting needs
     ],
 }
-UNSEEN_SOUNDFONT = "/usr/share/sounds/sf2/sf_GMbank.sf2"  # Debian's csound-soundfont
 
 
 class Run(NamedTuple):
@@ -41,25 +32,13 @@ class Run(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Bench:
-    data: Path
-    work: Path
-
-    def folder(self, name: str) -> Path:
-        (self.work / name).mkdir(parents=True, exist_ok=True)
-        return self.work / name
-
+class Bench(Workspace):
     def command(self, *arguments: object, db: str = "none") -> Run:
         env = {
             "SONGSEARCH_DB": f"{self.work / db}.db",
             "SONGSEARCH_CACHE": str(self.work / "cache"),
         }
         return timed([*SONGSEARCH, *arguments], env)
-
-    def library(self, db: str, *music: Path, fingerprints_only: bool = False) -> Library:
-        library = Library(self.work / f"{db}.db", cache=self.work / "cache")
-        library.add(music, fingerprints_only=fingerprints_only)
-        return library
 
     def peer_program(self, peer: str, program: str = "python") -> Path:
         """Each peer gets an environment of its own, the first time."""
@@ -85,54 +64,3 @@ def timed(command: Sequence[object], env: dict[str, str] | None = None) -> Run:
         raise RuntimeError(done.stderr[-2000:])
     seconds, user, system, kilobytes = map(float, done.stderr.split()[-4:])
     return Run(done.stdout, seconds, user + system, kilobytes / 1024)
-
-
-def shelves_of(index_name: str, *libraries: Library) -> list[Shelf]:
-    """For the scripts that drive a matcher directly."""
-    return [shelf for library in libraries for shelf in library._shelves(None)(index_name)]
-
-
-def stems_of(*libraries: Library) -> dict[str, str]:
-    """Each track's file stem, by its id."""
-    return {t.id: Path(t.paths[-1]).stem for library in libraries for t in library.tracks()}
-
-
-def read_rows(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8") as file:
-        return list(csv.DictReader(file))
-
-
-def load(path: Path) -> Floats:
-    return np.concatenate(list(read_audio(path)))
-
-
-def mixed(path: Path, signal: Floats, other: Floats, snr_db: float) -> Path:
-    other = np.resize(other, len(signal))
-    mix = signal / signal.std() + other / other.std() * 10 ** (-snr_db / 20)
-    return write_wav(path, 0.9 * mix / np.abs(mix).max())
-
-
-def rendered(midi: Path, folder: Path | None = None) -> Path:
-    """Through a soundfont that training never saw. One in a `folder` is kept for the next run."""
-    wav = (folder or midi.parent) / f"{midi.stem}.wav"
-    if folder and wav.exists():
-        return wav
-    timed(["fluidsynth", "-ni", "-q", "-g", 0.4, "-r", 22050, "-F", wav, UNSEEN_SOUNDFONT, midi])
-    return wav
-
-
-def report(name: str, **figures: Any) -> None:
-    values = (f"{key.replace('_', ' ')} {np.mean(value):.3f}" for key, value in figures.items())
-    print(f"{name}: {', '.join(values)}", flush=True)
-
-
-def main(*parts: Callable[[Bench], None]) -> None:
-    named = {part.__name__: part for part in parts}
-    parser = argparse.ArgumentParser()
-    parser.add_argument("data", type=Path, help="the folder of data sets")
-    parser.add_argument("work", type=Path, help="for catalogues, made audio and peers")
-    parser.add_argument("--only", nargs="+", choices=named, default=list(named))
-    args = parser.parse_args()
-    args.work.mkdir(parents=True, exist_ok=True)
-    for name in args.only:
-        named[name](Bench(args.data.absolute(), args.work.absolute()))

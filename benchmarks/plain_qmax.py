@@ -4,9 +4,10 @@ import numba
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from songsearch._transcribe.harmony import pooled
-from songsearch._transcribe.notes import Floats, hz_to_midi
-from songsearch._transcribe.spectrum import SAMPLE_RATE, magnitudes
+from songsearch._transcribe.core.axes import SAMPLE_RATE
+from songsearch._transcribe.core.chroma import pooled
+from songsearch._transcribe.core.notes import Floats, hz_to_midi
+from songsearch._transcribe.features.spectrogram import magnitudes
 
 STACK, NEIGHBOURS, GAP = 9, 0.095, 0.5
 WINDOW, HOP = 2048, 768  # samples

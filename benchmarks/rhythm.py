@@ -8,17 +8,18 @@ import mir_eval
 import numpy as np
 from music21 import corpus
 
-from benchmarks.harness import Bench, load, main, mixed, read_rows, report
-from benchmarks.note_scores import matched_notes, read_columns
+from benchmarks.harness import Bench
 from benchmarks.transcription import recordings, render
 from songsearch import transcribe
 from songsearch._transcribe.analysis import transcribe_audio
-from songsearch._transcribe.beats import Beats, Music, make_beats
-from songsearch._transcribe.instruments import DRUMS
-from songsearch._transcribe.notation import read_notation
-from songsearch._transcribe.notes import Floats, Notes, in_order
-from songsearch._transcribe.score_export import save_musicxml
-from songsearch._transcribe.sources import list_pieces
+from songsearch._transcribe.core.beats import Beats, Music, make_beats
+from songsearch._transcribe.core.instruments import DRUMS
+from songsearch._transcribe.core.notes import Floats, Notes, in_order
+from songsearch._transcribe.engraving.musicxml import save_musicxml
+from songsearch._transcribe.io.notation import read_notation
+from songsearch._transcribe.io.sources import list_pieces
+from training.data.note_scores import matched_notes, read_columns
+from training.data.workspace import load, mixed, read_rows, report, run_parts
 
 PIANO_PIECES = (
     "bach/bwv846", "mozart/k545/movement1_exposition", "joplin/maple_leaf_rag", "cpebach/h186",
@@ -171,4 +172,4 @@ def _written_ratios(truth: Notes, values: Floats, beats: Beats, sheet: Music) ->
 
 
 if __name__ == "__main__":
-    main(drums, beats, note_values)
+    run_parts(Bench, drums, beats, note_values)

@@ -17,15 +17,16 @@ from statistics import median
 import numpy as np
 
 from benchmarks.copies import add_copies
-from benchmarks.harness import Bench, load, main, read_rows, report
+from benchmarks.harness import Bench
 from songsearch import Library
 from songsearch._db import Document
-from songsearch._transcribe.beats import Music
-from songsearch.features import ANALYSIS_VERSION, Reading, pack
-from songsearch.synthesis import write_wav
-from songsearch.tracks import new_id, new_stamp, now
+from songsearch._transcribe.core.beats import Music
+from songsearch.catalogue.documents import new_id, new_stamp, now
+from songsearch.display.synthesis import write_wav
+from songsearch.features.extraction import ANALYSIS_VERSION, Reading, pack
 from tests.servers import free_port, mongod
-from training.distractors import distinct_tunes
+from training.data.distractors import distinct_tunes
+from training.data.workspace import load, read_rows, report, run_parts
 
 TUNES, RECORDINGS, QUERIES, EVERY = 100_000, 10_000, 1_000_000, 4
 PORT = 27_117  # fixed, because an index is kept under its database's address
@@ -175,4 +176,4 @@ def cores(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(hums, commands, commands_on_mongodb, log, cores)
+    run_parts(Bench, hums, commands, commands_on_mongodb, log, cores)

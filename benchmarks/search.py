@@ -8,9 +8,10 @@ import wave
 from pathlib import Path
 from statistics import median
 
-from benchmarks.harness import Bench, Run, load, main, read_rows, report, timed
-from songsearch._transcribe.spectrum import SAMPLE_RATE
-from songsearch.synthesis import write_wav
+from benchmarks.harness import Bench, Run, timed
+from songsearch._transcribe.core.axes import SAMPLE_RATE
+from songsearch.display.synthesis import write_wav
+from training.data.workspace import load, read_rows, report, run_parts
 
 
 def _evaluate(
@@ -105,4 +106,4 @@ def long_recording(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(hums, recordings, not_music, cold, long_recording)
+    run_parts(Bench, hums, recordings, not_music, cold, long_recording)

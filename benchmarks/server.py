@@ -13,8 +13,9 @@ import httpx
 import numpy as np
 import psutil
 
-from benchmarks.harness import SONGSEARCH, Bench, load, main, report
-from songsearch.synthesis import wav_bytes
+from benchmarks.harness import SONGSEARCH, Bench
+from songsearch.display.synthesis import wav_bytes
+from training.data.workspace import load, report, run_parts
 
 CLIENTS, LOAD_SECONDS = 16, 300
 
@@ -125,4 +126,4 @@ def fuzzing(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(latency, crowd, fuzzing)
+    run_parts(Bench, latency, crowd, fuzzing)

@@ -10,22 +10,24 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.harness import Bench, load, main, report
-from benchmarks.labelled_songs import Song, labelled_songs
+from benchmarks.harness import Bench
 from songsearch import Library
-from songsearch._transcribe import labelling
-from songsearch._transcribe.bars import HeardBars, autosimilarity, balanced
-from songsearch._transcribe.block_matching import boundaries
-from songsearch._transcribe.compression import compressor
-from songsearch._transcribe.harmony import CLASSES, FINE_FRAMES, pooled
-from songsearch._transcribe.heads import KEYS
-from songsearch._transcribe.notes import Floats
-from songsearch._transcribe.sources import only_piece
-from songsearch._transcribe.spectrum import HOP, SAMPLE_RATE, magnitudes
-from songsearch._transcribe.structure import find_sections, uncompressed
-from songsearch.features import read_piece
-from songsearch.structuring import METHODS
-from training.fit_sections import fitted_weights
+from songsearch._transcribe.core.axes import HOP, KEYS, SAMPLE_RATE
+from songsearch._transcribe.core.chroma import FINE_FRAMES, pooled
+from songsearch._transcribe.core.notes import Floats
+from songsearch._transcribe.features.chroma import CLASSES
+from songsearch._transcribe.features.spectrogram import magnitudes
+from songsearch._transcribe.io.sources import only_piece
+from songsearch._transcribe.structure import labelling
+from songsearch._transcribe.structure.bars import HeardBars, autosimilarity, balanced
+from songsearch._transcribe.structure.block_matching import boundaries
+from songsearch._transcribe.structure.compression import compressor
+from songsearch._transcribe.structure.sections import find_sections, uncompressed
+from songsearch.features.extraction import read_piece
+from songsearch.tools.structure import METHODS
+from training.data.labelled_songs import Song, labelled_songs
+from training.data.workspace import load, report, run_parts
+from training.fitting.sections import fitted_weights
 
 SLOW_EVERY = 10  # the autoencoders get every tenth song
 
@@ -125,4 +127,4 @@ def cost(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(methods, features, peer, cost)
+    run_parts(Bench, methods, features, peer, cost)

@@ -7,17 +7,18 @@ import mir_eval
 import numpy as np
 from scipy.signal import fftconvolve
 
-from benchmarks.harness import Bench, load, main, mixed, rendered, report
-from benchmarks.note_scores import matched_notes, note_f1, read_columns, read_truth
+from benchmarks.harness import Bench
 from songsearch import transcribe
-from songsearch._symbolic_search.lines import describe, top_line, tunefulness
-from songsearch._transcribe.beats import Music
-from songsearch._transcribe.instruments import FAMILY_OF_PROGRAM, VOICE, family_name
-from songsearch._transcribe.midi import read_midi
-from songsearch._transcribe.midi_export import save_midi
-from songsearch._transcribe.notes import Floats, Notes, make_notes, midi_to_hz
-from songsearch._transcribe.spectrum import SAMPLE_RATE
-from songsearch.synthesis import write_wav
+from songsearch._symbolic_search.melody.lines import describe, top_line, tunefulness
+from songsearch._transcribe.core.axes import SAMPLE_RATE
+from songsearch._transcribe.core.beats import Music
+from songsearch._transcribe.core.instruments import FAMILY_OF_PROGRAM, VOICE, family_name
+from songsearch._transcribe.core.notes import Floats, Notes, make_notes, midi_to_hz
+from songsearch._transcribe.io.midi import read_midi
+from songsearch._transcribe.io.midi_writer import save_midi
+from songsearch.display.synthesis import write_wav
+from training.data.note_scores import matched_notes, note_f1, read_columns, read_truth
+from training.data.workspace import load, mixed, rendered, report, run_parts
 
 BACH_FAMILIES = {"violin": "strings", "bassoon": "double reed"}
 
@@ -184,4 +185,4 @@ def lead(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(clean, noisy, lead, instruments, speed)
+    run_parts(Bench, clean, noisy, lead, instruments, speed)

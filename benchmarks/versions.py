@@ -10,14 +10,23 @@ import numpy as np
 
 from benchmarks import plain_qmax
 from benchmarks.copies import add_copies
-from benchmarks.harness import Bench, load, main, read_rows, rendered, report, shelves_of, stems_of
+from benchmarks.harness import Bench
 from songsearch import Library
-from songsearch._symbolic_search import recurrence
+from songsearch._symbolic_search.cover import qmax
+from songsearch._symbolic_search.cover.matcher import luck, nearest, rendition_on
 from songsearch._symbolic_search.matching import starts_of
-from songsearch._symbolic_search.versions import luck, nearest, rendition_on
-from songsearch._transcribe.notes import Floats
-from songsearch._transcribe.spectrum import SAMPLE_RATE
-from songsearch.synthesis import write_wav
+from songsearch._transcribe.core.axes import SAMPLE_RATE
+from songsearch._transcribe.core.notes import Floats
+from songsearch.display.synthesis import write_wav
+from training.data.workspace import (
+    load,
+    read_rows,
+    rendered,
+    report,
+    run_parts,
+    shelves_of,
+    stems_of,
+)
 
 PEER_PAIRS = 20
 
@@ -111,12 +120,10 @@ def baselines(bench: Bench) -> None:
     library, works = _covers(bench)
     fine = [plain_qmax.hpcp(load(path), 2) for path in works]
     profiles = [plain_qmax.pooled(profile, 5) for profile in fine]
-    views = [recurrence.contrasts(np.repeat(p[:, None], 4, axis=1)) for p in profiles]
+    views = [qmax.contrasts(np.repeat(p[:, None], 4, axis=1)) for p in profiles]
     plain, lucks = np.zeros((2, len(works), len(works))), np.array(list(map(luck, views)))
     for i, j in combinations(range(len(works)), 2):
-        aligned = recurrence.best_key(
-            views[i], views[j], recurrence.likely_keys(views[i], views[j])
-        )
+        aligned = qmax.best_key(views[i], views[j], qmax.likely_keys(views[i], views[j]))
         plain[:, i, j] = plain[:, j, i] = plain_qmax.qmax(profiles[i], profiles[j]), aligned[0]
     report("HPCP and plain Qmax", MAP=_map(plain[0] / np.sqrt(list(map(len, profiles))), works))
     report("HPCP and our alignment", MAP=_map(np.log1p(plain[1]) - 0.3 * lucks, works))
@@ -127,7 +134,7 @@ def baselines(bench: Bench) -> None:
     held = {stems[i]: rendition_on(shelf, track).contrasts for track, i in enumerate(shelf.ids)}
     started = time.process_time()
     for a, b in ((held[list(works)[i].stem], held[list(works)[j].stem]) for i, j in pairs):
-        recurrence.best_key(a, b, recurrence.likely_keys(a, b))
+        qmax.best_key(a, b, qmax.likely_keys(a, b))
     report("ours", ms_a_pair=1000 * (time.process_time() - started) / len(pairs))
     for name, arrays in (("10 frames a second", fine), ("2 frames a second", profiles)):
         files = [bench.folder("hpcp") / f"{i}.npy" for pair in pairs for i in pair]
@@ -219,4 +226,6 @@ def growth(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(accuracy, whole_searches, pruning, baselines, scores_and_audio, concert, growth)
+    run_parts(
+        Bench, accuracy, whole_searches, pruning, baselines, scores_and_audio, concert, growth
+    )

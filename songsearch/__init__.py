@@ -1,22 +1,15 @@
 """A self-hosted music search engine. docs/python.md describes this API."""
 
 from songsearch._db import StoreError
-from songsearch.comparison import Comparison, compare
+from songsearch.catalogue.track import Track
 from songsearch.errors import SongsearchError
+from songsearch.ingest.report import AddReport
 from songsearch.library import Library
-from songsearch.results import (
-    AddReport,
-    CheckReport,
-    Evaluation,
-    Hit,
-    Pattern,
-    Played,
-    SearchResult,
-    Track,
-    Version,
-)
-from songsearch.structuring import Structure, structure
-from songsearch.transcription import transcribe
+from songsearch.search.results import Evaluation, Hit, Pattern, Played, SearchResult, Version
+from songsearch.tools.comparison import Comparison, compare
+from songsearch.tools.structure import Structure, structure
+from songsearch.tools.transcription import transcribe
+from songsearch.upkeep.report import CheckReport
 
 __all__ = [
     "AddReport",

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from songsearch._transcribe.abc_book import abc_tunes
-from songsearch._transcribe.abc_notation import read_abc
-from songsearch._transcribe.notes import join_notes, make_notes
-from songsearch._transcribe.spectrum import SAMPLE_RATE
-from songsearch.synthesis import hum, strike, write_wav
+from songsearch._transcribe.core.axes import SAMPLE_RATE
+from songsearch._transcribe.core.notes import join_notes, make_notes
+from songsearch._transcribe.io.abc_book import abc_tunes
+from songsearch._transcribe.io.abc_notation import read_abc
+from songsearch.display.synthesis import hum, strike, write_wav
 
 TUNES = Path(__file__).with_name("demo.abc")
 MINUET_BASS = (55, 59, 60, 59, 57, 55, 50, 50, 59, 55, 60, 59, 57, 55, 50, 43)  # a note a bar

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from songsearch._transcribe.errors import UnreadableError
+from songsearch._transcribe.core.errors import UnreadableError
 
 
 class SongsearchError(Exception):

@@ -17,37 +17,30 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 import platformdirs
 
-from songsearch import log_analysis, query_log, removing, tracks, upkeep
 from songsearch._db import Document, open_store
-from songsearch._transcribe.limits import MAX_HOURS
+from songsearch._transcribe.core.limits import MAX_HOURS
+from songsearch.catalogue import documents, removal
+from songsearch.catalogue.files import FileJob
+from songsearch.catalogue.selections import Selections
+from songsearch.catalogue.track import Track
 from songsearch.errors import SongsearchError, blaming
-from songsearch.results import (
-    AddReport,
-    CheckReport,
-    Evaluation,
-    Hit,
-    Pattern,
-    Played,
-    Progress,
-    SearchResult,
-    Track,
-    Version,
-)
-from songsearch.selections import Selections
-from songsearch.walking import FileJob
-from songsearch.workers import Workers
+from songsearch.ingest.report import AddReport
+from songsearch.ingest.workers import Workers
+from songsearch.progress import Progress, no_progress
+from songsearch.querylog import entries, summary
+from songsearch.search.results import Evaluation, Hit, Pattern, Played, SearchResult, Version
+from songsearch.upkeep.backup import copy
+from songsearch.upkeep.check import check
+from songsearch.upkeep.reindex import reanalyse
+from songsearch.upkeep.report import CheckReport
 
 if TYPE_CHECKING:
     from songsearch._symbolic_search.matching import Shelf
-    from songsearch.index import Index
-    from songsearch.transcription import Transcribed
+    from songsearch.index.index import Index
+    from songsearch.tools.transcription import Transcribed
 
 PathLike = str | os.PathLike[str]
 logger = logging.getLogger("songsearch")
-
-
-def _quietly(done: int, total: int) -> None:
-    pass
 
 
 class Library:
@@ -112,7 +105,7 @@ class Library:
 
     @cached_property
     def _index(self) -> "Index":
-        from songsearch.index import Index
+        from songsearch.index.index import Index
 
         return Index(self._store, self._cache)
 
@@ -126,10 +119,10 @@ class Library:
         jobs: int | None = None,
         cluster: str | None = None,
         patience: float | None = None,
-        progress: Progress = _quietly,
+        progress: Progress = no_progress,
     ) -> AddReport:
         """Add files and folders. A bad file goes into the report's `errors` and stops nothing."""
-        from songsearch.adding import add_files, duplicates
+        from songsearch.ingest.add import add_files, duplicates
 
         workers = self._workers(jobs, cluster, patience)
         named = [Path(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
@@ -158,11 +151,12 @@ class Library:
         most_seconds: float = MAX_HOURS * 3600,
     ) -> SearchResult:
         """Ask with an audio or score file, or with typed `notes`. `label` renames the query."""
-        from songsearch import asking, searching
+        from songsearch.search import hits as searching
+        from songsearch.search import query as asking
 
         options = {"top": top, "where": where, "using": using, "weights": weights, "strict": strict}
         store = self._store if log else None
-        with query_log.entry(store, label or query or notes, mode, options) as entry:
+        with entries.entry(store, label or query or notes, mode, options) as entry:
             with blaming():
                 matchers = searching.choose_matchers(mode, using)
                 settings = searching.settings(top, weights, strict)
@@ -199,9 +193,9 @@ class Library:
         self, recording: PathLike | BinaryIO, *, mode: str = "auto", where: str | None = None
     ) -> Iterator[Played]:
         """What plays when, each stretch as soon as it is over. A stream need not be seekable."""
-        from songsearch import scanning
-        from songsearch._transcribe.audio import read_audio
-        from songsearch._transcribe.sources import score_format
+        from songsearch._transcribe.io.audio import read_audio
+        from songsearch._transcribe.io.sources import score_format
+        from songsearch.search import scan as scanning
 
         if mode not in scanning.MODES:
             raise SongsearchError(f"the mode must be one of {', '.join(scanning.MODES)}")
@@ -213,10 +207,10 @@ class Library:
             yield from scanning.scan(self._store, self._shelves(where), blocks, mode)
 
     def versions(
-        self, where: str | None = None, *, progress: Progress = _quietly
+        self, where: str | None = None, *, progress: Progress = no_progress
     ) -> list[list[Version]]:
         """The works that have several renditions, each with its most central one first."""
-        from songsearch.renditions import works
+        from songsearch.search.versions import works
 
         shelves = self._shelves(where)("harmony")
         if left_out := self._index.fingerprints_only(self._selections.ids(where)):
@@ -225,7 +219,7 @@ class Library:
 
     def versions_of(self, name: PathLike, *, where: str | None = None, top: int = 10) -> list[Hit]:
         """The tracks that are most like another rendition of one in the catalogue."""
-        from songsearch.renditions import versions_of
+        from songsearch.search.versions import versions_of
 
         track_id, only = self.track(name).id, self._selections.ids(where)
         self._index.refresh()
@@ -247,12 +241,12 @@ class Library:
         self, *names: PathLike, where: str | None = None, length: int = 12, top: int = 10
     ) -> list[Pattern]:
         """Phrases that recur in one track, or that several share. A file need not be added."""
-        from songsearch import recurring
+        from songsearch.search import patterns as recurring
 
         shelves, only = [], self._selections.ids(where)
         named: set[str] = set()
         for name in names:
-            if os.path.isfile(name) and not tracks.tracks_under(self._store, name):
+            if os.path.isfile(name) and not documents.tracks_under(self._store, name):
                 shelves.append(recurring.file_shelf(Path(name)))
             else:
                 named |= {track.id for track in self.find(name)}
@@ -266,11 +260,11 @@ class Library:
         self,
         csv: PathLike,
         *,
-        progress: Progress = _quietly,
+        progress: Progress = no_progress,
         **options: Any,
     ) -> Evaluation:
         """From a CSV of `query,targets`, with `search`'s options, or of `file,work`."""
-        from songsearch.evaluation import evaluate
+        from songsearch.search.evaluation import evaluate
 
         return evaluate(self, Path(csv), options, progress)
 
@@ -303,13 +297,13 @@ class Library:
 
     def notes(self, name: PathLike) -> "Transcribed":
         """A track's stored notes and beats, which can be saved like a fresh transcription."""
-        from songsearch.transcription import stored_transcription
+        from songsearch.tools.transcription import stored_transcription
 
         return stored_transcription(self._store, self.track(name))
 
     def excerpt(self, name: PathLike, start: float = 0, seconds: float = 30) -> bytes:
         """Some of a track as WAV. A score is played by a small synthesiser."""
-        from songsearch.playback import recorded_excerpt
+        from songsearch.catalogue.playback import recorded_excerpt
 
         if (track := self.track(name)).type == "score":
             return self.notes(track.id).played(start, seconds)
@@ -322,13 +316,15 @@ class Library:
 
         `ranges` is a cue sheet or CSV of the track's titled parts; "" takes them away.
         """
-        edits, track = tracks.edits_of(fields), self.track(name)
+        edits, track = documents.edits_of(fields), self.track(name)
         track_id = track.id
         if ranges is not None:
-            from songsearch.ranges import give_ranges
+            from songsearch.catalogue.ranges import give_ranges
 
             give_ranges(self._store, track, Path(ranges) if os.fspath(ranges) else None)
-        edited = tracks.change_track(self._store, track_id, lambda t: {"edits": t["edits"] | edits})
+        edited = documents.change_track(
+            self._store, track_id, lambda t: {"edits": t["edits"] | edits}
+        )
         return _existing(edited, name)
 
     def remove(
@@ -336,7 +332,7 @@ class Library:
     ) -> list[Track]:
         """Take tracks out of the catalogue, by name, by condition or both. No file is touched."""
         named = [os.fspath(name) for name in names]
-        return removing.remove(self._store, self._selections, named, where, pretend)
+        return removal.remove(self._store, self._selections, named, where, pretend)
 
     def log(self, since: datetime | None = None) -> Iterator[Document]:
         """Logged searches, newest first."""
@@ -344,28 +340,28 @@ class Library:
 
     def log_summary(self, since: datetime | None = None) -> Document:
         """Counts, the no-match rate, latency percentiles and the most-found tracks."""
-        return log_analysis.summarise(self._store, since and since.astimezone())
+        return summary.summarise(self._store, since and since.astimezone())
 
     def unanswered(self, since: datetime | None = None) -> list[Document]:
         """Groups of similar hums that found nothing: what the catalogue lacks."""
-        return log_analysis.unanswered_groups(self.log(since))
+        return summary.unanswered_groups(self.log(since))
 
     def feedback(self, query_id: str, track_id: str | None) -> None:
         """Note which result of a logged search was the right one, or that none was."""
-        query_log.give_feedback(self._store, query_id, track_id)
+        entries.give_feedback(self._store, query_id, track_id)
 
     def prune_log(self, before: datetime) -> int:
         """Delete searches logged before a time, and return how many."""
         return self._store.prune_queries(before.astimezone())
 
-    def check(self, *, progress: Progress = _quietly) -> CheckReport:
+    def check(self, *, progress: Progress = no_progress) -> CheckReport:
         """Read the whole catalogue and say what is wrong with it."""
-        return upkeep.check(self._store, progress)
+        return check(self._store, progress)
 
-    def copy_to(self, db: PathLike, *, progress: Progress = _quietly) -> tuple[int, int]:
+    def copy_to(self, db: PathLike, *, progress: Progress = no_progress) -> tuple[int, int]:
         """Copy everything into a new database. Returns how many tracks and logged searches."""
         with Library(db) as target:
-            return upkeep.copy(self._store, target._store, progress)
+            return copy(self._store, target._store, progress)
 
     def reindex(
         self,
@@ -374,16 +370,16 @@ class Library:
         jobs: int | None = None,
         cluster: str | None = None,
         patience: float | None = None,
-        progress: Progress = _quietly,
+        progress: Progress = no_progress,
     ) -> AddReport:
         """Analyse again what is old, unfinished or damaged, and build the index anew."""
-        from songsearch.features import is_unfinished
+        from songsearch.features.extraction import is_unfinished
 
         workers = self._workers(jobs, cluster, patience)
         self._index.discard()
         self._index.refresh()
         ids = [track["id"] for track in self._store.tracks() if everything or is_unfinished(track)]
-        report = upkeep.reanalyse(workers, dict.fromkeys([*self._index.uncovered, *ids]), progress)
+        report = reanalyse(workers, dict.fromkeys([*self._index.uncovered, *ids]), progress)
         self._store.sweep()
         self._index.refresh()
         return report

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from songsearch._transcribe.notes import Floats
+from songsearch._transcribe.core.notes import Floats
 
 FILE = Path(__file__).with_name("fitted.json")
 FITTED: dict[str, Any] = json.loads(FILE.read_text(encoding="utf-8"))

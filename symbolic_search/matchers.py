@@ -1,10 +1,10 @@
 """Every matcher, and the order in which each mode tries them: the cheapest first."""
 
-from songsearch._symbolic_search.fingerprints import FingerprintMatcher
+from songsearch._symbolic_search.cover.matcher import VersionMatcher
+from songsearch._symbolic_search.fingerprint.matcher import FingerprintMatcher
 from songsearch._symbolic_search.matching import Matcher
-from songsearch._symbolic_search.melody import MelodyMatcher
-from songsearch._symbolic_search.note_groups import NoteGroupMatcher
-from songsearch._symbolic_search.versions import VersionMatcher
+from songsearch._symbolic_search.melody.matcher import MelodyMatcher
+from songsearch._symbolic_search.triplets.matcher import NoteGroupMatcher
 
 MATCHERS: dict[str, Matcher] = {
     matcher.name: matcher

@@ -6,10 +6,10 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from songsearch._symbolic_search.weights import Weights
-from songsearch._transcribe.harmony import no_harmony
-from songsearch._transcribe.landmarks import Landmarks, no_landmarks
-from songsearch._transcribe.notes import Floats, Notes, make_notes
+from songsearch._symbolic_search.melody.weights import Weights
+from songsearch._transcribe.core.chroma import no_harmony
+from songsearch._transcribe.core.landmarks import Landmarks, no_landmarks
+from songsearch._transcribe.core.notes import Floats, Notes, make_notes
 
 SAME_PLACE = 1.0  # seconds
 Arrays = dict[str, NDArray[Any]]

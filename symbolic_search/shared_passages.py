@@ -5,16 +5,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from songsearch._symbolic_search import recurrence
+from songsearch._symbolic_search.cover import qmax
+from songsearch._symbolic_search.cover.matcher import SHORTEST, luck
+from songsearch._symbolic_search.fingerprint.correlation import Overlay, Probe
 from songsearch._symbolic_search.fitted import FITTED, weighted_sum
-from songsearch._symbolic_search.landmark_sweep import Overlay, Probe
-from songsearch._symbolic_search.lines import LENGTH, ONSET, tunefulness
 from songsearch._symbolic_search.matchers import MATCHERS
 from songsearch._symbolic_search.matching import Arrays, Melody, Query, Sound, Symbols, shelf_of
-from songsearch._symbolic_search.versions import SHORTEST, luck
-from songsearch._transcribe.harmony import HARMONY_RATE
-from songsearch._transcribe.landmarks import LANDMARK_RATE, picture_of
-from songsearch._transcribe.notes import Floats
+from songsearch._symbolic_search.melody.lines import LENGTH, ONSET, tunefulness
+from songsearch._transcribe.core.chroma import HARMONY_RATE
+from songsearch._transcribe.core.landmarks import LANDMARK_RATE, picture_of
+from songsearch._transcribe.core.notes import Floats
 
 UNUSUAL = 0.05  # the chance under which a passage is listed
 MOST_PASSAGES, MOST_CELLS = 20, 60e6  # the cells of an hour against an hour
@@ -55,8 +55,7 @@ def compare(first: Symbols, second: Symbols) -> Likeness:
     if len(first.harmony) * len(second.harmony) > MOST_CELLS:
         raise ValueError("too long to compare: the limit is an hour against an hour, or the like")
     ours, theirs = (
-        recurrence.contrasts(np.pad(piece.harmony, ((0, 2), (0, 0), (0, 0))))
-        for piece in (first, second)
+        qmax.contrasts(np.pad(piece.harmony, ((0, 2), (0, 0), (0, 0)))) for piece in (first, second)
     )
     found = _recordings(first, second)
     if min(len(ours), len(theirs)) >= SHORTEST:
@@ -68,7 +67,7 @@ def compare(first: Symbols, second: Symbols) -> Likeness:
     listed = sorted((s for s in found if s.chance < UNUSUAL), key=lambda s: s.path[0, 0])
     key = round(min(listed, key=lambda s: s.chance).transposition) if listed else key
     chance = min((shared.chance for shared in found), default=1.0)
-    return Likeness(listed, chance, recurrence.gains(ours, theirs, key))
+    return Likeness(listed, chance, qmax.gains(ours, theirs, key))
 
 
 def _recordings(first: Symbols, second: Symbols) -> list[Shared]:
@@ -111,12 +110,12 @@ def _harmonies(ours: Floats, theirs: Floats, known: list[Shared]) -> list[Shared
     free, found = np.ones(len(ours) - 1, bool), list[Shared]()
     for shared in known:
         free[slice(*np.rint(shared.path[:, 0] * HARMONY_RATE).astype(int))] = False
-    bounds = {key: recurrence.best_key(ours, theirs, [key])[0] for key in KEYS}
+    bounds = {key: qmax.best_key(ours, theirs, [key])[0] for key in KEYS}
     while len(found) < MOST_PASSAGES:
         key = max(bounds, key=lambda key: bounds[key])
-        earned = recurrence.gains(ours, theirs, key)
+        earned = qmax.gains(ours, theirs, key)
         earned[~free] = -1e6
-        passage = recurrence.best_passage(earned, key)
+        passage = qmax.best_passage(earned, key)
         bounds[key] = passage.score
         if passage.score < max(bounds.values()):
             continue

@@ -5,13 +5,13 @@ import numpy as np
 import pretty_midi
 from scipy.signal import fftconvolve
 
-from songsearch._symbolic_search.lines import top_line
-from songsearch._transcribe.abc_book import abc_tunes
-from songsearch._transcribe.abc_notation import read_abc
-from songsearch._transcribe.notes import join_notes, make_notes
-from songsearch._transcribe.spectrum import SAMPLE_RATE
+from songsearch._symbolic_search.melody.lines import top_line
+from songsearch._transcribe.core.axes import SAMPLE_RATE
+from songsearch._transcribe.core.notes import join_notes, make_notes
+from songsearch._transcribe.io.abc_book import abc_tunes
+from songsearch._transcribe.io.abc_notation import read_abc
 from songsearch.demo import TUNES as DEMO_ABC
-from songsearch.synthesis import hum, strike
+from songsearch.display.synthesis import hum, strike
 
 TUNES = {tune.tags["title"]: tune for tune in map(read_abc, abc_tunes(DEMO_ABC.read_bytes()))}
 

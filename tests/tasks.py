@@ -3,7 +3,7 @@
 import os
 import time
 
-from songsearch.ingest import ingest
+from songsearch.ingest.file import ingest
 
 
 def troubled(store, job):

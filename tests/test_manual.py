@@ -7,7 +7,7 @@ from pathlib import Path
 import pymongo
 
 from songsearch import Library
-from songsearch.synthesis import hum
+from songsearch.display.synthesis import hum
 from tests.music import TUNES, audio_file, performed
 
 DOCS = Path(__file__).parents[1] / "docs"

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from songsearch._transcribe.audio import read_audio
-from songsearch._transcribe.beats import Music
-from songsearch._transcribe.counting import count_beats
-from songsearch._transcribe.instruments import VOICE
-from songsearch._transcribe.notes import Floats, join_notes
-from songsearch._transcribe.pitch_track import TRACK_RATE, track_pitch
-from songsearch._transcribe.polyphonic import Polyphony, transcribe_polyphony
-from songsearch._transcribe.rhythm import RhythmListener
-from songsearch._transcribe.spectrum import spectrogram_blocks
-from songsearch._transcribe.tuning import resolve_tuning
-from songsearch._transcribe.voice import Voice, segment
+from songsearch._transcribe.core.beats import Music
+from songsearch._transcribe.core.instruments import VOICE
+from songsearch._transcribe.core.notes import Floats, join_notes
+from songsearch._transcribe.features.f0 import TRACK_RATE, track_pitch
+from songsearch._transcribe.features.spectrogram import spectrogram_blocks
+from songsearch._transcribe.io.audio import read_audio
+from songsearch._transcribe.pitch.monophonic import Voice, segment
+from songsearch._transcribe.pitch.polyphonic import Polyphony, transcribe_polyphony
+from songsearch._transcribe.pitch.tuning import resolve_tuning
+from songsearch._transcribe.rhythm.beats_from_notes import count_beats
+from songsearch._transcribe.rhythm.drums_and_beats import RhythmListener
 
 ONE_VOICE = 0.12  # the most Polyphony.accompaniment that one voice in a room shows
 FEWEST_HITS = 0.7  # a second, over the whole recording, that rule one voice out

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from songsearch._transcribe.analysis import Transcription
-from songsearch._transcribe.instruments import DRUM_OF_KEY, DRUMS, family_name
-from songsearch._transcribe.keys import find_key
-from songsearch._transcribe.timeline import Timeline
+from songsearch._transcribe.core.instruments import DRUM_OF_KEY, DRUMS, family_name
+from songsearch._transcribe.core.keys import find_key
+from songsearch._transcribe.core.timeline import Timeline
 
 NOTE_SEQUENCE_NAMES = {"onset": "start_time", "offset": "end_time"}
 
@@ -51,19 +51,19 @@ def write_json(heard: Transcription, path: Path) -> None:
 
 
 def write_midi(heard: Transcription, path: Path) -> None:
-    from songsearch._transcribe.midi_export import save_midi
+    from songsearch._transcribe.io.midi_writer import save_midi
 
     save_midi(heard.written, path)
 
 
 def write_musicxml(heard: Transcription, path: Path) -> None:
-    from songsearch._transcribe.score_export import save_musicxml
+    from songsearch._transcribe.engraving.musicxml import save_musicxml
 
     save_musicxml(heard.written, path)
 
 
 def write_picture(heard: Transcription, path: Path) -> None:
-    from songsearch._transcribe.piano_roll import save_piano_roll
+    from songsearch._transcribe.engraving.piano_roll import save_piano_roll
 
     save_piano_roll(heard.music, path)
 

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument
 
-from songsearch import comparison
 from songsearch.commands.options import Json, Overwrite, Picture
 from songsearch.commands.output import key_and_tempo, print_json, print_table, say, span
-from songsearch.saving import PICTURES, check_output
+from songsearch.display.saving import PICTURES, check_output
+from songsearch.tools import comparison
 
 
 def compare(

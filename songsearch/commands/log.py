@@ -12,7 +12,7 @@ from songsearch.commands.options import Db, Json
 from songsearch.commands.output import counted, print_csv, print_json, print_table, say
 from songsearch.errors import SongsearchError
 from songsearch.library import Library
-from songsearch.log_analysis import PERCENTILES
+from songsearch.querylog.summary import PERCENTILES
 
 RECENT = 10
 HOURS = {"h": 1, "d": 24, "w": 24 * 7, "y": 24 * 365}

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from songsearch.commands.options import Db, Json, Where
 from songsearch.commands.output import key_and_tempo, plain, print_csv, print_json, say, span
 from songsearch.library import Library
-from songsearch.results import Played
+from songsearch.search.results import Played
 
 ROW = "{:<17}{:<11}{:<12}{:<7}{:<7}{:<14}{}"  # fixed, because rows are printed as they come
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from songsearch.catalogue.track import Range
 from songsearch.commands.options import Db, Json, Mode, Overwrite, Strict, Using, Weights, Where
 from songsearch.commands.output import (
     FAILED,
@@ -22,10 +23,10 @@ from songsearch.commands.output import (
     span,
     tell,
 )
+from songsearch.display.saving import PICTURES, check_output
 from songsearch.errors import SongsearchError
 from songsearch.library import Library
-from songsearch.results import Hit, Range, SearchResult
-from songsearch.saving import PICTURES, check_output
+from songsearch.search.results import Hit, SearchResult
 
 HEADER = (
     "#",
@@ -81,7 +82,7 @@ def search(
         if not len(library):
             complain(f"{library.name} is empty: add music with `songsearch add FOLDER`")
         if mic:
-            from songsearch.microphone import recording
+            from songsearch.search.microphone import recording
 
             tell(f"Listening for {seconds:g} seconds…")
             asked.append(
@@ -163,7 +164,7 @@ def _print_alignment(steps: list[dict[str, Any]]) -> None:
 
 
 def _notes(notes: Sequence[tuple[float, float]]) -> tuple[str, str]:
-    from songsearch._transcribe.keys import note_name
+    from songsearch._transcribe.core.keys import note_name
 
     names = (note_name(pitch) for _, pitch in notes)
     return f"{notes[0][0]:.2f}" if notes else "", " ".join(names)

@@ -2,11 +2,11 @@
 
 import os
 
+from songsearch.catalogue.track import Track
 from songsearch.commands.options import Db, Json, TrackNames
 from songsearch.commands.output import clock, finish, print_json, print_table, say, span
 from songsearch.errors import SongsearchError
 from songsearch.library import Library
-from songsearch.results import Track
 
 SHOWN_LINES, SHOWN_STEPS = 3, 24
 

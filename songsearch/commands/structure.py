@@ -5,11 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from songsearch import structuring
 from songsearch.commands.options import Json, Overwrite
 from songsearch.commands.output import print_json, print_table, say, span, tell
-from songsearch.saving import check_output
-from songsearch.structuring import FORMATS, METHODS, Structure
+from songsearch.display.saving import check_output
+from songsearch.tools import structure as structuring
+from songsearch.tools.structure import FORMATS, METHODS, Structure
 
 
 def structure(

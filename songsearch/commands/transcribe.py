@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from songsearch import transcription
 from songsearch.commands.options import Overwrite
 from songsearch.commands.output import counted, finish, say
+from songsearch.display.saving import check_output, format_of
 from songsearch.errors import SongsearchError
-from songsearch.saving import check_output, format_of
-from songsearch.transcription import FORMATS, MODELS
+from songsearch.tools import transcription
+from songsearch.tools.transcription import FORMATS, MODELS
 
 
 def transcribe(

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
-from songsearch.tracks import storable
+from songsearch.catalogue.documents import storable
 
 RETRY_SECONDS = 2
 

@@ -14,9 +14,9 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
 from songsearch import Library, SongsearchError, StoreError
-from songsearch._transcribe.errors import TooLongError
+from songsearch._transcribe.core.errors import TooLongError
 from songsearch.errors import NotFoundError
-from songsearch.results import CONFIDENT
+from songsearch.search.results import CONFIDENT
 from songsearch.web import job_routes, search_routes, track_routes
 from songsearch.web import settings as limits
 from songsearch.web.answers import answer, refusal

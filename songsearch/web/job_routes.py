@@ -12,9 +12,9 @@ from fastapi import APIRouter, Form, UploadFile
 from starlette.responses import Response
 
 from songsearch import AddReport, SongsearchError
+from songsearch.catalogue.documents import new_id
 from songsearch.errors import NotFoundError
-from songsearch.tracks import new_id
-from songsearch.transcription import Model, Transcribed
+from songsearch.tools.transcription import Model, Transcribed
 from songsearch.web import tasks, uploads
 from songsearch.web.answers import answer
 from songsearch.web.jobs import Job

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from songsearch._db import StoreError
 from songsearch.errors import SongsearchError
+from songsearch.ingest.workers import process_pool
 from songsearch.web.settings import KEPT_JOBS
-from songsearch.workers import process_pool
 
 NICENESS = 15
 T = TypeVar("T")

@@ -9,7 +9,7 @@ from fastapi import Depends, Path, Query, Request
 from starlette.responses import Response
 
 from songsearch import Library
-from songsearch.transcription import Transcribed
+from songsearch.tools.transcription import Transcribed
 from songsearch.web import tasks
 from songsearch.web.answers import download
 from songsearch.web.jobs import Background, Jobs

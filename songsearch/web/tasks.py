@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from songsearch import AddReport, Library, compare
-from songsearch.transcription import Transcribed, transcribe
+from songsearch.tools.transcription import Transcribed, transcribe
 
 MEDIA_TYPES = {
     "mid": "audio/midi",

@@ -8,12 +8,12 @@ from zipfile import BadZipFile, ZipFile
 
 from fastapi import HTTPException, UploadFile
 
-from songsearch._transcribe.audio import identify_audio
-from songsearch._transcribe.errors import UnreadableError
-from songsearch._transcribe.sources import score_format
+from songsearch._transcribe.core.errors import UnreadableError
+from songsearch._transcribe.io.audio import identify_audio
+from songsearch._transcribe.io.sources import score_format
+from songsearch.catalogue.documents import storable
+from songsearch.catalogue.ranges import is_cue_sheet
 from songsearch.errors import blaming
-from songsearch.ranges import is_cue_sheet
-from songsearch.tracks import storable
 from songsearch.web.settings import QUERY_SCORE_BYTES
 
 UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]')

@@ -1,0 +1,1 @@
+"""Tracks as users see them: metadata, files, ranges and conditions."""

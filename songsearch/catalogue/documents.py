@@ -1,0 +1,131 @@
+"""Track documents: their metadata layers, and changing one while others may be too."""
+
+import os
+import re
+import secrets
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path, PureWindowsPath
+
+from songsearch._db import Document, Store
+from songsearch.catalogue.track import STORED_BYTES
+from songsearch.errors import NotFoundError, SongsearchError
+
+MOST_FIELD_CHARACTERS = 20_000
+BUILT_IN = ("id", "path", "added")  # facts about a track, which no tag can change
+YEAR = re.compile(r"(?<![0-9])(1[0-9]{3}|20[0-9]{2})(?:[01][0-9][0-3][0-9])?(?![0-9])")
+
+
+def now() -> datetime:
+    """To the millisecond, which is all that MongoDB keeps."""
+    time = datetime.now(UTC)
+    return time.replace(microsecond=time.microsecond // 1000 * 1000)
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+def new_stamp() -> int:
+    return secrets.randbits(63)
+
+
+def storable(text: str | Path) -> str:
+    """File names need not be valid Unicode, but documents must be."""
+    return str(text).translate(STORED_BYTES).encode(errors="replace").decode().replace("\0", "")
+
+
+def stored_path(path: str | Path) -> str:
+    return storable(os.path.realpath(path))
+
+
+def folded(text: str) -> str:
+    """For comparing as people do, whatever the letter case or Unicode form."""
+    return unicodedata.normalize("NFKC", text).casefold().strip()
+
+
+def field_name(text: str) -> str:
+    """`Album Artist` is `album_artist`; no name can be a MongoDB operator or path."""
+    return re.sub(r"\W+", "_", folded(text)).strip("_")
+
+
+def clean_fields(fields: Mapping[str, object]) -> dict[str, str]:
+    return {
+        field_name(name): storable(str(value)).strip()[:MOST_FIELD_CHARACTERS]
+        for name, value in fields.items()
+        if field_name(name) and value is not None and str(value).strip()
+    }
+
+
+def edits_of(fields: Mapping[str, object]) -> dict[str, str | None]:
+    """None marks a field that a person removed."""
+    for name in fields:
+        if field_name(name) in ("", *BUILT_IN):
+            raise SongsearchError(f"{name!r} is not a field that can be edited")
+    return dict.fromkeys(map(field_name, fields)) | clean_fields(fields)
+
+
+def merged_metadata(track: Document) -> dict[str, str]:
+    """A person's edits over their CSV, over the file's tags, over its name."""
+    merged: dict[str, str | None] = {}
+    for file in track["files"][:1]:
+        place = f" ({file['place']})" if file["place"] else ""
+        merged["title"] = PureWindowsPath(file["path"]).stem + place
+    for layer in (track["tags"], track["imported"], track["edits"]):
+        if year := YEAR.search(layer.get("date") or ""):
+            merged["year"] = year[1]
+        merged |= layer
+    return {name: value for name, value in merged.items() if value is not None}
+
+
+def change_track(
+    store: Store,
+    track_id: str,
+    change: Callable[[Document], Document],
+    features: bytes | None = None,
+) -> Document | None:
+    """Apply the fields that `change` returns, again if someone else got in first.
+
+    None if the track is gone, or its new content turns out to be another track's.
+    """
+    while track := store.track(track_id):
+        changed = track | change(track)
+        changed["metadata"] = merged_metadata(changed)
+        if changed == track or store.update_track(changed, features):
+            return changed
+        holder = store.track_with_content(changed["content_hash"])
+        if holder and holder["id"] != track_id:
+            break
+    return None
+
+
+def lies_under(path: str, place: str) -> bool:
+    return f"{path}{os.sep}".startswith(os.path.join(place, ""))
+
+
+def tracks_under(store: Store, path: str | os.PathLike[str]) -> list[Document]:
+    place = stored_path(Path(path))
+
+    def there(tracks: Iterable[Document | None]) -> list[Document]:
+        return [t for t in tracks if t and any(lies_under(f["path"], place) for f in t["files"])]
+
+    contents = (store.sighting(place) or {}).get("contents", [])
+    return there(map(store.track_with_content, contents)) or there(store.tracks())
+
+
+def find_tracks(store: Store, name: str | Path) -> list[Document]:
+    """The track with an id or its first digits, or all those of a file or under a folder."""
+    if track := store.track(storable(name)):
+        return [track]
+    text = storable(name)
+    if re.fullmatch("[0-9a-f]{12}", text) and not os.path.exists(text):
+        raise NotFoundError(f"no track has the id or path {text}")
+    found = tracks_under(store, name) if text else []
+    if not found and len(text) >= 4:
+        found = [track for track in store.tracks() if track["id"].startswith(text)]
+        if len(found) > 1:
+            raise SongsearchError(f"{text} is the start of {len(found)} ids: give more of it")
+    if not found:
+        raise NotFoundError(f"no track has the id or path {text}")
+    return found

@@ -1,0 +1,67 @@
+"""Find the files under some paths that may be music."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from songsearch._db import Document
+from songsearch.catalogue.track import REAL_BYTES
+
+MUSIC_SUFFIXES = {
+    ".wav", ".flac", ".mp3", ".m4a", ".aac", ".opus", ".ogg", ".oga", ".aif", ".aiff", ".au",
+    ".wma", ".mid", ".midi", ".kar", ".musicxml", ".mxl", ".abc", ".krn",
+}  # fmt: skip
+SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir"}
+
+
+@dataclass(frozen=True)
+class FileJob:
+    path: Path
+    expected: bool  # named by the user or by its suffix as music, so failing is an error
+    metadata: dict[str, str] = field(default_factory=dict)
+    links_only: bool = False  # note where known content is, and analyse nothing
+    damaged: frozenset[str] = frozenset()  # the ids of tracks to analyse again
+    fingerprints_only: bool = False
+
+
+def file_state(path: Path) -> Document:
+    status = path.stat()
+    return {"size": status.st_size, "modified_ns": status.st_mtime_ns}
+
+
+def is_as_seen(sighting: Document | None) -> bool:
+    try:
+        return (
+            sighting is not None
+            and file_state(Path(sighting["path"].translate(REAL_BYTES))).items() <= sighting.items()
+        )
+    except OSError:
+        return False
+
+
+def find_files(paths: Iterable[Path], errors: list[str]) -> Iterator[FileJob]:
+    """Each file once, in order of name. Links are followed, but not round a loop."""
+    seen: set[str] = set()
+
+    def is_new(path: str | Path) -> bool:
+        known = (real := os.path.realpath(path)) in seen
+        seen.add(real)
+        return not known
+
+    def complain(error: OSError) -> None:
+        errors.append(f"{error.filename}: {error.strerror}")
+
+    for path in filter(is_new, paths):
+        if not path.is_dir():
+            yield FileJob(path, expected=True)
+            continue
+        for folder, folders, names in os.walk(path, onerror=complain, followlinks=True):
+            folders[:] = [
+                name
+                for name in sorted(folders)
+                if name[0] != "." and name not in SYSTEM_FOLDERS and is_new(Path(folder, name))
+            ]
+            for file in (Path(folder, name) for name in sorted(names) if not name.startswith("._")):
+                if os.path.isfile(file) and is_new(file):
+                    yield FileJob(file, expected=file.suffix.lower() in MUSIC_SUFFIXES)

@@ -1,0 +1,211 @@
+"""Titled time ranges of a long recording, from cue sheets and CSV files."""
+
+import logging
+import re
+from collections import defaultdict
+from pathlib import Path, PureWindowsPath
+
+from songsearch._db import Document, Store
+from songsearch._transcribe.io.text import decode_text
+from songsearch.catalogue.documents import (
+    MOST_FIELD_CHARACTERS,
+    change_track,
+    folded,
+    storable,
+    stored_path,
+)
+from songsearch.catalogue.metadata_csv import FileNames
+from songsearch.catalogue.tables import Row, read_table
+from songsearch.catalogue.track import Track
+from songsearch.errors import SongsearchError, blaming
+
+MOST_RANGES, MOST_CUE_BYTES = 5000, 4 << 20
+CUE_FRAMES = 75  # a second
+CUE_LINE = re.compile(r"[ \t]*(FILE|TRACK|TITLE|PERFORMER|INDEX)[ \t]+(.*)", re.IGNORECASE)
+TIME = re.compile(r"(?:(?:([0-9]{1,3}):)?([0-9]{1,4}):)?([0-9]{1,7}(?:[.,][0-9]+)?) ?s?")
+LABEL = re.compile(r"^([0-9]+[.,][0-9]+)\t([0-9]+[.,][0-9]+)\t(.*?)\r?$", re.MULTILINE)
+logger = logging.getLogger("songsearch")
+
+Ranges = dict[str, list[Document]]  # by the file that they name, which may be ""
+
+
+def is_cue_sheet(path: Path) -> bool:
+    return path.suffix.lower() == ".cue"
+
+
+def read_ranges(path: Path) -> Ranges:
+    found = _read_cue_sheet(path) if is_cue_sheet(path) else _read_csv(path)
+    if not found:
+        raise SongsearchError(f"{path}: has no ranges in it")
+    if max(map(len, found.values())) > MOST_RANGES:
+        raise SongsearchError(f"{path}: more than the limit of {MOST_RANGES:,} ranges in one file")
+    return {name: sorted(parts, key=lambda part: part["start"]) for name, parts in found.items()}
+
+
+def given_ranges(path: Path, files: list[Path], errors: list[str]) -> dict[Path, list[Document]]:
+    """The ranges in a CSV or cue sheet, by which of the files they are for."""
+    names, found = FileNames(files), read_ranges(path)
+    given: dict[Path, list[Document]] = {}
+    for name, parts in found.items():
+        named = names.named(name, path.parent) or names.named(_stem(name), path.parent)
+        named = named or files * (
+            len(files) == len(found) == 1 and (not name or is_cue_sheet(path))
+        )
+        if len({file.with_suffix("") for file in named}) == 1:
+            given |= dict.fromkeys(named, parts)
+        elif named or not name:
+            errors.append(f"{path}: several files are being added: name one in a `file` column")
+        else:
+            errors.append(f"{path}: {name} is not being added")
+    return given
+
+
+def cued_ranges(
+    named: list[Path], found: list[Path], errors: list[str]
+) -> dict[Path, list[Document]]:
+    """From the cue sheets that were found, or that lie beside a named file with its name."""
+    beside = [
+        sheet
+        for path in named
+        if path.is_file()
+        for sheet in (
+            Path(f"{s}{cue}") for s in (path, path.with_suffix("")) for cue in (".cue", ".CUE")
+        )
+        if sheet.is_file()
+    ]
+    cued: dict[Path, list[Document]] = {}
+    for sheet in dict.fromkeys([*filter(is_cue_sheet, found), *beside]):
+        try:
+            listed = read_ranges(sheet)
+        except SongsearchError as error:
+            errors.append(str(error))
+            continue
+        siblings = [file for file in sheet.parent.iterdir() if not is_cue_sheet(file)]
+        for name, parts in listed.items():
+            # The sound was often encoded, or renamed with its sheet, after the sheet was written.
+            stems = [_stem(name), *[sheet.stem, _stem(sheet.stem)] * (len(listed) == 1)]
+            for stem in map(folded, stems):
+                if files := [file for file in siblings if folded(file.stem) == stem]:
+                    cued |= dict.fromkeys(files, parts)
+                    break
+    return cued
+
+
+def give_ranges(store: Store, track: Track, path: Path | None) -> None:
+    if not path:
+        for layer in ("given", "cue"):
+            _set_ranges(store, track, layer, [])
+        return
+    found = list(read_ranges(path).values())
+    if len(found) > 1:
+        found = list(given_ranges(path, [Path(file) for file in track.paths], []).values())
+    if not found:
+        raise SongsearchError(f"{path}: names several files, and none is that track's")
+    _set_ranges(store, track, "given", found[0])
+
+
+def set_ranges_at(
+    store: Store, path: Path, layer: str, parts: list[Document], errors: list[str]
+) -> None:
+    for content in (store.sighting(stored_path(path)) or {}).get("contents", ()):
+        if track := store.track_with_content(content):
+            try:
+                _set_ranges(store, Track.of(track), layer, parts)
+            except SongsearchError as error:
+                errors.append(f"{path}: {error}")
+
+
+def _set_ranges(store: Store, track: Track, layer: str, parts: list[Document]) -> None:
+    """`layer` is "cue", or "given" for a person's own, which outrank a sheet's."""
+    if late := [part for part in parts if part["start"] >= track.duration]:
+        message = (
+            f"the range {late[0]['title']!r} starts at {late[0]['start']:g} s, after the"
+            f" recording's end at {track.duration:g} s"
+        )
+        if layer != "cue":  # a person's times may be in another unit, but a sheet's are not
+            raise SongsearchError(message)
+        logger.warning("%s: in its cue sheet %s", track.path, message)
+        parts = parts[: -len(late)]
+    change_track(store, track.id, lambda t: {"ranges": t["ranges"] | {layer: parts}})
+
+
+def _stem(name: str) -> str:
+    return PureWindowsPath(name).stem
+
+
+def _range(start: float, end: float | None, title: str, artist: str | None) -> Document:
+    title, artist = (
+        storable(text or "")[: MOST_FIELD_CHARACTERS // 20] for text in (title, artist)
+    )
+    return {"start": round(start, 3), "end": end, "title": title, "artist": artist or None}
+
+
+def _read_csv(path: Path) -> Ranges:
+    found: Ranges = defaultdict(list)
+    rows = _audacity_labels(path) or read_table(path, ["start", "title"])
+    names_files = any("file" in row for _, row in rows)
+    for line, row in rows:
+        with blaming(f"{path}, line {line}"):
+            if names_files and "file" not in row:
+                raise ValueError("the `file` cell is empty")
+            start = _seconds(row.get("start", ""))
+            end = _seconds(row["end"]) if "end" in row else None
+            if end is not None and end <= start:
+                raise ValueError("the range ends before it starts")
+        artist = row.get("artist") or row.get("performer")
+        found[row.get("file", "")].append(_range(start, end, row.get("title", ""), artist))
+    return found
+
+
+def _audacity_labels(path: Path) -> list[tuple[int, Row]]:
+    """Start, end and title, with tabs and no header. A label at one point has no end."""
+    with blaming(path):
+        text = decode_text(path.read_bytes()) if path.stat().st_size <= MOST_CUE_BYTES else ""
+    return [
+        (line, {"start": start, "title": title} | ({"end": end} if end != start else {}))
+        for line, (start, end, title) in enumerate(
+            LABEL.findall(text) if LABEL.match(text) else (), 1
+        )
+    ]
+
+
+def _seconds(text: str) -> float:
+    if not (time := TIME.fullmatch(text.lower())):
+        raise ValueError(f"cannot read the time {text!r}: write seconds, or like 1:02:03.5")
+    hours, minutes, seconds = (float(part.replace(",", ".")) for part in time.groups("0"))
+    return 3600 * hours + 60 * minutes + seconds
+
+
+def _read_cue_sheet(path: Path) -> Ranges:
+    with blaming(path):
+        if path.stat().st_size > MOST_CUE_BYTES:
+            raise ValueError(f"larger than the limit of {MOST_CUE_BYTES >> 20} MB for a cue sheet")
+        text = decode_text(path.read_bytes())
+    file, tracks = "", [dict[str, str]()]  # the first has the album's fields
+    for number, line in enumerate(text.splitlines(), 1):
+        if not (command := CUE_LINE.match(line)):
+            continue
+        word, value = command[1].upper(), command[2].strip()
+        if word == "FILE":
+            file = _unquoted(re.sub(r"\s+[A-Za-z0-9]+$", "", value))
+        elif word == "TRACK":
+            tracks.append({"TITLE": f"Track {value.split()[0]}" if value else ""})
+        elif word != "INDEX":
+            tracks[-1][word] = _unquoted(value)
+        elif not (
+            index := re.fullmatch(r"([0-9]{1,2})\s+([0-9]{1,5}:[0-9]{1,2}:[0-9]{1,2})", value)
+        ):
+            raise SongsearchError(f"{path}, line {number}: write an index like INDEX 01 12:34:00")
+        elif int(index[1]) == 1:
+            tracks[-1] |= {"file": file, "time": index[2]}
+    found: Ranges = defaultdict(list)
+    for track in (track for track in tracks[1:] if "time" in track):
+        minutes, seconds, frames = map(int, track["time"].split(":"))
+        artist = track.get("PERFORMER") or tracks[0].get("PERFORMER")
+        start = 60 * minutes + seconds + frames / CUE_FRAMES
+        found[track["file"]].append(_range(start, None, track["TITLE"], artist))
+    return found
+
+
+def _unquoted(value: str) -> str:
+    return value[1:-1].strip() if len(value) > 1 and value[0] == value[-1] == '"' else value

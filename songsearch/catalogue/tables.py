@@ -1,0 +1,61 @@
+"""Read a CSV file as people and spreadsheets save it."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+from songsearch._transcribe.io.text import decode_text
+from songsearch.catalogue.documents import field_name
+from songsearch.errors import SongsearchError, blaming
+
+MOST_BYTES = 256 << 20
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 50  # lines; a title or notes may stand above it
+
+Row = dict[str, str]
+
+
+def read_table(path: Path, *headers: list[str]) -> list[tuple[int, Row]]:
+    """Each row with its line number. The header is the first line with one set of columns."""
+    with blaming(path):
+        if path.stat().st_size > MOST_BYTES:
+            raise ValueError(f"larger than the limit of {MOST_BYTES >> 20} MB")
+        text = decode_text(path.read_bytes()).replace("\x1a", "")
+    lines = list(io.StringIO(text, newline=None))
+    for above, line in enumerate(lines[:HEADER_WITHIN]):
+        for separator in SEPARATORS:
+            names = [field_name(name) for name in line.split(separator)]
+            if any(set(required) <= set(names) for required in headers):
+                return _rows(path, lines[above:], separator, above)
+    wanted = ", or ".join(" and ".join(f"a {name!r}" for name in names) for names in headers)
+    raise SongsearchError(f"{path}: no header line with {wanted} column; is it saved as CSV?")
+
+
+def _rows(path: Path, lines: list[str], separator: str, above: int) -> list[tuple[int, Row]]:
+    # Strict, or a stray quotation mark would swallow the rows after it; padding after one is fine.
+    unpadded = (re.sub(rf'" +(?={re.escape(separator)}|$)', '"', line) for line in lines)
+    reader = csv.reader(unpadded, delimiter=separator, skipinitialspace=True, strict=True)
+    rows = []
+    try:
+        names = [field_name(name) for name in next(reader)]
+        if repeated := [name for name in names if name and names.count(name) > 1]:
+            raise csv.Error(f"two columns are named {repeated[0]!r}")
+        for cells in ([cell.strip() for cell in cells] for cells in reader):
+            if any(cells[len(names) :]):
+                raise csv.Error(
+                    f"more cells than the header has: quote a value with a {separator!r}"
+                )
+            if any(cells) and [field_name(cell) for cell in cells] != names:
+                row = {
+                    name: cell for name, cell in zip(names, cells, strict=False) if name and cell
+                }
+                rows.append((above + reader.line_num, row))
+    except csv.Error as error:
+        reason = re.sub(
+            r"unexpected end of data|.* expected after .*",
+            "a quotation mark is unpaired",
+            str(error),
+        )
+        raise SongsearchError(f"{path}, line {above + reader.line_num}: {reason}") from error
+    return rows

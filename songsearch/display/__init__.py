@@ -1,0 +1,1 @@
+"""Figures and sounds for people to look at and listen to."""

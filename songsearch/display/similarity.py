@@ -1,0 +1,87 @@
+"""Draw similarities: of two pieces, of a piece with itself, and of its bars with its patterns."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import FuncFormatter
+
+from songsearch._symbolic_search.shared_passages import Likeness
+from songsearch._transcribe.core.chroma import HARMONY_RATE
+from songsearch._transcribe.core.notes import Floats
+from songsearch._transcribe.structure.sections import Part
+from songsearch.catalogue.track import Section
+
+MOST_PIXELS, MOST_LABELS = 1500, 60
+CLOCK = FuncFormatter(lambda seconds, _: f"{seconds // 60:.0f}:{seconds % 60:02.0f}")
+
+
+def draw_comparison(likeness: Likeness, names: tuple[str, str], path: Path) -> None:
+    figure, picture = Figure((8, 8), layout="constrained"), likeness.picture
+    axes, (height, width) = figure.subplots(), np.array(picture.shape) / HARMONY_RATE
+    rows, columns = (size // MOST_PIXELS + 1 for size in picture.shape)
+    axes.imshow(
+        picture[::rows, ::columns], "Greys", vmin=-1, vmax=2.5, origin="lower", aspect="auto",
+        extent=(0, width, 0, height),
+    )  # fmt: skip
+    for shared in likeness.passages:
+        colour = {"recording": "tab:green", "harmony": "tab:red", "melody": "tab:blue"}[shared.kind]
+        axes.plot(*shared.path.T[::-1], color=colour, linewidth=2.5, alpha=0.7)
+    axes.set_ylabel(printable(names[0]), parse_math=False)
+    axes.set_xlabel(printable(names[1]), parse_math=False)
+    axes.yaxis.set_major_formatter(CLOCK)
+    axes.xaxis.set_major_formatter(CLOCK)
+    save_figure(figure, path)
+
+
+def draw_structure(parts: list[Part], sections: list[Section], name: str, path: Path) -> None:
+    figure = Figure((8, 8.6), layout="constrained")
+    strip, axes = figure.subplots(2, sharex=True, height_ratios=(1, 20))
+    for part in parts:
+        bars = part.cuts[-1]
+        edges, similarity = part.edges[: bars + 1], part.similarity[:bars, :bars]
+        axes.pcolormesh(edges, edges, similarity, cmap="Greys", vmin=0, vmax=0.8, rasterized=True)
+    for section, colour in zip(sections, _draw_sections(strip, sections), strict=True):
+        size = section.end - section.start
+        axes.add_patch(Rectangle((section.start,) * 2, size, size, fill=False, color=colour, lw=2))
+    axes.invert_yaxis()
+    axes.yaxis.set_major_formatter(CLOCK)
+    strip.set_title(printable(name), parse_math=False)
+    save_figure(figure, path)
+
+
+def draw_patterns(edges: Floats, strengths: Floats, sections: list[Section], path: Path) -> None:
+    figure = Figure((12, 4.5), layout="constrained")
+    strip, axes = figure.subplots(2, sharex=True, height_ratios=(1, 10))
+    _draw_sections(strip, sections)
+    rows = np.arange(len(strengths) + 1) + 0.5
+    axes.pcolormesh(edges, rows, strengths / (strengths.sum(axis=0) + 1e-9), cmap="Greys")
+    axes.set(yticks=rows[1:] - 0.5, ylabel="pattern", ylim=rows[[-1, 0]], xlim=edges[[0, -1]])
+    save_figure(figure, path)
+
+
+def _draw_sections(strip: Axes, sections: list[Section]) -> list[tuple[float, float, float, float]]:
+    letters = list(dict.fromkeys(section.label.rstrip("'") for section in sections))
+    colours = [colormaps["tab10"](letters.index(s.label.rstrip("'")) % 10) for s in sections]
+    for section, colour in zip(sections, colours, strict=True):
+        strip.axvspan(section.start, section.end, facecolor=colour, edgecolor="white", alpha=0.5)
+        if len(sections) <= MOST_LABELS:
+            strip.text(
+                (section.start + section.end) / 2, 0.45, section.label, ha="center", va="center"
+            )
+    strip.set(yticks=[], frame_on=False, xlim=(0, sections[-1].end))
+    strip.xaxis.set_major_formatter(CLOCK)
+    return colours
+
+
+def printable(text: str) -> str:
+    return "".join(filter(str.isprintable, text))[:100]
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    with warnings.catch_warnings(action="ignore"):  # about letters that the font lacks
+        figure.savefig(path, dpi=110)

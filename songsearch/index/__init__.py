@@ -1,0 +1,1 @@
+"""The search index, a cache of what the matchers derive from the features."""

@@ -1,0 +1,177 @@
+"""The search index: a cache of memory-mapped arrays, in segments that never change.
+
+Every stored analysis has a random stamp, and a segment lists the stamps that it holds. Before each
+search the database's checksum of stamps is compared with the index's, so the index is never stale,
+whoever wrote to the database, and any part of it may be deleted at any time.
+"""
+
+import hashlib
+import math
+import secrets
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from songsearch._db import Store
+from songsearch._db.store import CHECKSUM_MODULUS
+from songsearch._symbolic_search.matchers import MATCHERS
+from songsearch._symbolic_search.matching import Arrays, Shelf, Symbols
+from songsearch._transcribe.core.notes import Bools
+from songsearch.features.extraction import UNPACK_ERRORS, unpack
+from songsearch.index.array_file import map_arrays, save_arrays
+
+LAYOUT_VERSION = 1  # raise it when a matcher would build other arrays
+SEGMENT_NOTES = 1_000_000  # bounds the memory that building one takes
+FRAMES_A_NOTE = 3  # of landmarks, which cost as much
+MERGE_COUNT = 8  # segments of about one size that become one
+
+
+@dataclass
+class Segment:
+    arrays: Arrays  # "stamps", "ids", "sizes", "partial", and the matchers' as "index_name.array"
+    file: Path | None  # None when the cache cannot be written
+    live: Bools = field(default_factory=lambda: np.zeros(0, bool))
+
+    @property
+    def tier(self) -> int:
+        return int(math.log(1 + self.arrays["sizes"].sum(), MERGE_COUNT))
+
+    def among(self, only: Collection[str] | None) -> Bools:
+        if only is None:
+            return self.live
+        return self.live & np.array([i in only for i in self.arrays["ids"].tolist()])
+
+    def delete(self) -> None:
+        self.arrays = {}  # Windows deletes no file while it is mapped
+        with suppress(OSError):
+            if self.file:
+                self.file.unlink()
+
+
+def _size(track: Symbols) -> int:
+    return len(track.notes) + int(track.landmarks["frame"].max(initial=0)) // FRAMES_A_NOTE
+
+
+class Index:
+    def __init__(self, store: Store, cache: Path) -> None:
+        self._store = store
+        name = hashlib.sha256(f"{LAYOUT_VERSION} {store.name}".encode(errors="replace"))
+        self._folder = cache / name.hexdigest()[:16]
+        self._segments: list[Segment] = []
+        self._checksum: tuple[int, int] | None = None
+        self._lock = threading.Lock()
+        self.uncovered: list[str] = []  # the ids of tracks whose analysis cannot be read
+
+    def shelves(self, index_name: str, only: Collection[str] | None = None) -> list[Shelf]:
+        """The shelves that hold anything for one matcher, as of the last refresh."""
+        shelves, prefix = [], f"{index_name}."
+        with self._lock:
+            for segment in self._segments:
+                wanted = segment.among(only) & segment.arrays[f"{prefix}holds"]
+                if wanted.any():
+                    arrays = {n.removeprefix(prefix): a for n, a in segment.arrays.items()}
+                    shelves.append(Shelf(arrays, segment.arrays["ids"], wanted))
+        return shelves
+
+    def fingerprints_only(self, only: Collection[str] | None = None) -> int:
+        with self._lock:
+            return sum(int((s.among(only) & s.arrays["partial"]).sum()) for s in self._segments)
+
+    def discard(self) -> None:
+        with self._lock:
+            self._segments, self._checksum = [], None
+            for file in self._folder.glob("*"):  # also what a killed process left half written
+                Segment({}, file).delete()
+
+    def refresh(self) -> None:
+        with self._lock:
+            checksum = self._store.checksum()
+            if checksum == self._checksum:
+                return
+            self._checksum = None  # in case it fails halfway
+            self._segments = [s for s in self._segments if s.file is None] + list(self._load())
+            if not self._accounts_for(checksum):
+                self._catch_up()
+            self._checksum = checksum
+
+    def _accounts_for(self, checksum: tuple[int, int]) -> bool:
+        """Whether the segments, less the stamps last known to be gone, are the whole database."""
+        gone, self.uncovered, count, total = np.zeros(0, int), [], 0, 0
+        with suppress(OSError, ValueError):
+            gone = map_arrays(self._folder / "gone")["stamps"]
+        for segment in self._segments:
+            segment.live = ~np.isin(segment.arrays["stamps"], gone)
+            count += int(segment.live.sum())
+            total += int((segment.arrays["stamps"][segment.live] % CHECKSUM_MODULUS).sum())
+        return checksum == (count, total)
+
+    def _catch_up(self) -> None:
+        missing, kept = self._store.stamps(), list[Segment]()
+        old, self._segments = self._segments, kept
+        tiers = [segment.tier for segment in old]
+        for segment in sorted(old, key=lambda s: -len(s.arrays["stamps"])):
+            stamps = segment.arrays["stamps"].tolist()
+            segment.live = np.array([stamp in missing for stamp in stamps])
+            small = segment.arrays["sizes"].sum() < SEGMENT_NOTES / MERGE_COUNT
+            if segment.live.mean() <= 0.5 or (small and tiers.count(segment.tier) >= MERGE_COUNT):
+                segment.delete()
+            else:
+                kept.append(segment)
+                for stamp in stamps:
+                    missing.pop(stamp, None)
+        built = [self._build(batch, missing) for batch in self._batches(list(missing))]
+        covered = {stamp for segment in built for stamp in segment.arrays["stamps"].tolist()}
+        self.uncovered = [track for stamp, track in missing.items() if stamp not in covered]
+        self._segments = kept + built
+        gone = [segment.arrays["stamps"][~segment.live] for segment in kept]
+        with suppress(OSError):
+            save_arrays(
+                self._folder / "gone", {"stamps": np.concatenate([np.zeros(0, int), *gone])}
+            )
+
+    def _batches(self, stamps: list[int]) -> Iterator[dict[int, Symbols]]:
+        batch: dict[int, Symbols] = {}
+        size = 0
+        for stamp, packed in self._store.features(stamps):
+            with suppress(*UNPACK_ERRORS):
+                batch[stamp] = unpack(packed)
+                size += _size(batch[stamp])
+            if size >= SEGMENT_NOTES:
+                yield batch
+                batch, size = {}, 0
+        if batch:
+            yield batch
+
+    def _build(self, batch: dict[int, Symbols], ids: dict[int, str]) -> Segment:
+        tracks = list(batch.values())
+        arrays = {
+            "stamps": np.array(list(batch), np.int64),
+            "ids": np.array([ids[stamp] for stamp in batch]),
+            "sizes": np.array([_size(track) for track in tracks]),
+            "partial": np.array(
+                [track.is_recording and not len(track.harmony) for track in tracks]
+            ),
+        }
+        for index_name, matcher in {m.index_name: m for m in MATCHERS.values()}.items():
+            arrays |= {f"{index_name}.{name}": a for name, a in matcher.index(tracks).items()}
+        live = np.ones(len(batch), bool)
+        file = self._folder / f"{secrets.token_hex(8)}.segment"
+        try:
+            save_arrays(file, arrays)
+            return Segment(map_arrays(file), file, live)
+        except OSError:  # a full or read-only disk costs speed, not answers
+            return Segment(arrays, None, live)
+
+    def _load(self) -> Iterator[Segment]:
+        mapped = {segment.file: segment.arrays for segment in self._segments}
+        for file in sorted(self._folder.glob("*.segment")):
+            try:
+                yield Segment(mapped.get(file) or map_arrays(file), file)
+            except (ValueError, EOFError):
+                Segment({}, file).delete()
+            except OSError:
+                continue  # another process has just merged it

@@ -1,0 +1,1 @@
+"""The record of every search, and what it adds up to."""

@@ -1,0 +1,1 @@
+"""From what a person asks with to the results that they see."""

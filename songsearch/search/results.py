@@ -1,0 +1,125 @@
+"""What the Library returns."""
+
+import os
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from songsearch.catalogue.track import (
+    Range,
+)
+from songsearch.display.saving import PICTURES, check_output, save_whole
+from songsearch.errors import SongsearchError
+
+CONFIDENT = 0.75  # the confidence from which a search counts as matched
+
+
+@dataclass(frozen=True)
+class Place:
+    start: float
+    section: str | None
+    range: Range | None
+
+
+@dataclass(frozen=True)
+class Hit:
+    id: str
+    path: str | None
+    title: str | None
+    artist: str | None
+    kind: str
+    score: float
+    confidence: float
+    start: float
+    end: float
+    section: str | None
+    transposition: float | None
+    tempo_ratio: float | None
+    matcher: str
+    section_name: str | None = None
+    range: Range | None = None
+    elsewhere: list[Place] = field(default_factory=list)  # where else in the track the query is
+    alignment: list[dict[str, Any]] | None = None
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    query: str
+    query_id: str | None  # None when the search was not logged
+    mode: str
+    matched: bool
+    results: list[Hit]
+    uncovered: int = 0  # tracks with a damaged analysis, or without the part that was needed
+    milliseconds: dict[str, float] = field(default_factory=dict)
+    heard: dict[str, list[Any]] | None = None  # with `explain`: the query's notes and pitch
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def save_picture(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Draw the first result's alignment, which a search with `explain` has, as PNG or SVG."""
+        from songsearch.display.alignment import draw_alignment
+
+        check_output(Path(path), PICTURES, overwrite)
+        if not self.results or not any(step["track"] for step in self.results[0].alignment or ()):
+            raise SongsearchError(f"{path}: there is no alignment to draw")
+        save_whole(Path(path), partial(draw_alignment, self.results[0]))
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    id: str | None  # None in a file that is not in the catalogue
+    title: str | None
+    start: float
+    end: float
+    transposition: float  # semitones above the prototype
+    distance: float  # from the prototype, for each note; 0 is the same
+
+
+@dataclass(frozen=True)
+class Pattern:
+    prototype: str  # as `search --notes` takes it
+    tracks: int
+    occurrences: list[Occurrence]
+
+
+@dataclass(frozen=True)
+class Played:
+    """A stretch of a scanned recording. In an unknown one, all but the times are None."""
+
+    start: float
+    end: float
+    id: str | None = None
+    path: str | None = None
+    title: str | None = None
+    artist: str | None = None
+    kind: str | None = None
+    confidence: float | None = None
+    track_start: float | None = None  # the second of the track at which the stretch starts
+    range: Range | None = None
+    transposition: float | None = None
+    tempo_ratio: float | None = None
+
+
+@dataclass(frozen=True)
+class Version:
+    id: str
+    path: str | None
+    title: str | None
+    artist: str | None
+    centrality: float  # the mean confidence with which the others of its work find it
+    central: bool
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    queries: int
+    top: dict[int, float]  # the share of queries with a right answer in the first k
+    mrr: float
+    map: float
+    mean_rank: float | None  # of the queries whose answer was ranked at all
+    unranked: int
+    confident: float  # the share of right first answers that were confident
+    ranks: list[int | None]
+    errors: list[str]

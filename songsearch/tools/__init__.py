@@ -1,0 +1,1 @@
+"""What needs no database: `transcribe`, `structure` and `compare`."""

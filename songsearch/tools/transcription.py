@@ -1,0 +1,113 @@
+"""Transcribe a recording, with no database."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, get_args
+
+from songsearch._db import Store
+from songsearch.catalogue.track import Track
+from songsearch.display.saving import PICTURES, check_output, save_whole
+from songsearch.errors import SongsearchError, blaming
+
+if TYPE_CHECKING:
+    from songsearch._transcribe.analysis import Transcription
+    from songsearch._transcribe.core.beats import Beats
+    from songsearch._transcribe.core.notes import Notes
+
+Model = Literal["auto", "poly", "mono", "drums", "melody"]
+MODELS = get_args(Model)
+LONGEST_BAR = 10  # seconds
+FORMATS = ("mid", "musicxml", "json", "csv", *PICTURES)
+
+
+@dataclass(frozen=True)
+class Transcribed:
+    _heard: "Transcription"
+
+    @property
+    def model(self) -> str:
+        return self._heard.model
+
+    @property
+    def notes(self) -> "Notes":
+        return self._heard.music.notes
+
+    @property
+    def beats(self) -> "Beats":
+        return self._heard.music.beats
+
+    @property
+    def duration(self) -> float:
+        return self._heard.duration
+
+    def bare(self) -> "Transcribed":
+        """The notes as they are written, without the bulk of what was heard."""
+        return Transcribed(
+            replace(self._heard, music=self._heard.written, polyphony=None, voice=None)
+        )
+
+    def bars(self, start: float, end: float) -> "Transcribed":
+        """From the first downbeat at or after one second to the first at or after another."""
+        import numpy as np
+
+        music = self._heard.written
+        downbeats = np.append(music.beats["time"][music.beats["position"] == 1], np.inf)
+        later = downbeats[np.searchsorted(downbeats, [start, end])]
+        first, last = np.where(
+            later < [start + LONGEST_BAR, end + LONGEST_BAR], later, [start, end]
+        )
+        first, early = first * (start > 0), 0.05  # a downbeat's note may come just before it
+        notes = music.notes[
+            (music.notes["onset"] >= first - early) & (music.notes["onset"] < last - early)
+        ]
+        beats = music.beats[(music.beats["time"] >= first) & (music.beats["time"] <= last)]
+        notes["onset"], notes["offset"] = (
+            notes[e].clip(first, last) - first for e in ("onset", "offset")
+        )
+        beats["time"] -= first
+        return Transcribed(
+            replace(self.bare()._heard, music=replace(music, notes=notes, beats=beats))
+        )
+
+    def played(self, start: float, seconds: float) -> bytes:
+        """As WAV, on something like a piano."""
+        from songsearch.display.synthesis import played, wav_bytes
+
+        return wav_bytes(played(self.notes, start, min(start + seconds, self.duration + 0.3)))
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the format that the suffix names. The file appears whole or not at all."""
+        from songsearch._transcribe.export import WRITERS
+
+        writer = WRITERS[check_output(Path(path), FORMATS, overwrite)]
+        save_whole(Path(path), partial(writer, self._heard))
+
+
+def stored_transcription(store: Store, track: Track) -> Transcribed:
+    from songsearch._transcribe.analysis import Transcription
+    from songsearch.features.extraction import UNPACK_ERRORS, unpack_music
+
+    with suppress(*UNPACK_ERRORS):
+        document = store.track(track.id) or {}
+        for _, packed in store.features([document["stamp"]]):
+            music = replace(unpack_music(packed), tags={"title": track.title or track.id})
+            model = document["analysis"]["model"] or "score"
+            return Transcribed(Transcription(model, music, track.duration))
+    raise SongsearchError(f"{track.id}: its analysis is damaged: run `db reindex`")
+
+
+def transcribe(audio: str | os.PathLike[str], *, model: str = "auto") -> Transcribed:
+    """`auto` takes the one-voice path when the sound is one voice, and else the polyphonic."""
+    from songsearch._transcribe.analysis import transcribe_audio
+    from songsearch._transcribe.io.sources import score_format
+
+    if model not in MODELS:
+        raise SongsearchError(f"the model must be one of {', '.join(MODELS)}")
+    with blaming(os.fspath(audio)):
+        if score_format(Path(audio)):
+            raise ValueError("is a score already, not audio")
+        heard = transcribe_audio(Path(audio), model)
+    return Transcribed(replace(heard, music=replace(heard.music, tags={"title": Path(audio).stem})))

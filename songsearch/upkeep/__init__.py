@@ -1,0 +1,1 @@
+"""`db check`, `db copy` and `db reindex`."""

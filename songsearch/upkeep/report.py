@@ -1,0 +1,11 @@
+"""What `db check` found."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    tracks: int
+    problems: list[str]
+    unfinished: int  # tracks that have fingerprints only, or an older analysis
+    offline: int  # tracks whose file is not there now

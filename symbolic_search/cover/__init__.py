@@ -1,0 +1,1 @@
+"""Version identification by chroma alignment."""

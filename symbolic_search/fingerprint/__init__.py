@@ -1,0 +1,1 @@
+"""Audio fingerprinting by spectral landmarks."""

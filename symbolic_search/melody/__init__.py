@@ -1,0 +1,1 @@
+"""Query by humming: interval and duration strings, hashing and edit distance."""

@@ -1,0 +1,45 @@
+"""Key- and tempo-free strings: the steps in pitch and in length from each note to the next."""
+
+import numpy as np
+
+from songsearch._symbolic_search.melody.lines import PITCH, SPAN
+from songsearch._transcribe.core.notes import Floats, Ints
+
+FINENESS = 8  # steps a semitone, and a doubling of length, in the fine strings
+RATIO_NAMES = ("1/4", "1/3", "1/2", "2/3", "1", "3/2", "2", "3", "4")
+RATIO_LOGS = np.log2([1 / 4, 1 / 3, 1 / 2, 2 / 3, 1, 3 / 2, 2, 3, 4])
+
+
+def intervals(line: Floats) -> Ints:
+    """Whole semitones from each note to the next."""
+    return np.round(np.diff(line[:, PITCH])).astype(np.int8)
+
+
+def duration_ratios(line: Floats) -> Ints:
+    """The nearest of RATIO_NAMES to each note's length over the length before it."""
+    return np.abs(np.diff(np.log2(line[:, SPAN]))[:, None] - RATIO_LOGS).argmin(axis=1)
+
+
+def readable_strings(line: Floats) -> dict[str, str]:
+    return {
+        "intervals": " ".join(f"{step:+d}" if step else "0" for step in intervals(line).tolist()),
+        "durations": " ".join(RATIO_NAMES[i] for i in duration_ratios(line).tolist()),
+    }
+
+
+def fine_steps(line: Floats) -> Ints:
+    """Shape (2, notes): the unrounded interval and log duration ratio that lead into each note."""
+    values = np.array([line[:, PITCH], np.log2(line[:, SPAN])])
+    return np.round(FINENESS * np.diff(values, prepend=values[:, :1])).astype(np.int16)
+
+
+def merge_repeats(line: Floats) -> tuple[Floats, Ints]:
+    """The line with each run of one pitch as one note, and where each run starts.
+
+    People hum repeated notes as one, and transcription splits a held note in two.
+    """
+    starts = np.flatnonzero(np.abs(np.diff(line[:, PITCH], prepend=-np.inf)) > 0.6)
+    merged = line[starts]
+    merged[:, SPAN] = np.add.reduceat(line[:, SPAN], starts)
+    merged[:, PITCH] = np.add.reduceat(line[:, PITCH] * line[:, SPAN], starts) / merged[:, SPAN]
+    return merged, starts

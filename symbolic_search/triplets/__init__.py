@@ -1,0 +1,1 @@
+"""Symbolic fingerprinting by note triplets, for polyphonic music."""

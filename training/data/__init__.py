@@ -1,0 +1,1 @@
+"""Training scenes, and the loaders of the data sets."""

@@ -1,0 +1,92 @@
+"""What fits and benchmarks share: the data sets' folder, a scratch folder, and made audio."""
+
+import argparse
+import csv
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from songsearch import Library
+from songsearch._symbolic_search.matching import Shelf
+from songsearch._transcribe.core.notes import Floats
+from songsearch._transcribe.io.audio import read_audio
+from songsearch.display.synthesis import write_wav
+
+UNSEEN_SOUNDFONT = "/usr/share/sounds/sf2/sf_GMbank.sf2"  # Debian's csound-soundfont
+
+
+@dataclass(frozen=True)
+class Workspace:
+    data: Path
+    work: Path
+
+    def folder(self, name: str) -> Path:
+        (self.work / name).mkdir(parents=True, exist_ok=True)
+        return self.work / name
+
+    def library(self, db: str, *music: Path, fingerprints_only: bool = False) -> Library:
+        library = Library(self.work / f"{db}.db", cache=self.work / "cache")
+        library.add(music, fingerprints_only=fingerprints_only)
+        return library
+
+
+W = TypeVar("W", bound=Workspace)
+
+
+def shelves_of(index_name: str, *libraries: Library) -> list[Shelf]:
+    """For the scripts that drive a matcher directly."""
+    return [shelf for library in libraries for shelf in library._shelves(None)(index_name)]
+
+
+def stems_of(*libraries: Library) -> dict[str, str]:
+    """Each track's file stem, by its id."""
+    return {t.id: Path(t.paths[-1]).stem for library in libraries for t in library.tracks()}
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def load(path: Path) -> Floats:
+    return np.concatenate(list(read_audio(path)))
+
+
+def mixed(path: Path, signal: Floats, other: Floats, snr_db: float) -> Path:
+    other = np.resize(other, len(signal))
+    mix = signal / signal.std() + other / other.std() * 10 ** (-snr_db / 20)
+    return write_wav(path, 0.9 * mix / np.abs(mix).max())
+
+
+def rendered(midi: Path, folder: Path | None = None) -> Path:
+    """Through a soundfont that training never saw. One in a `folder` is kept for the next run."""
+    wav = (folder or midi.parent) / f"{midi.stem}.wav"
+    if folder and wav.exists():
+        return wav
+    options = ["-ni", "-q", "-g", "0.4", "-r", "22050", "-F", str(wav)]
+    subprocess.run(
+        ["fluidsynth", *options, UNSEEN_SOUNDFONT, midi], check=True, capture_output=True
+    )
+    return wav
+
+
+def report(name: str, **figures: Any) -> None:
+    values = (f"{key.replace('_', ' ')} {np.mean(value):.3f}" for key, value in figures.items())
+    print(f"{name}: {', '.join(values)}", flush=True)
+
+
+def run_parts(kind: type[W], *parts: Callable[[W], None]) -> None:
+    """Run the parts that the command line names, or all."""
+    named = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("data", type=Path, help="the folder of data sets")
+    parser.add_argument("work", type=Path, help="for catalogues, made audio and peers")
+    parser.add_argument("--only", nargs="+", choices=named, default=list(named))
+    args = parser.parse_args()
+    args.work.mkdir(parents=True, exist_ok=True)
+    for name in args.only:
+        named[name](kind(args.data.absolute(), args.work.absolute()))

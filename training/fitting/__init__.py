@@ -1,0 +1,1 @@
+"""Costs, thresholds and calibration, fitted on top of the networks."""

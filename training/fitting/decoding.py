@@ -1,0 +1,124 @@
+"""Choose the decoders' constants: `python -m training.fitting.decoding DATA WORK [--only PART]`.
+
+Each constant is scaled in turn for as long as that helps on the even files of the labelled sets;
+the odd files only judge the result. Copy the printed values into the module that holds them.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+
+from benchmarks import rhythm as rhythm_sets
+from benchmarks import transcription as note_sets
+from songsearch._transcribe.core.chunks import Chunk, chunks
+from songsearch._transcribe.core.notes import Floats
+from songsearch._transcribe.features.spectrogram import spectrogram_blocks
+from songsearch._transcribe.io.audio import read_audio
+from songsearch._transcribe.pitch import lead, polyphonic
+from songsearch._transcribe.rhythm import beat_tracking, drums_and_beats
+from training.data.note_scores import note_f1, read_truth
+from training.data.workspace import Workspace, run_parts
+
+EVEN, ODD = slice(0, None, 2), slice(1, None, 2)
+WORTH_A_CHANGE = 0.0015
+
+
+def climb(module: ModuleType, names: str, scores: Callable[[slice], list[float]]) -> None:
+    best = np.mean(scores(EVEN))
+    for name in names.split():
+        for factor in (1.25, 0.8):
+            while True:
+                was = getattr(module, name)
+                setattr(module, name, round(was * factor, 3))
+                if (score := np.mean(scores(EVEN))) < best + WORTH_A_CHANGE:
+                    setattr(module, name, was)
+                    break
+                best = score
+        print(f"{module.__name__}.{name} = {getattr(module, name)}", flush=True)
+    print("even", np.round(scores(EVEN), 3), "odd", np.round(scores(ODD), 3), flush=True)
+
+
+def _windows(path: Path) -> list[tuple[Chunk, Floats]]:
+    windows = chunks(spectrogram_blocks(read_audio(path)), polyphonic.WINDOW, polyphonic.MARGIN)
+    return [(window, polyphonic.window_logits(window)) for window in windows]
+
+
+def _listened(path: Path) -> drums_and_beats.RhythmListener:
+    listener = drums_and_beats.RhythmListener()
+    deque(listener.tap(spectrogram_blocks(read_audio(path))), maxlen=0)
+    return listener
+
+
+def notes(workspace: Workspace) -> None:
+    pianos, winds = (
+        note_sets.recordings(workspace, f"notes-{name}") for name in ("piano", "ensemble")
+    )
+    sets = [
+        [(read_truth(source), _windows(file)) for source, file in zip(*pair, strict=True)]
+        for pair in ((pianos, pianos), (winds, winds), (pianos, note_sets.noisy_pianos(workspace)))
+    ]
+
+    def scores(half: slice, offsets: bool = False) -> list[float]:
+        return [
+            float(
+                np.mean([note_f1(t, polyphonic.decode(w).notes, offsets) for t, w in files[half]])
+            )
+            for files in sets
+        ]
+
+    climb(polyphonic, "ONSET_THRESHOLD", scores)
+    climb(polyphonic, "FRAME_THRESHOLD OFFSET_THRESHOLD", lambda half: scores(half, True))
+
+
+def melody(workspace: Workspace) -> None:
+    mixes = [(read_truth(v), _windows(mix)) for v, mix in note_sets.accompanied_voices(workspace)]
+
+    def scores(half: slice) -> list[float]:
+        return [
+            float(
+                np.mean(
+                    [note_sets.pitch_accuracy(t, polyphonic.decode(w).lead) for t, w in mixes[half]]
+                )
+            )
+        ]
+
+    climb(lead, "NEW_NOTE LEAP", scores)
+
+
+def drums(workspace: Workspace) -> None:
+    sources = note_sets.recordings(workspace, "notes-drums")
+    sets = [
+        list(zip(sources, map(_listened, files), strict=True))
+        for files in (sources, rhythm_sets.drums_in_music(workspace))
+    ]
+
+    def scores(half: slice) -> list[float]:
+        return [
+            float(
+                np.mean(
+                    [rhythm_sets.drum_f1(s, h.drums(surely_there=True)) for s, h in files[half]]
+                )
+            )
+            for files in sets
+        ]
+
+    climb(rhythm, "KICK_THRESHOLD SNARE_THRESHOLD HIHAT_THRESHOLD", scores)
+
+
+def beats(workspace: Workspace) -> None:
+    truth = rhythm_sets.true_beats(workspace)
+    truths, heard = list(truth.values()), list(map(_listened, truth))
+
+    def scores(half: slice) -> list[float]:
+        found = [listener.beats() for listener in heard[half]]
+        return [float(np.mean(each)) for each in rhythm_sets.beat_scores(truths[half], found)]
+
+    names = "OFF_BEAT_ODDS TEMPO_CHANGE TEMPO_JUMP USUAL_PERIOD UNUSUAL_TEMPO METRE_CHANGE ODD_BAR"
+    climb(beat_tracking, names, scores)
+
+
+if __name__ == "__main__":
+    run_parts(Workspace, notes, melody, drums, beats)

@@ -1,0 +1,1 @@
+"""The networks' architectures, their training and their export."""

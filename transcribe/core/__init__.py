@@ -1,0 +1,1 @@
+"""The types that every layer shares: notes, beats, keys, instruments, chroma and landmarks."""

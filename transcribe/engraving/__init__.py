@@ -1,0 +1,1 @@
+"""Notes for the eye: sheet music and piano rolls."""

@@ -1,0 +1,1 @@
+"""Signal processing: the spectrogram, landmarks and f0."""

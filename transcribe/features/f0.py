@@ -1,0 +1,54 @@
+"""Follow one voice frame by frame: pitch, loudness and changes of timbre."""
+
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+from swift_f0 import SwiftF0
+
+from songsearch._transcribe.core.axes import SAMPLE_RATE
+from songsearch._transcribe.core.chunks import chunks
+from songsearch._transcribe.core.notes import Floats, hz_to_midi
+from songsearch._transcribe.features.spectrogram import SILENCE, magnitudes
+
+HOP = 256
+TRACK_RATE = SAMPLE_RATE / HOP
+MARGIN = 12  # frames: the pitch model's reach
+WINDOW = 512
+BAND_EDGES_HZ = np.array([60, 400, 800, 1400, 2300, 3800])  # telephone audio has all of these
+WHISTLE_HZ = 1500  # the pitch model ends at 2,094 Hz; whistling goes on to twice that
+PITCH, CONFIDENCE, BANDS = 0, 1, slice(2, None)  # the columns of a track
+
+
+def track_pitch(blocks: Iterable[Floats]) -> Floats:
+    """Shape (frames, 7): MIDI pitch, its confidence, and the level of five bands in dB."""
+    rows = []
+    for chunk in chunks(blocks, 1250 * HOP, MARGIN * HOP):
+        samples = np.pad(chunk.data, (0, -len(chunk.data) % HOP))
+        power = magnitudes(samples, WINDOW, HOP) ** 2
+        edges = BAND_EDGES_HZ * WINDOW // SAMPLE_RATE
+        bands = np.add.reduceat(power, edges, axis=1)[:, :-1]
+        pitch, confidence = _detect(samples / max(np.abs(samples).max(), SILENCE), power)
+        columns = [pitch, confidence, 10 * np.log10(bands + SILENCE**2 / 1000)]
+        rows.append(np.column_stack(columns)[MARGIN:-MARGIN].astype(np.float32))
+    return np.concatenate(rows)
+
+
+def _detect(samples: Floats, power: Floats) -> tuple[Floats, Floats]:
+    heard = _detector().detect(samples, SAMPLE_RATE)
+    pitch, confidence = hz_to_midi(heard.pitch_hz), heard.confidence
+    peak, strongest = power.argmax(axis=1), power.max(axis=1)
+    peak_hz = peak * SAMPLE_RATE / WINDOW
+    whistled = (peak_hz > WHISTLE_HZ) & (strongest > 0.4 * power.sum(axis=1))
+    if whistled.sum() > 5:
+        # At half speed the same tone is an octave lower, and within the model's range.
+        slowed = 2 * np.fft.irfft(np.fft.rfft(samples), 2 * len(samples))
+        heard = _detector().detect(slowed, SAMPLE_RATE)
+        pitch = np.where(whistled, hz_to_midi(2 * heard.pitch_hz[::2]), pitch)
+        confidence = np.where(whistled, heard.confidence[::2], confidence)
+    return pitch, confidence
+
+
+@cache
+def _detector() -> SwiftF0:
+    return SwiftF0(threads=1)

@@ -1,0 +1,1 @@
+"""Reading and writing audio, MIDI, ABC, MusicXML and kern."""

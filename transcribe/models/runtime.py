@@ -1,0 +1,46 @@
+"""Run the shipped networks."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from songsearch._transcribe.core.notes import Bools, Floats
+
+MODELS = Path(__file__).parent
+LENGTHS = 8  # each needs a session of its own, so input is padded to one of a few
+
+
+def run_network(name: str, picture: Floats, longest: int) -> Floats:
+    """(frames, pitches, channels) in, (heads, frames, pitches) out."""
+    step = -(-longest // LENGTHS)
+    frames = -(-len(picture) // step) * step
+    padded = np.zeros((1, picture.shape[2], frames, picture.shape[1]), np.float32)
+    padded[0, :, : len(picture)] = picture.transpose(2, 0, 1)
+    logits: Floats = _session(name, frames).run(None, {"input": padded})[0]
+    return logits[0, :, : len(picture)]
+
+
+@cache
+def _session(name: str, frames: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # files are spread over processes instead
+    options.add_free_dimension_override_by_name("t", frames)  # a fixed length lets layers fuse
+    return onnxruntime.InferenceSession(MODELS / f"{name}.onnx", options, ["CPUExecutionProvider"])
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+
+
+def peaks(curve: Floats, threshold: float | Floats) -> Bools:
+    """Frames above the threshold and above the two on each side."""
+    earlier = np.maximum(np.roll(curve, 1, axis=0), np.roll(curve, 2, axis=0))
+    later = np.maximum(np.roll(curve, -1, axis=0), np.roll(curve, -2, axis=0))
+    return (curve > threshold) & (curve > earlier) & (curve >= later)
+
+
+def peak_offsets(before: Floats, peak: Floats, after: Floats) -> Floats:
+    """How many frames late the tip of a triangle is, given three samples around it."""
+    return (after - before) / (2 * (peak - np.minimum(before, after)) + 1e-9)

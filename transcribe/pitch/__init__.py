@@ -1,0 +1,1 @@
+"""Notes from sound: polyphonic, monophonic, and the lead melody of a mix."""

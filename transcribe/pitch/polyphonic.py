@@ -1,0 +1,146 @@
+"""Notes, instruments and lead melody from the onsets-and-frames network."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from songsearch._transcribe.core import chroma
+from songsearch._transcribe.core.axes import FRAME_RATE, KEYS, LOWEST_PITCH
+from songsearch._transcribe.core.chunks import Chunk, chunks
+from songsearch._transcribe.core.instruments import FAMILIES
+from songsearch._transcribe.core.notes import Floats, Ints, Notes, make_notes
+from songsearch._transcribe.features.chroma import chroma_views
+from songsearch._transcribe.features.spectrogram import spectrogram_blocks
+from songsearch._transcribe.models.heads import FIRST_FAMILY, FRAME, LEAD, OFFSET, ONSET, VELOCITY
+from songsearch._transcribe.models.runtime import peak_offsets, peaks, run_network, sigmoid
+from songsearch._transcribe.pitch.instrument_labels import assign_families
+from songsearch._transcribe.pitch.lead import follow_lead, lead_notes
+from songsearch._transcribe.rhythm.drums_and_beats import RhythmListener, reduced
+
+WINDOW, MARGIN = 512, 32  # frames; the margin is the network's reach
+# Probabilities, fitted by training/fitting/decoding.py.
+ONSET_THRESHOLD = 0.36
+FRAME_THRESHOLD = 0.3
+OFFSET_THRESHOLD = 0.09
+SHORTEST_NOTE = 2  # frames
+TIMBRE_FRAMES = np.arange(1, 9)  # after the onset: where a note's instrument is read
+PROGRAMS = np.array([family.program for family in FAMILIES])
+
+START = np.dtype(
+    [("frame", "i4"), ("key", "i4"), ("late", "f4"), ("velocity", "f4"),
+     ("family", "f4", len(FAMILIES))]
+)  # fmt: skip
+STOP = np.dtype([("frame", "i4"), ("key", "i4")])
+
+
+@dataclass(frozen=True)
+class Polyphony:
+    notes: Notes
+    lead: Notes  # the melody; its program is the voice's where it is sung
+    singing: Notes  # the melody if only a voice can have it
+    accompaniment: float  # how much sounds besides the strongest note, as a share of it
+    duration: float
+    harmony: Floats
+    activity: NDArray[np.uint8]  # as transcribe.bars takes it
+
+    @property
+    def main_program(self) -> int:
+        sounding = self.notes["offset"] - self.notes["onset"]
+        return int(np.bincount(self.notes["program"], sounding, minlength=1).argmax())
+
+
+def transcribe_polyphony(
+    blocks: Iterable[Floats], rhythm: RhythmListener | None = None
+) -> Polyphony:
+    """Only events and a coarse picture are kept, so length costs little memory."""
+    pictures = spectrogram_blocks(blocks)
+    windows = chunks(rhythm.tap(pictures) if rhythm else pictures, WINDOW, MARGIN)
+    return decode((window, window_logits(window)) for window in windows)
+
+
+def window_logits(window: Chunk) -> Floats:
+    return run_network("pitched", window.data, WINDOW + 2 * MARGIN)[..., :KEYS]
+
+
+def decode(windows: Iterable[tuple[Chunk, Floats]]) -> Polyphony:
+    found = [_read_window(window, logits) for window, logits in windows]
+    starts, stops, lead, crowding, profiles, activity = map(
+        np.concatenate, zip(*found, strict=True)
+    )
+    top, rest = crowding.sum(axis=0).tolist()
+    return Polyphony(
+        notes=_notes(starts, stops, len(lead)),
+        lead=lead_notes(lead[:, 0]),
+        singing=lead_notes(lead[:, 1]),
+        accompaniment=rest / max(top, 1),
+        duration=len(lead) / FRAME_RATE,
+        harmony=chroma.pooled(profiles, chroma.POOLED),
+        activity=activity,
+    )
+
+
+def _read_window(window: Chunk, logits: Floats) -> tuple[np.ndarray, ...]:
+    onset, frame, offset, lead = (sigmoid(logits[head]) for head in (ONSET, FRAME, OFFSET, LEAD))
+    origin, core = window.start - MARGIN, slice(MARGIN, MARGIN + window.length)
+
+    # Only the onset head may start a note.
+    struck = peaks(onset, ONSET_THRESHOLD)
+    t, key = np.nonzero(struck[core])
+    t += MARGIN
+    starts = np.zeros(len(t), START)
+    starts["frame"], starts["key"] = t + origin, key
+    starts["late"] = peak_offsets(onset[t - 1, key], onset[t, key], onset[t + 1, key])
+    starts["velocity"] = sigmoid(logits[VELOCITY, t, key])
+    timbre = logits[FIRST_FAMILY:, t[:, None] + TIMBRE_FRAMES, key[:, None]]
+    starts["family"] = timbre.mean(axis=2).T
+
+    quiet = frame < FRAME_THRESHOLD
+    ended = (quiet & ~np.roll(quiet, 1, axis=0)) | peaks(offset, OFFSET_THRESHOLD)
+    end, end_key = np.nonzero(ended[core])
+    brief = quiet[t + SHORTEST_NOTE + 1, key]
+    stops = np.zeros(len(end) + brief.sum(), STOP)
+    stops["frame"] = np.concatenate([end + MARGIN, t[brief] + SHORTEST_NOTE + 1]) + origin
+    stops["key"] = np.concatenate([end_key, key[brief]])
+    spectrum = reduced(window.data)[:, :KEYS, 0]
+    spectrum, sounding, melody, attacks = (
+        chroma.pooled(roll[core], chroma.FINE_FRAMES) for roll in (spectrum, frame, lead, onset)
+    )
+    activity = np.stack([spectrum, np.sqrt(attacks), melody], axis=1)
+    return (
+        starts,
+        stops,
+        follow_lead(lead, struck, logits, window.data)[core],
+        _crowding(frame[core]),
+        chroma_views(sounding, melody, attacks).astype(np.float16),
+        np.rint(255 * activity.clip(0, 1)).astype(np.uint8),
+    )
+
+
+def _crowding(frame: Floats) -> Floats:
+    """One row: how much the strongest notes sound in all, and how much the others."""
+    sounding = frame * (frame > FRAME_THRESHOLD)
+    apart = np.abs(np.arange(KEYS) - sounding.argmax(axis=1)[:, None]) > 2  # a voice slides
+    return np.array([[sounding.max(axis=1).sum(), (sounding * apart).sum()]])
+
+
+def _notes(starts: Notes, stops: Notes, frames: int) -> Notes:
+    """End each note at its key's next stop or start."""
+    line = frames + MARGIN  # keys are laid end to end, so that one search serves them all
+
+    def place(events: Notes) -> Ints:
+        return events["key"].astype(np.int64) * line + events["frame"]
+
+    ends = np.sort(np.concatenate([place(starts), place(stops), np.arange(1, KEYS + 1) * line - 1]))
+    end = ends[np.searchsorted(ends, place(starts) + SHORTEST_NOTE, side="right")] % line
+    onset = np.maximum(starts["frame"] + starts["late"].astype(float), 0) / FRAME_RATE
+    family = assign_families(starts["family"], onset, starts["key"])
+    return make_notes(
+        onset,
+        np.minimum(end, frames + 1) / FRAME_RATE,
+        starts["key"] + LOWEST_PITCH,
+        velocity=np.clip(np.round(starts["velocity"] * 127), 1, 127),
+        instrument=np.unique(family, return_inverse=True)[1],
+        program=PROGRAMS[family],
+    )

@@ -1,0 +1,1 @@
+"""Drum hits, beats and downbeats."""

@@ -1,0 +1,70 @@
+"""The likeliest beats and bars, given each frame's chance of being a beat or a downbeat."""
+
+import numpy as np
+
+from songsearch._transcribe.core.axes import FRAME_RATE
+from songsearch._transcribe.core.beats import Beats, make_beats
+from songsearch._transcribe.core.notes import Floats, Ints
+from songsearch._transcribe.core.viterbi import cheapest_path
+
+PERIODS = np.arange(14, 58)  # frames: 214 to 53 beats a minute
+# In nats.
+TEMPO_CHANGE = 70.0  # for each unit of log ratio between one period and the next
+TEMPO_JUMP = 30.0  # the most that a change costs
+OFF_BEAT_ODDS = 0.1  # the probability at which a frame is as likely a beat as not
+USUAL_PERIOD, UNUSUAL_TEMPO = 26.0, 0.3  # frames; for each squared log ratio, a beat
+METRE_CHANGE, ODD_BAR = 9.0, 7.0
+TRIPLE_TIME = 0.05  # a beat: three-four is the rarer metre
+AUDIBLE_BEAT = 0.1  # the probability under which the first and last beats are dropped
+METRES = (4, 3)
+
+
+def track_beats(beat: Floats, downbeat: Floats) -> Beats:
+    frames = _beat_frames(np.log(beat + 0.01) - np.log(OFF_BEAT_ODDS * (1.01 - beat)))
+    around = np.clip(frames[:, None] + np.arange(-2, 3), 0, len(beat) - 1)
+    audible = np.flatnonzero(beat[around].max(axis=1) > AUDIBLE_BEAT)
+    if len(audible) < 4:
+        return make_beats()
+    around = around[audible[0] : audible[-1] + 1]
+    weights = beat[around] ** 2 + 1e-4
+    times = (around * weights).sum(axis=1) / weights.sum(axis=1) / FRAME_RATE
+    first = (downbeat[around].sum(axis=1) + 0.05) / (beat[around].sum(axis=1) + 0.2)
+    return make_beats(times, bar_positions(np.clip(first, 0.02, 0.98)))
+
+
+def _beat_frames(evidence: Floats) -> Ints:
+    """Viterbi over (frame of a beat, period since the last), as many frames at once as can be."""
+    shortest, longest, which = PERIODS[0], PERIODS[-1], np.arange(len(PERIODS))
+    moves = np.minimum(TEMPO_CHANGE * np.abs(np.log(PERIODS[:, None] / PERIODS)), TEMPO_JUMP)
+    moves += UNUSUAL_TEMPO * np.log(PERIODS[:, None] / USUAL_PERIOD) ** 2
+    moves = moves.astype(np.float32)
+    evidence = np.pad(evidence, (0, -len(evidence) % shortest))
+    came = np.empty((len(evidence), len(PERIODS)), np.int8)
+    recent = np.zeros((longest, len(PERIODS)), np.float32)
+    earlier = longest + np.arange(shortest)[:, None] - PERIODS
+    for start in range(0, len(evidence), shortest):
+        options = recent[earlier] - moves
+        best = came[start : start + shortest] = options.argmax(axis=2)
+        totals = np.take_along_axis(options, best[..., None], 2)[..., 0]
+        recent = np.concatenate(
+            [recent[shortest:], totals + evidence[start : start + shortest, None]]
+        )
+        recent -= recent.max()
+    # The last beat is less than its own period from the end.
+    ending = np.where(longest - np.arange(longest)[:, None] <= PERIODS[which], recent, -np.inf)
+    row, period = np.unravel_index(ending.argmax(), ending.shape)
+    frame, frames = len(evidence) - longest + int(row), []
+    while frame >= 0:
+        frames.append(frame)
+        frame, period = frame - PERIODS[period], came[frame, period]
+    return np.array(frames[::-1], int)
+
+
+def bar_positions(first: Floats) -> Ints:
+    """Each beat's place in its bar, from its probability of being the first."""
+    metre, position = np.array([(m, p) for m in METRES for p in range(1, m + 1)]).T
+    same, opens = metre[:, None] == metre, (position == 1)[:, None]  # to, from
+    moves = np.where(opens, ODD_BAR * (position != metre) + METRE_CHANGE * ~same, np.inf)
+    moves[same & (position[:, None] == position + 1)] = 0
+    costs = -np.log(np.where(position == 1, first[:, None], 1 - first[:, None]))
+    return position[cheapest_path(costs + TRIPLE_TIME * (metre == 3), moves)[1]]

@@ -1,0 +1,99 @@
+"""Drums and beats from the rhythm network, which reads the same spectrogram as the pitched one."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from songsearch._transcribe.core.axes import FRAME_RATE
+from songsearch._transcribe.core.beats import Beats
+from songsearch._transcribe.core.chunks import Chunk, Chunker
+from songsearch._transcribe.core.instruments import DRUM_PART, DRUMS
+from songsearch._transcribe.core.notes import Floats, Notes, make_notes
+from songsearch._transcribe.features.spectrogram import DYNAMIC_RANGE
+from songsearch._transcribe.models.heads import BEAT, DOWNBEAT, FORCES, HITS
+from songsearch._transcribe.models.runtime import peak_offsets, peaks, run_network, sigmoid
+from songsearch._transcribe.rhythm.beat_tracking import track_beats
+
+WINDOW, MARGIN = 31 * FRAME_RATE, 260  # frames; the margin is the network's reach
+CHANGE_SPANS = (6, 24)  # frames before and after, which are compared to hear a new harmony
+CHANNELS = 5 + len(CHANGE_SPANS)
+# Probabilities; training/fitting/decoding.py chooses the first three.
+KICK_THRESHOLD, SNARE_THRESHOLD, HIHAT_THRESHOLD, OTHER_THRESHOLD = 0.12, 0.2, 0.17, 0.3
+HIT_SECONDS = 0.1
+# A kit is playing where this many sure hits fall within this many seconds each way.
+SURE_HIT, KIT_HITS, KIT_SECONDS = 0.55, 8, 5
+
+
+def reduced(spectrogram: Floats) -> Floats:
+    """Shape (frames, SEMITONES, 2): each semitone in the short window, and among the peaks."""
+    short = (spectrogram[..., 1] + spectrogram[..., 4] + spectrogram[..., 7]) / 3
+    tones = np.maximum(np.maximum(spectrogram[..., 2], spectrogram[..., 5]), spectrogram[..., 8])
+    return np.stack([short, tones], axis=-1)
+
+
+def rhythm_features(picture: Floats) -> Floats:
+    """Shape (frames, SEMITONES, CHANNELS), from what `reduced` gives."""
+    short, tones = picture.transpose(2, 0, 1).astype(np.float32)
+    reach, frames = max(CHANGE_SPANS), len(picture)
+    sums = np.cumsum(np.pad(tones**2, ((reach + 1, reach), (0, 0))), axis=0)
+    # A hi-hat may lie 60 dB under the kick, where the spectrogram is no longer logarithmic.
+    deep, deep_tones = (np.log(DYNAMIC_RANGE**view - np.float32(0.95)) for view in (short, tones))
+    views = [3 * short - 1, 3 * tones - 1, 0.8 * np.diff(deep, axis=0, prepend=deep[:1])]
+    for span in CHANGE_SPANS:
+        before, now, after = (sums[reach + step :][:frames] for step in (-span, 0, span))
+        views.append((after - 2 * now + before) * np.float32(5 / span))
+    return np.stack([*views, 0.4 * deep, 0.6 * (deep_tones - deep)], axis=-1)
+
+
+class RhythmListener:
+    """Listens in on a stream of spectrogram blocks, and keeps a few bytes a frame."""
+
+    def __init__(self) -> None:
+        self._chunker = Chunker(WINDOW, MARGIN)
+        self._logits: list[Floats] = []
+
+    def tap(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        for block in blocks:
+            self._hear(self._chunker.feed(reduced(block)))
+            yield block
+        self._hear(self._chunker.finish())
+
+    def _hear(self, windows: Iterable[Chunk]) -> None:
+        for window in windows:
+            logits = run_network("rhythm", rhythm_features(window.data), WINDOW + 2 * MARGIN)
+            self._logits.append(logits[:, MARGIN:-MARGIN, 0].T.astype(np.float16))
+
+    def _heard(self, heads: slice | int) -> Floats:
+        return sigmoid(np.concatenate([part[:, heads] for part in self._logits], dtype=np.float32))
+
+    @property
+    def duration(self) -> float:
+        return sum(map(len, self._logits)) / FRAME_RATE
+
+    def beats(self) -> Beats:
+        return track_beats(self._heard(BEAT), self._heard(DOWNBEAT))
+
+    def drums(self, *, surely_there: bool = False) -> Notes:
+        """Unless drums are surely there, lone hits are taken for some other instrument's attack."""
+        hits = np.pad(self._heard(HITS), ((2, 2), (0, 0)))
+        # What may be either a hi-hat or a cymbal is one stroke, not two.
+        hihat, cymbal = hits[:, 2].copy(), hits[:, 4].copy()
+        hits[:, 2] *= (hihat > cymbal / 1.5) | (hihat > SURE_HIT)
+        hits[:, 4] *= (cymbal > hihat) | (cymbal > SURE_HIT)
+        lowest = KICK_THRESHOLD, SNARE_THRESHOLD, HIHAT_THRESHOLD, OTHER_THRESHOLD, OTHER_THRESHOLD
+        t, drum = np.nonzero(peaks(hits, np.array(lowest)))
+        late = peak_offsets(hits[t - 1, drum], hits[t, drum], hits[t + 1, drum])
+        onset = np.maximum(t - 2 + late.astype(float), 0) / FRAME_RATE
+        sure = np.sort(onset[hits[t, drum] > SURE_HIT])
+        nearby = np.searchsorted(sure, onset + KIT_SECONDS) - np.searchsorted(
+            sure, onset - KIT_SECONDS
+        )
+        kept = surely_there | (nearby >= KIT_HITS)
+        return make_notes(
+            onset[kept],
+            onset[kept] + HIT_SECONDS,
+            np.array([each.key for each in DRUMS])[drum[kept]],
+            velocity=np.clip(np.round(127 * self._heard(FORCES)[t - 2, drum][kept]), 1, 127),
+            instrument=DRUM_PART,
+            is_drum=True,
+        )

@@ -1,0 +1,1 @@
+"""Sections, from the self-similarity of bars."""

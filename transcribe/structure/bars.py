@@ -1,0 +1,99 @@
+"""Music cut at its downbeats into a tensor of bar, time within the bar, and frequency."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from songsearch._transcribe.core.axes import KEYS, LOWEST_PITCH
+from songsearch._transcribe.core.beats import Beats
+from songsearch._transcribe.core.chroma import FINE_RATE
+from songsearch._transcribe.core.notes import Floats, Notes
+
+SPECTRUM, ONSETS, LEAD = range(VIEWS := 3)  # the frequency axis is these, KEYS wide each
+VIEW_WEIGHTS = np.array([1, 1, 1.2], np.float32)
+STEPS = 16  # in a bar
+USUAL_BAR, SHORTEST_BAR = 2.0, 0.5  # seconds
+USUAL_REPEAT, FAINTEST_REPEAT = 0.7, 0.3  # similarities
+
+
+class Barwise(Protocol):
+    def tensor(self, edges: Floats) -> Floats:
+        """Shape (bars, STEPS, VIEWS, KEYS), and never negative."""
+
+
+@dataclass(frozen=True)
+class HeardBars:
+    activity: NDArray[np.uint8]  # (frames at FINE_RATE, VIEWS, KEYS)
+
+    def tensor(self, edges: Floats) -> Floats:
+        ticks = np.interp(np.arange(STEPS * (len(edges) - 1) + 1) / STEPS, range(len(edges)), edges)
+        ticks = np.clip(ticks * FINE_RATE, 0, len(self.activity) - 1e-3)
+        first, whole = int(ticks[0]), ticks.astype(int)
+        frames = self.activity[first : whole[-1] + 1]
+        late = (ticks - whole).astype(np.float32)[:, None, None]
+        sums = np.cumsum(frames, axis=0, dtype=np.int32)[whole - first]
+        covered = np.diff(sums, axis=0).astype(np.float32)
+        covered += np.diff((late - 1) * frames[whole - first], axis=0)
+        covered /= 255 * np.maximum(np.diff(ticks), 1e-3).astype(np.float32)[:, None, None]
+        return np.maximum(covered, 0).reshape(-1, STEPS, VIEWS, KEYS)
+
+
+@dataclass(frozen=True)
+class WrittenBars:
+    notes: Notes
+    lead: Notes
+
+    def tensor(self, edges: Floats) -> Floats:
+        steps = STEPS * (len(edges) - 1)
+        cells = np.zeros((steps + 1, VIEWS, KEYS), np.float32)
+        for view, notes in ((SPECTRUM, self.notes), (ONSETS, self.notes), (LEAD, self.lead)):
+            notes = notes[(notes["offset"] > edges[0]) & (notes["onset"] < edges[-1])]
+            notes = notes if view == ONSETS else notes[~notes["is_drum"]]
+            first, last = (
+                np.interp(notes[edge], edges, np.arange(len(edges)) * STEPS).round().astype(int)
+                for edge in ("onset", "offset")
+            )
+            last = np.minimum(np.maximum(last * (view != ONSETS), first + 1), steps)
+            which = np.repeat(np.arange(len(notes)), last - first)
+            step = np.arange(len(which)) + (last - np.cumsum(last - first))[which]
+            keys = np.clip(notes["pitch"].round().astype(int) - LOWEST_PITCH, 0, KEYS - 1)
+            cells[step, view, keys[which]] = 1
+        return cells[:-1].reshape(-1, STEPS, VIEWS, KEYS)
+
+
+def bar_edges(beats: Beats, duration: float) -> Floats:
+    """The downbeats, and even steps wherever the music has none."""
+    downbeats = beats["time"][(beats["position"] == 1) & (beats["time"] <= duration)]
+    usual = float(np.median(np.diff(downbeats))) if len(downbeats) > 2 else USUAL_BAR
+    if usual < SHORTEST_BAR:
+        return np.linspace(0, duration, max(round(duration / USUAL_BAR), 1) + 1)
+    inner = downbeats[(downbeats > usual / 2) & (downbeats < duration - usual / 2)]
+    known = np.unique(np.concatenate([[0], inner, [max(duration, 1e-3)]]))
+    counts = np.where(np.diff(known) > 2.5 * usual, np.round(np.diff(known) / usual), 1)
+    return np.interp(np.arange(counts.sum() + 1), np.cumsum([0, *counts]), known)
+
+
+def balanced(tensor: Floats) -> Floats:
+    """Shape (bars, STEPS, frequencies), with each view varying as much as its weight says."""
+    centred = tensor - tensor.mean(axis=0)
+    spreads = np.sqrt(np.einsum("bsvk,bsvk->v", centred, centred) / (len(tensor) * STEPS))
+    # The floor keeps a view that holds only noise from growing.
+    scales = VIEW_WEIGHTS[: tensor.shape[2]] / (spreads + np.float32(0.02))
+    return (tensor * scales[:, None]).reshape(len(tensor), STEPS, -1)
+
+
+def autosimilarity(codes: Floats, reach: int = 64) -> Floats:
+    """Cosines between bars, less what those within `reach` share: a tape's songs differ anyway."""
+    bars = np.arange(len(codes))
+    near = (np.abs(bars[:, None] - bars) <= reach).astype(float)
+    centring = np.eye(len(codes)) - near / near.sum(axis=1, keepdims=True)
+    centred = codes - codes.mean(axis=0)
+    products = centring @ (centred @ centred.T) @ centring.T
+    norms = np.sqrt(np.abs(np.diag(products)))
+    norms += 0.02 * norms.mean() + 1e-6
+    cosines = (products / norms / norms[:, None]).astype(np.float32)
+    # People repeat themselves less exactly than sequencers, so a usual repeat sets the scale.
+    closest = np.where(np.eye(len(codes), dtype=bool), 0, cosines).max(axis=1).mean()
+    return cosines * np.float32(USUAL_REPEAT / max(closest, FAINTEST_REPEAT))
