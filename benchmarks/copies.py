@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from songsearch import Library
 from songsearch._db import Document
-from songsearch._symbolic_search.matching import Symbols
-from songsearch._symbolic_search.melody.lines import LENGTH, ONSET, PITCH
+from songsearch._symbolic_search.matching import TrackFeatures
+from songsearch._symbolic_search.melody.lines import DURATION, ONSET, PITCH
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.landmarks import BINS
 from songsearch._transcribe.core.notes import make_notes
@@ -23,7 +23,9 @@ def add_copies(source: Library, target: Library, count: int, harmony_only: bool 
     headings = {track["stamp"]: track for track in store.tracks()}
     originals = [(headings[stamp], unpack(packed)) for stamp, packed in store.features(headings)]
     if harmony_only:
-        originals = [(h, Symbols(make_notes(), [], True, harmony=s.harmony)) for h, s in originals]
+        originals = [
+            (h, TrackFeatures(make_notes(), [], True, chroma=s.chroma)) for h, s in originals
+        ]
     for heading, symbols in islice(cycle(originals), count):
         name = f"copy {new_id()}"
         track: Document = heading | {"id": new_id(), "stamp": new_stamp(), "added": now()}
@@ -32,14 +34,14 @@ def add_copies(source: Library, target: Library, count: int, harmony_only: bool 
         target._store.insert_track(track, pack(_perturbed(symbols, rng)))
 
 
-def _perturbed(symbols: Symbols, rng: Generator) -> Reading:
+def _perturbed(symbols: TrackFeatures, rng: Generator) -> Reading:
     classes, pace = rng.permutation(12), rng.uniform(0.8, 1.25)
     moves = rng.integers(-2, 3, 128)  # for each pitch
     notes = symbols.notes.copy()
     notes["pitch"] += moves[notes["pitch"].astype(int)]
     lines = [
         make_notes(
-            x[:, ONSET], x[:, ONSET] + x[:, LENGTH], x[:, PITCH] + moves[x[:, PITCH].astype(int)]
+            x[:, ONSET], x[:, ONSET] + x[:, DURATION], x[:, PITCH] + moves[x[:, PITCH].astype(int)]
         )
         for x in symbols.lines
     ]
@@ -49,5 +51,5 @@ def _perturbed(symbols: Symbols, rng: Generator) -> Reading:
     peaks = symbols.landmarks.copy()
     peaks["frame"] = peaks["frame"].max(initial=0) - peaks["frame"]
     peaks["bin"] = (peaks["bin"] * pace + rng.integers(8)).astype(int) % BINS
-    model, harmony = "poly" if symbols.is_recording else None, symbols.harmony[::-1, :, classes]
-    return Reading(Music(notes), lines, 0, model, landmarks=peaks[::-1], harmony=harmony)
+    model, chroma = "poly" if symbols.is_recording else None, symbols.chroma[::-1, :, classes]
+    return Reading(Music(notes), lines, 0, model, landmarks=peaks[::-1], chroma=chroma)

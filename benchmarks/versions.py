@@ -13,7 +13,7 @@ from benchmarks.copies import add_copies
 from benchmarks.harness import Bench
 from songsearch import Library
 from songsearch._symbolic_search.cover import qmax
-from songsearch._symbolic_search.cover.matcher import luck, nearest, rendition_on
+from songsearch._symbolic_search.cover.matcher import nearest, null_score, rendition_on
 from songsearch._symbolic_search.matching import starts_of
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.notes import Floats
@@ -24,7 +24,7 @@ from training.data.workspace import (
     rendered,
     report,
     run_parts,
-    shelves_of,
+    segments_of,
     stems_of,
 )
 
@@ -96,17 +96,17 @@ def whole_searches(bench: Bench) -> None:
 
 def pruning(bench: Bench) -> None:
     library, works = _covers(bench)
-    [shelf], stems = shelves_of("harmony", library), stems_of(library)
+    [segment], stems = segments_of("harmony", library), stems_of(library)
     work_of = {path.stem: work for path, work in works.items()}
-    held = [rendition_on(shelf, track) for track in range(len(shelf.ids))]
+    held = [rendition_on(segment, track) for track in range(len(segment.ids))]
     fourier = [plain_qmax.fourier_vectors(each.contrasts) for each in held]
     vectors = np.concatenate(fourier) - np.concatenate(fourier).mean(axis=0)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    baseline = shelf.arrays | {"vectors": vectors, "shingles": starts_of(list(map(len, fourier)))}
-    for name, own in (("network", shelf), ("2-D Fourier", replace(shelf, arrays=baseline))):
+    baseline = segment.arrays | {"vectors": vectors, "shingles": starts_of(list(map(len, fourier)))}
+    for name, own in (("network", segment), ("2-D Fourier", replace(segment, arrays=baseline))):
         found = []
         for track, track_id in enumerate(own.ids):
-            others = replace(own, wanted=own.ids != track_id)
+            others = replace(own, mask=own.ids != track_id)
             top = {c.track_id for c in nearest(rendition_on(own, track), [others], 8).tracks}
             found += [
                 i in top
@@ -121,20 +121,23 @@ def baselines(bench: Bench) -> None:
     fine = [plain_qmax.hpcp(load(path), 2) for path in works]
     profiles = [plain_qmax.pooled(profile, 5) for profile in fine]
     views = [qmax.contrasts(np.repeat(p[:, None], 4, axis=1)) for p in profiles]
-    plain, lucks = np.zeros((2, len(works), len(works))), np.array(list(map(luck, views)))
+    plain, null_scores = (
+        np.zeros((2, len(works), len(works))),
+        np.array(list(map(null_score, views))),
+    )
     for i, j in combinations(range(len(works)), 2):
-        aligned = qmax.best_key(views[i], views[j], qmax.likely_keys(views[i], views[j]))
+        aligned = qmax.best_key(views[i], views[j], qmax.optimal_transpositions(views[i], views[j]))
         plain[:, i, j] = plain[:, j, i] = plain_qmax.qmax(profiles[i], profiles[j]), aligned[0]
     report("HPCP and plain Qmax", MAP=_map(plain[0] / np.sqrt(list(map(len, profiles))), works))
-    report("HPCP and our alignment", MAP=_map(np.log1p(plain[1]) - 0.3 * lucks, works))
+    report("HPCP and our alignment", MAP=_map(np.log1p(plain[1]) - 0.3 * null_scores, works))
 
     order = np.argsort(list(works.values()), kind="stable")
     pairs = list(zip(order[:PEER_PAIRS], order[1:], strict=False))  # versions and strangers in turn
-    [shelf], stems = shelves_of("harmony", library), stems_of(library)
-    held = {stems[i]: rendition_on(shelf, track).contrasts for track, i in enumerate(shelf.ids)}
+    [segment], stems = segments_of("harmony", library), stems_of(library)
+    held = {stems[i]: rendition_on(segment, track).contrasts for track, i in enumerate(segment.ids)}
     started = time.process_time()
     for a, b in ((held[list(works)[i].stem], held[list(works)[j].stem]) for i, j in pairs):
-        qmax.best_key(a, b, qmax.likely_keys(a, b))
+        qmax.best_key(a, b, qmax.optimal_transpositions(a, b))
     report("ours", ms_a_pair=1000 * (time.process_time() - started) / len(pairs))
     for name, arrays in (("10 frames a second", fine), ("2 frames a second", profiles)):
         files = [bench.folder("hpcp") / f"{i}.npy" for pair in pairs for i in pair]

@@ -17,7 +17,7 @@ class NotFoundError(SongsearchError):
 
 
 @contextmanager
-def blaming(subject: object = None) -> Iterator[None]:
+def as_user_error(subject: object = None) -> Iterator[None]:
     """Turn the lower layers' complaints about input into one that names the input."""
     try:
         yield

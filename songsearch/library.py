@@ -23,7 +23,7 @@ from songsearch.catalogue import documents, removal
 from songsearch.catalogue.files import FileJob
 from songsearch.catalogue.selections import Selections
 from songsearch.catalogue.track import Track
-from songsearch.errors import SongsearchError, blaming
+from songsearch.errors import SongsearchError, as_user_error
 from songsearch.ingest.report import AddReport
 from songsearch.ingest.workers import Workers
 from songsearch.progress import Progress, no_progress
@@ -35,7 +35,6 @@ from songsearch.upkeep.reindex import reanalyse
 from songsearch.upkeep.report import CheckReport
 
 if TYPE_CHECKING:
-    from songsearch._symbolic_search.matching import Shelf
     from songsearch.index.index import Index
     from songsearch.tools.transcription import Transcribed
 
@@ -131,7 +130,7 @@ class Library:
         damaged = frozenset(self._index.uncovered)
         job = FileJob(Path(), True, damaged=damaged, fingerprints_only=fingerprints_only)
         report = add_files(workers, named, csv, range_file, job, progress)
-        report.duplicates = duplicates(self._store, self._shelves(None)("landmarks"), report.ids)
+        report.duplicates = duplicates(self._store, self._segments(None)("landmarks"), report.ids)
         return report
 
     def search(
@@ -157,7 +156,7 @@ class Library:
         options = {"top": top, "where": where, "using": using, "weights": weights, "strict": strict}
         store = self._store if log else None
         with entries.entry(store, label or query or notes, mode, options) as entry:
-            with blaming():
+            with as_user_error():
                 matchers = searching.choose_matchers(mode, using)
                 settings = searching.settings(top, weights, strict)
             with entry.stage("index"):
@@ -168,14 +167,14 @@ class Library:
 
             matches, uncovered = [], len(self._index.uncovered)
             for matcher in matchers:
-                shelves = self._index.shelves(matcher.index_name, only)
+                segments = self._index.segments(matcher.index_name, only)
                 with entry.stage("transcribe"):
                     heard = (
-                        asked.for_matcher(matcher) if shelves or matcher is matchers[-1] else None
+                        asked.for_matcher(matcher) if segments or matcher is matchers[-1] else None
                     )
-                if heard and shelves:
-                    with entry.stage(matcher.name), blaming():
-                        matches += matcher.score(heard, matcher.shortlist(heard, shelves))
+                if heard and segments:
+                    with entry.stage(matcher.name), as_user_error():
+                        matches += matcher.score(heard, matcher.shortlist(heard, segments))
                 if searching.is_settled(mode, matches):
                     break
             else:  # the notes were needed, and some tracks have none yet
@@ -200,11 +199,13 @@ class Library:
         if mode not in scanning.MODES:
             raise SongsearchError(f"the mode must be one of {', '.join(scanning.MODES)}")
         source = Path(recording) if isinstance(recording, str | os.PathLike) else recording
-        with blaming(source if isinstance(source, Path) else "the pipe (which cannot carry MP4)"):
+        with as_user_error(
+            source if isinstance(source, Path) else "the pipe (which cannot carry MP4)"
+        ):
             if isinstance(source, Path) and source.is_file() and score_format(source):
                 raise ValueError("is a score: search with it, or compare it")
             blocks = read_audio(source, math.inf)
-            yield from scanning.scan(self._store, self._shelves(where), blocks, mode)
+            yield from scanning.scan(self._store, self._segments(where), blocks, mode)
 
     def versions(
         self, where: str | None = None, *, progress: Progress = no_progress
@@ -212,10 +213,10 @@ class Library:
         """The works that have several renditions, each with its most central one first."""
         from songsearch.search.versions import works
 
-        shelves = self._shelves(where)("harmony")
+        segments = self._segments(where)("harmony")
         if left_out := self._index.fingerprints_only(self._selections.ids(where)):
             logger.warning("%d tracks have fingerprints only: run `db reindex`", left_out)
-        return works(self._store, shelves, progress)
+        return works(self._store, segments, progress)
 
     def versions_of(self, name: PathLike, *, where: str | None = None, top: int = 10) -> list[Hit]:
         """The tracks that are most like another rendition of one in the catalogue."""
@@ -225,12 +226,12 @@ class Library:
         self._index.refresh()
         if self._index.fingerprints_only({track_id}):
             raise SongsearchError(f"{os.fspath(name)} has fingerprints only: run `db reindex`")
-        shelves = self._index.shelves("harmony", None if only is None else only | {track_id})
-        return versions_of(self._store, shelves, track_id, top)
+        segments = self._index.segments("harmony", None if only is None else only | {track_id})
+        return versions_of(self._store, segments, track_id, top)
 
-    def _shelves(self, where: str | None) -> "Callable[[str], list[Shelf]]":
+    def _segments(self, where: str | None) -> "Callable[[str], list[Shelf]]":
         self._index.refresh()
-        return partial(self._index.shelves, only=self._selections.ids(where))
+        return partial(self._index.segments, only=self._selections.ids(where))
 
     def _workers(self, jobs: int | None, cluster: str | None, patience: float | None) -> Workers:
         if self._selections.ids() is not None:  # a file may be a hidden track's
@@ -243,18 +244,18 @@ class Library:
         """Phrases that recur in one track, or that several share. A file need not be added."""
         from songsearch.search import patterns as recurring
 
-        shelves, only = [], self._selections.ids(where)
+        segments, only = [], self._selections.ids(where)
         named: set[str] = set()
         for name in names:
             if os.path.isfile(name) and not documents.tracks_under(self._store, name):
-                shelves.append(recurring.file_shelf(Path(name)))
+                segments.append(recurring.file_segment(Path(name)))
             else:
                 named |= {track.id for track in self.find(name)}
         if names:
             only = named if only is None else named & only
         self._index.refresh()
-        shelves += self._index.shelves("melody", only)
-        return recurring.patterns(self._store, [s for s in shelves if s.wanted.any()], length, top)
+        segments += self._index.segments("melody", only)
+        return recurring.patterns(self._store, [s for s in segments if s.mask.any()], length, top)
 
     def evaluate(
         self,

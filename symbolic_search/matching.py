@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from songsearch._symbolic_search.melody.weights import Weights
-from songsearch._transcribe.core.chroma import no_harmony
+from songsearch._transcribe.core.chroma import no_chroma
 from songsearch._transcribe.core.landmarks import Landmarks, no_landmarks
 from songsearch._transcribe.core.notes import Floats, Notes, make_notes
 
@@ -16,21 +16,21 @@ Arrays = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
-class Symbols:
+class TrackFeatures:
     """A track as the matchers see it."""
 
     notes: Notes
     lines: list[Floats]  # see symbolic_search.lines
     is_recording: bool
     landmarks: Landmarks = field(default_factory=no_landmarks)
-    harmony: Floats = field(default_factory=no_harmony)
+    chroma: Floats = field(default_factory=no_chroma)
 
 
 @dataclass(frozen=True)
 class Sound:
     """Up to 16 seconds of a query, as transcribe.landmarks pictures them."""
 
-    picture: Floats
+    spectrogram: Floats
     start: float = 0.0
 
 
@@ -50,7 +50,7 @@ class Query:
     melodies: tuple[Melody, ...] = ()
     notes: Notes = field(default_factory=make_notes)
     sounds: tuple[Sound, ...] = ()
-    harmony: Floats = field(default_factory=no_harmony)
+    chroma: Floats = field(default_factory=no_chroma)
     duration: float = 0.0
     is_recording: bool = False
     is_one_voice: bool = False
@@ -61,12 +61,12 @@ class Query:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class IndexSegment:
     """A batch of tracks with the arrays that the matchers built for them."""
 
     arrays: Arrays
     ids: NDArray[np.str_]
-    wanted: NDArray[np.bool_]  # False for tracks that are gone or filtered out
+    mask: NDArray[np.bool_]  # False for tracks that are gone or filtered out
 
 
 @dataclass(frozen=True)
@@ -98,20 +98,20 @@ class Matcher(Protocol):
     index_name: str  # matchers with the same one share their arrays
     takes: str  # the field of a query that it reads
 
-    def index(self, tracks: list[Symbols]) -> Arrays:
-        """With "holds": whether it has anything of each track."""
+    def index(self, tracks: list[TrackFeatures]) -> Arrays:
+        """With "indexed": whether it has anything of each track."""
 
-    def shortlist(self, query: Query, shelves: list[Shelf]) -> Any: ...
+    def shortlist(self, query: Query, segments: list[IndexSegment]) -> Any: ...
 
     def score(self, query: Query, shortlist: Any) -> list[Match]: ...
 
     def explain(self, query: Query, match: Match) -> list[Step]: ...
 
 
-def shelf_of(matcher: Matcher, tracks: dict[str, Symbols]) -> Shelf:
+def segment_of(matcher: Matcher, tracks: dict[str, TrackFeatures]) -> IndexSegment:
     """For tracks that are in no index."""
     arrays = matcher.index(list(tracks.values()))
-    return Shelf(arrays, np.array(list(tracks)), arrays["holds"])
+    return IndexSegment(arrays, np.array(list(tracks)), arrays["indexed"])
 
 
 def fused(matches: list[Match]) -> list[Match]:

@@ -6,14 +6,21 @@ from itertools import pairwise
 import numpy as np
 
 from songsearch._symbolic_search.cover import qmax
-from songsearch._symbolic_search.cover.matcher import SHORTEST, luck
+from songsearch._symbolic_search.cover.matcher import SHORTEST, null_score
 from songsearch._symbolic_search.fingerprint.correlation import Overlay, Probe
 from songsearch._symbolic_search.fitted import FITTED, weighted_sum
 from songsearch._symbolic_search.matchers import MATCHERS
-from songsearch._symbolic_search.matching import Arrays, Melody, Query, Sound, Symbols, shelf_of
-from songsearch._symbolic_search.melody.lines import LENGTH, ONSET, tunefulness
-from songsearch._transcribe.core.chroma import HARMONY_RATE
-from songsearch._transcribe.core.landmarks import LANDMARK_RATE, picture_of
+from songsearch._symbolic_search.matching import (
+    Arrays,
+    Melody,
+    Query,
+    Sound,
+    TrackFeatures,
+    segment_of,
+)
+from songsearch._symbolic_search.melody.lines import DURATION, ONSET, tunefulness
+from songsearch._transcribe.core.chroma import CHROMA_RATE
+from songsearch._transcribe.core.landmarks import LANDMARK_RATE, spectrogram_of
 from songsearch._transcribe.core.notes import Floats
 
 UNUSUAL = 0.05  # the chance under which a passage is listed
@@ -42,24 +49,29 @@ class Likeness:
     picture: Floats  # the cross-similarity, in the key of the strongest passage
 
 
-def usual_features(ours: Floats, theirs: Floats, lucks: float) -> Arrays:
+def usual_features(ours: Floats, theirs: Floats, null_scores: float) -> Arrays:
     """What the best score of two unrelated pieces depends on."""
     shorter, longer = np.log(sorted((len(ours), len(theirs))))
     return {
         name: np.array([value])
-        for name, value in {"bias": 1, "shorter": shorter, "longer": longer, "luck": lucks}.items()
+        for name, value in {
+            "bias": 1,
+            "shorter": shorter,
+            "longer": longer,
+            "luck": null_scores,
+        }.items()
     }
 
 
-def compare(first: Symbols, second: Symbols) -> Likeness:
-    if len(first.harmony) * len(second.harmony) > MOST_CELLS:
+def compare(first: TrackFeatures, second: TrackFeatures) -> Likeness:
+    if len(first.chroma) * len(second.chroma) > MOST_CELLS:
         raise ValueError("too long to compare: the limit is an hour against an hour, or the like")
     ours, theirs = (
-        qmax.contrasts(np.pad(piece.harmony, ((0, 2), (0, 0), (0, 0)))) for piece in (first, second)
+        qmax.contrasts(np.pad(piece.chroma, ((0, 2), (0, 0), (0, 0)))) for piece in (first, second)
     )
     found = _recordings(first, second)
     if min(len(ours), len(theirs)) >= SHORTEST:
-        found += _harmonies(ours, theirs, found)
+        found += _chromas(ours, theirs, found)
     key = int(found[0].transposition) if found else 0
     for phrase in _melodies(first, second):
         if not any(_covers(other, phrase) for other in found if other.chance < UNUSUAL):
@@ -70,14 +82,14 @@ def compare(first: Symbols, second: Symbols) -> Likeness:
     return Likeness(listed, chance, qmax.gains(ours, theirs, key))
 
 
-def _recordings(first: Symbols, second: Symbols) -> list[Shared]:
+def _recordings(first: TrackFeatures, second: TrackFeatures) -> list[Shared]:
     """Where the first has the very sound of the second, as a sample does."""
     matcher, found = MATCHERS["fingerprint"], list[Shared]()
-    shelves = [shelf_of(matcher, {"second": second})]
+    segments = [segment_of(matcher, {"second": second})]
     frames = first.landmarks["frame"].max(initial=0) * bool(len(second.landmarks))
     playing: Overlay | None = None
     sounds = (
-        Sound(picture_of(first.landmarks, start, SAMPLE_FRAMES), start / LANDMARK_RATE)
+        Sound(spectrogram_of(first.landmarks, start, SAMPLE_FRAMES), start / LANDMARK_RATE)
         for start in range(-SAMPLE_FRAMES, frames, SAMPLE_FRAMES)
     )
     for before, sound in pairwise(sounds):
@@ -88,7 +100,7 @@ def _recordings(first: Symbols, second: Symbols) -> list[Shared]:
             found[-1] = replace(found[-1], path=np.stack([found[-1].path[0], _span(playing)[1]]))
             continue
         playing = None
-        for match in matcher.score(query, matcher.shortlist(query, shelves)):
+        for match in matcher.score(query, matcher.shortlist(query, segments)):
             if match.score >= SAME_SOUND and match.confidence >= 1 - UNUSUAL:
                 playing, key = match.evidence, match.transposition or 0
                 path = _span(match.evidence)
@@ -104,12 +116,14 @@ def _span(overlay: Overlay) -> Floats:
     return np.column_stack([ours, overlay.start + overlay.tempo * ours]).clip(0)
 
 
-def _harmonies(ours: Floats, theirs: Floats, known: list[Shared]) -> list[Shared]:
+def _chromas(ours: Floats, theirs: Floats, known: list[Shared]) -> list[Shared]:
     """The best path, then the best in what it leaves of the first piece, and so on."""
-    usual = weighted_sum("usual_score", usual_features(ours, theirs, luck(ours) + luck(theirs)))[0]
+    usual = weighted_sum(
+        "usual_score", usual_features(ours, theirs, null_score(ours) + null_score(theirs))
+    )[0]
     free, found = np.ones(len(ours) - 1, bool), list[Shared]()
     for shared in known:
-        free[slice(*np.rint(shared.path[:, 0] * HARMONY_RATE).astype(int))] = False
+        free[slice(*np.rint(shared.path[:, 0] * CHROMA_RATE).astype(int))] = False
     bounds = {key: qmax.best_key(ours, theirs, [key])[0] for key in KEYS}
     while len(found) < MOST_PASSAGES:
         key = max(bounds, key=lambda key: bounds[key])
@@ -122,7 +136,7 @@ def _harmonies(ours: Floats, theirs: Floats, known: list[Shared]) -> list[Shared
         excess = (np.log1p(passage.score) - usual) / FITTED["usual_spread"]
         chance = float(1 / (1 + np.exp(excess)))
         path = passage.path + np.linspace(0, 2, len(passage.path))[:, None]
-        path = np.minimum(path, [len(ours) - 2.5, len(theirs) - 2.5]) / HARMONY_RATE
+        path = np.minimum(path, [len(ours) - 2.5, len(theirs) - 2.5]) / CHROMA_RATE
         found.append(Shared("harmony", path, key, passage.tempo, passage.score, chance))
         if chance >= UNUSUAL:
             break
@@ -130,7 +144,7 @@ def _harmonies(ours: Floats, theirs: Floats, known: list[Shared]) -> list[Shared
     return found
 
 
-def _melodies(first: Symbols, second: Symbols) -> list[Shared]:
+def _melodies(first: TrackFeatures, second: TrackFeatures) -> list[Shared]:
     """Phrases too short to show in the harmony. Neighbours that agree become one."""
     matcher, lines = MATCHERS["melody"], [x for x in first.lines if tunefulness(x) > TUNEFUL]
     phrases = [
@@ -139,12 +153,12 @@ def _melodies(first: Symbols, second: Symbols) -> list[Shared]:
         for start in range(0, max(len(line) - PHRASE // 2, 1), PHRASE // 2)
     ]
     phrases = phrases[:: len(phrases) // MOST_PHRASES + 1]
-    shelves, found = [shelf_of(matcher, {"second": second})], list[Shared]()
+    segments, found = [segment_of(matcher, {"second": second})], list[Shared]()
     for phrase in phrases if second.lines else ():
         query = Query((Melody((phrase,)),))
-        for match in matcher.score(query, matcher.shortlist(query, shelves))[:1]:
+        for match in matcher.score(query, matcher.shortlist(query, segments))[:1]:
             assert match.transposition is not None and match.tempo_ratio is not None
-            ends = phrase[0, ONSET], phrase[-1, ONSET] + phrase[-1, LENGTH]
+            ends = phrase[0, ONSET], phrase[-1, ONSET] + phrase[-1, DURATION]
             path = np.column_stack([ends, (match.start, match.end)])
             chance = 1 - match.confidence ** len(phrases)  # each phrase is one more try
             if found and max(chance, found[-1].chance) < UNUSUAL and _continues(found[-1], path):

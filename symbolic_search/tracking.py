@@ -8,7 +8,7 @@ import numpy as np
 
 from songsearch._symbolic_search.fingerprint.correlation import Overlay, Probe
 from songsearch._symbolic_search.matching import Match, Query, Sound
-from songsearch._transcribe.core.chroma import HARMONY_RATE
+from songsearch._transcribe.core.chroma import CHROMA_RATE
 from songsearch._transcribe.core.landmarks import LANDMARK_RATE
 from songsearch._transcribe.core.notes import Floats
 
@@ -41,7 +41,7 @@ class Follower:
         self._unknown: deque[Floats] = deque(maxlen=PIECE_WINDOWS)
         self._told = 0.0
 
-    def hear(self, sound: Sound, end: float, harmony: Callable[[], Floats]) -> Iterator[Stretch]:
+    def hear(self, sound: Sound, end: float, chroma: Callable[[], Floats]) -> Iterator[Stretch]:
         """Yields the stretches that this window shows to be over."""
         probe = Probe(sound)
         heard_until = self._carry_on(probe)
@@ -53,7 +53,7 @@ class Follower:
         if heard_until > (sound.start + end) / 2:
             self._unknown.clear()
         elif self._find_piece:
-            self._unknown.append(harmony())
+            self._unknown.append(chroma())
             for found in self._piece(self._find_piece, sound.start):
                 yield from self._claim(found)
         if self._open and self._open.match and end - self._open.end > PAUSES[self._open.match.kind]:
@@ -69,35 +69,35 @@ class Follower:
     def _carry_on(self, probe: Probe) -> float:
         if self._open and self._overlay:
             overlay = self._overlay.carried_to(probe)
-            _, end, strength = overlay.heard()
-            if strength >= STILL_PLAYING:
+            _, end, z_score = overlay.heard()
+            if z_score >= STILL_PLAYING:
                 self._overlay, self._open = overlay, replace(self._open, end=end)
                 return end
         return probe.sound.start
 
     def _new_recording(self, probe: Probe, after: float) -> Iterator[Stretch]:
         first = round((after - probe.sound.start) * LANDMARK_RATE)
-        rest = Sound(probe.sound.picture[first:], after)
-        if not self._find_recording or len(rest.picture) < WINDOW_FRAMES // 8:
+        rest = Sound(probe.sound.spectrogram[first:], after)
+        if not self._find_recording or len(rest.spectrogram) < WINDOW_FRAMES // 8:
             return
         for match in self._find_recording(Query(sounds=(rest,), thorough=False))[:1]:
             if match.confidence >= SURE_RECORDING:
                 overlay: Overlay = match.evidence
                 start, end, _ = overlay.heard()
                 if self._previous and start - probe.sound.start < SHORTEST_GAP:
-                    earlier, _, strength = overlay.carried_to(self._previous).heard()
-                    start = earlier if strength >= STILL_PLAYING else start
+                    earlier, _, z_score = overlay.carried_to(self._previous).heard()
+                    start = earlier if z_score >= STILL_PLAYING else start
                 at = max(overlay.start + overlay.tempo * start, 0)
                 yield Stretch(start, end, replace(match, start=at))
 
     def _piece(self, find: Search, window_start: float) -> Iterator[Stretch]:
         if len(self._unknown) < FEWEST_WINDOWS:
             return
-        harmony = np.concatenate(self._unknown)
-        origin = window_start - (len(harmony) - len(self._unknown[-1])) / HARMONY_RATE
+        chroma = np.concatenate(self._unknown)
+        origin = window_start - (len(chroma) - len(self._unknown[-1])) / CHROMA_RATE
         playing = self._open and self._open.match and self._open.match.track_id
         claims: list[Stretch] = []
-        for match in find(Query(harmony=harmony)):
+        for match in find(Query(chroma=chroma)):
             start, end = origin + match.evidence[0].seconds[:, 0]
             # Of several versions of one song, the one that was found first stays.
             if match.track_id == playing and match.confidence >= STILL_THE_PIECE:

@@ -12,7 +12,7 @@ from songsearch._transcribe.core.notes import Floats, join_notes
 from songsearch._transcribe.features.f0 import TRACK_RATE, track_pitch
 from songsearch._transcribe.features.spectrogram import spectrogram_blocks
 from songsearch._transcribe.io.audio import read_audio
-from songsearch._transcribe.pitch.monophonic import Voice, segment
+from songsearch._transcribe.pitch.monophonic import Voice, segment_notes
 from songsearch._transcribe.pitch.polyphonic import Polyphony, transcribe_polyphony
 from songsearch._transcribe.pitch.tuning import resolve_tuning
 from songsearch._transcribe.rhythm.beats_from_notes import count_beats
@@ -60,7 +60,7 @@ def transcribe_audio(
 
 
 def _one_voice(path: Path, heard: Polyphony | None) -> Transcription:
-    voice = segment(track_pitch(read_audio(path)))
+    voice = segment_notes(track_pitch(read_audio(path)))
     notes = voice.notes()
     notes["program"] = VOICE.program if heard is None else heard.main_program
     music = Music(notes, count_beats(notes))

@@ -8,7 +8,7 @@ from songsearch.catalogue.documents import stored_path
 from songsearch.catalogue.files import is_as_seen
 from songsearch.catalogue.track import Track
 from songsearch.display.synthesis import wav_bytes
-from songsearch.errors import NotFoundError, blaming
+from songsearch.errors import NotFoundError, as_user_error
 
 
 def recorded_excerpt(store: Store, track: Track, start: float, seconds: float) -> bytes:
@@ -16,7 +16,7 @@ def recorded_excerpt(store: Store, track: Track, start: float, seconds: float) -
     content = (store.track(track.id) or {}).get("content_hash")
     for path in filter(Path.is_file, map(Path, track.paths)):
         sighting = store.sighting(stored_path(path))
-        with blaming(path.name):
+        with as_user_error(path.name):
             is_known = sighting and is_as_seen(sighting) and content in sighting["contents"]
             if is_known or identify_audio(path)[0] == content:
                 return wav_bytes(*read_excerpt(path, start, seconds))

@@ -17,7 +17,7 @@ from songsearch.catalogue.documents import (
 from songsearch.catalogue.metadata_csv import FileNames
 from songsearch.catalogue.tables import Row, read_table
 from songsearch.catalogue.track import Track
-from songsearch.errors import SongsearchError, blaming
+from songsearch.errors import SongsearchError, as_user_error
 
 MOST_RANGES, MOST_CUE_BYTES = 5000, 4 << 20
 CUE_FRAMES = 75  # a second
@@ -145,7 +145,7 @@ def _read_csv(path: Path) -> Ranges:
     rows = _audacity_labels(path) or read_table(path, ["start", "title"])
     names_files = any("file" in row for _, row in rows)
     for line, row in rows:
-        with blaming(f"{path}, line {line}"):
+        with as_user_error(f"{path}, line {line}"):
             if names_files and "file" not in row:
                 raise ValueError("the `file` cell is empty")
             start = _seconds(row.get("start", ""))
@@ -159,7 +159,7 @@ def _read_csv(path: Path) -> Ranges:
 
 def _audacity_labels(path: Path) -> list[tuple[int, Row]]:
     """Start, end and title, with tabs and no header. A label at one point has no end."""
-    with blaming(path):
+    with as_user_error(path):
         text = decode_text(path.read_bytes()) if path.stat().st_size <= MOST_CUE_BYTES else ""
     return [
         (line, {"start": start, "title": title} | ({"end": end} if end != start else {}))
@@ -177,7 +177,7 @@ def _seconds(text: str) -> float:
 
 
 def _read_cue_sheet(path: Path) -> Ranges:
-    with blaming(path):
+    with as_user_error(path):
         if path.stat().st_size > MOST_CUE_BYTES:
             raise ValueError(f"larger than the limit of {MOST_CUE_BYTES >> 20} MB for a cue sheet")
         text = decode_text(path.read_bytes())

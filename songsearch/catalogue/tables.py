@@ -7,7 +7,7 @@ from pathlib import Path
 
 from songsearch._transcribe.io.text import decode_text
 from songsearch.catalogue.documents import field_name
-from songsearch.errors import SongsearchError, blaming
+from songsearch.errors import SongsearchError, as_user_error
 
 MOST_BYTES = 256 << 20
 SEPARATORS = ",;\t|"
@@ -18,7 +18,7 @@ Row = dict[str, str]
 
 def read_table(path: Path, *headers: list[str]) -> list[tuple[int, Row]]:
     """Each row with its line number. The header is the first line with one set of columns."""
-    with blaming(path):
+    with as_user_error(path):
         if path.stat().st_size > MOST_BYTES:
             raise ValueError(f"larger than the limit of {MOST_BYTES >> 20} MB")
         text = decode_text(path.read_bytes()).replace("\x1a", "")

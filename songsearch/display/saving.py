@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from songsearch.errors import SongsearchError, blaming
+from songsearch.errors import SongsearchError, as_user_error
 
 SUFFIX_SPELLINGS = {"midi": "mid", "xml": "musicxml"}
 PICTURES = ("png", "svg")
@@ -26,7 +26,7 @@ def check_output(path: Path, formats: Sequence[str], overwrite: bool) -> str:
 
 def save_whole(path: Path, write: Callable[[Path], object]) -> None:
     partial = path.with_name(f".{secrets.token_hex(4)}.partial{path.suffix.lower()}")
-    with blaming(path):
+    with as_user_error(path):
         if path.parent.is_file():
             raise ValueError(f"{path.parent} is a file, not a folder")
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -11,7 +11,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter
 
 from songsearch._symbolic_search.shared_passages import Likeness
-from songsearch._transcribe.core.chroma import HARMONY_RATE
+from songsearch._transcribe.core.chroma import CHROMA_RATE
 from songsearch._transcribe.core.notes import Floats
 from songsearch._transcribe.structure.sections import Part
 from songsearch.catalogue.track import Section
@@ -22,7 +22,7 @@ CLOCK = FuncFormatter(lambda seconds, _: f"{seconds // 60:.0f}:{seconds % 60:02.
 
 def draw_comparison(likeness: Likeness, names: tuple[str, str], path: Path) -> None:
     figure, picture = Figure((8, 8), layout="constrained"), likeness.picture
-    axes, (height, width) = figure.subplots(), np.array(picture.shape) / HARMONY_RATE
+    axes, (height, width) = figure.subplots(), np.array(picture.shape) / CHROMA_RATE
     rows, columns = (size // MOST_PIXELS + 1 for size in picture.shape)
     axes.imshow(
         picture[::rows, ::columns], "Greys", vmin=-1, vmax=2.5, origin="lower", aspect="auto",

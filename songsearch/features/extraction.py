@@ -10,19 +10,19 @@ from typing import Any
 import numpy as np
 
 from songsearch._db import Document
-from songsearch._symbolic_search.matching import Symbols, starts_of
+from songsearch._symbolic_search.matching import TrackFeatures, starts_of
 from songsearch._symbolic_search.melody.lines import (
     FEWEST_NOTES,
+    chroma_of_score,
     describe,
     described_lines,
     main_line,
     melodic_lines,
-    score_harmony,
     top_line,
 )
 from songsearch._symbolic_search.melody.strings import readable_strings
 from songsearch._transcribe.core.beats import BEAT, Music
-from songsearch._transcribe.core.chroma import no_harmony
+from songsearch._transcribe.core.chroma import no_chroma
 from songsearch._transcribe.core.instruments import VOICE
 from songsearch._transcribe.core.landmarks import (
     BINS,
@@ -56,7 +56,7 @@ class Reading:
     bars: Barwise | None = None
     sung: Notes = field(default_factory=make_notes)
     landmarks: Landmarks = field(default_factory=no_landmarks)
-    harmony: Floats = field(default_factory=no_harmony)
+    chroma: Floats = field(default_factory=no_chroma)
 
     @property
     def edges(self) -> Floats:
@@ -96,7 +96,7 @@ def read_piece(path: Path, piece: Piece, fingerprints_only: bool = False) -> Rea
     return Reading(
         music, [line for line in lines if len(line) >= FEWEST_NOTES], heard.duration, heard.model,
         HeardBars(polyphony.activity), polyphony.lead[polyphony.lead["program"] == VOICE.program],
-        listener.landmarks(), polyphony.harmony,
+        listener.landmarks(), polyphony.chroma,
     )  # fmt: skip
 
 
@@ -134,7 +134,7 @@ def pack(read: Reading) -> bytes:
         # Column by column, with the frames as steps, it compresses to a third.
         columns = np.diff(peaks["frame"], prepend=0), peaks["bin"], peaks["rank"]
         arrays["landmarks"] = np.array(columns, np.int32)
-        arrays["harmony"] = read.harmony.astype(np.float16)
+        arrays["harmony"] = read.chroma.astype(np.float16)
     buffer = io.BytesIO()
     np.savez_compressed(buffer, **arrays)
     return buffer.getvalue()
@@ -145,24 +145,24 @@ def unpack_music(packed: bytes) -> Music:
     return Music(arrays["notes"], arrays["beats"])
 
 
-def unpack(packed: bytes) -> Symbols:
+def unpack(packed: bytes) -> TrackFeatures:
     """Raises one of UNPACK_ERRORS if the bytes are damaged."""
     arrays = _checked(packed)
     notes, parts = arrays["notes"], np.split(arrays["lines"], arrays["line_starts"])[1:-1]
     _require(all(len(part) >= FEWEST_NOTES for part in parts))
     lines = described_lines(notes, parts, arrays["beats"])
     if "landmarks" not in arrays:
-        return Symbols(notes, lines, False, harmony=score_harmony(notes, lines))
-    columns, harmony = arrays["landmarks"], arrays["harmony"]
+        return TrackFeatures(notes, lines, False, chroma=chroma_of_score(notes, lines))
+    columns, chroma = arrays["landmarks"], arrays["harmony"]
     _require(columns.dtype == np.int32 and columns.ndim == 2 and len(columns) == 3)
-    _require(harmony.dtype == np.float16 and harmony.shape[1:] == no_harmony().shape[1:])
+    _require(chroma.dtype == np.float16 and chroma.shape[1:] == no_chroma().shape[1:])
     # The compiled matchers check no bounds.
-    _require((columns >= 0).all() and (columns[1:] < BINS).all() and np.isfinite(harmony).all())
+    _require((columns >= 0).all() and (columns[1:] < BINS).all() and np.isfinite(chroma).all())
     _require(columns[0].sum(dtype=np.int64) <= LATEST * LANDMARK_RATE)
     landmarks = np.empty(columns.shape[1], LANDMARK)
     landmarks["frame"] = columns[0].cumsum()
     landmarks["bin"], landmarks["rank"] = columns[1:]
-    return Symbols(notes, lines, True, landmarks, harmony.astype(np.float32))
+    return TrackFeatures(notes, lines, True, landmarks, chroma.astype(np.float32))
 
 
 def _checked(packed: bytes) -> dict[str, Any]:

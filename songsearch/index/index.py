@@ -19,7 +19,7 @@ import numpy as np
 from songsearch._db import Store
 from songsearch._db.store import CHECKSUM_MODULUS
 from songsearch._symbolic_search.matchers import MATCHERS
-from songsearch._symbolic_search.matching import Arrays, Shelf, Symbols
+from songsearch._symbolic_search.matching import Arrays, IndexSegment, TrackFeatures
 from songsearch._transcribe.core.notes import Bools
 from songsearch.features.extraction import UNPACK_ERRORS, unpack
 from songsearch.index.array_file import map_arrays, save_arrays
@@ -52,7 +52,7 @@ class Segment:
                 self.file.unlink()
 
 
-def _size(track: Symbols) -> int:
+def _size(track: TrackFeatures) -> int:
     return len(track.notes) + int(track.landmarks["frame"].max(initial=0)) // FRAMES_A_NOTE
 
 
@@ -66,16 +66,16 @@ class Index:
         self._lock = threading.Lock()
         self.uncovered: list[str] = []  # the ids of tracks whose analysis cannot be read
 
-    def shelves(self, index_name: str, only: Collection[str] | None = None) -> list[Shelf]:
+    def segments(self, index_name: str, only: Collection[str] | None = None) -> list[IndexSegment]:
         """The shelves that hold anything for one matcher, as of the last refresh."""
-        shelves, prefix = [], f"{index_name}."
+        segments, prefix = [], f"{index_name}."
         with self._lock:
             for segment in self._segments:
-                wanted = segment.among(only) & segment.arrays[f"{prefix}holds"]
-                if wanted.any():
+                mask = segment.among(only) & segment.arrays[f"{prefix}indexed"]
+                if mask.any():
                     arrays = {n.removeprefix(prefix): a for n, a in segment.arrays.items()}
-                    shelves.append(Shelf(arrays, segment.arrays["ids"], wanted))
-        return shelves
+                    segments.append(IndexSegment(arrays, segment.arrays["ids"], mask))
+        return segments
 
     def fingerprints_only(self, only: Collection[str] | None = None) -> int:
         with self._lock:
@@ -133,8 +133,8 @@ class Index:
                 self._folder / "gone", {"stamps": np.concatenate([np.zeros(0, int), *gone])}
             )
 
-    def _batches(self, stamps: list[int]) -> Iterator[dict[int, Symbols]]:
-        batch: dict[int, Symbols] = {}
+    def _batches(self, stamps: list[int]) -> Iterator[dict[int, TrackFeatures]]:
+        batch: dict[int, TrackFeatures] = {}
         size = 0
         for stamp, packed in self._store.features(stamps):
             with suppress(*UNPACK_ERRORS):
@@ -146,15 +146,13 @@ class Index:
         if batch:
             yield batch
 
-    def _build(self, batch: dict[int, Symbols], ids: dict[int, str]) -> Segment:
+    def _build(self, batch: dict[int, TrackFeatures], ids: dict[int, str]) -> Segment:
         tracks = list(batch.values())
         arrays = {
             "stamps": np.array(list(batch), np.int64),
             "ids": np.array([ids[stamp] for stamp in batch]),
             "sizes": np.array([_size(track) for track in tracks]),
-            "partial": np.array(
-                [track.is_recording and not len(track.harmony) for track in tracks]
-            ),
+            "partial": np.array([track.is_recording and not len(track.chroma) for track in tracks]),
         }
         for index_name, matcher in {m.index_name: m for m in MATCHERS.values()}.items():
             arrays |= {f"{index_name}.{name}": a for name, a in matcher.index(tracks).items()}

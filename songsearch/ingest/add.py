@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from songsearch._db import Document, Store
-from songsearch._symbolic_search.fingerprint.duplicates import find_twins
-from songsearch._symbolic_search.matching import Shelf
+from songsearch._symbolic_search.fingerprint.duplicates import find_duplicates
+from songsearch._symbolic_search.matching import IndexSegment
 from songsearch.catalogue import ranges
 from songsearch.catalogue.documents import change_track, stored_path
 from songsearch.catalogue.files import FileJob, find_files, is_as_seen
@@ -63,9 +63,9 @@ def add_files(
     return report
 
 
-def duplicates(store: Store, shelves: list[Shelf], new: list[str]) -> list[Duplicate]:
+def duplicates(store: Store, segments: list[IndexSegment], new: list[str]) -> list[Duplicate]:
     found = []
-    for pair in find_twins(shelves, new) if new else ():
+    for pair in find_duplicates(segments, new) if new else ():
         if (ours := store.track(pair[0])) and (theirs := store.track(pair[1])):
             found.append(Duplicate(pair[0], Track.of(ours).path, pair[1], Track.of(theirs).path))
     return found

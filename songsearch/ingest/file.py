@@ -18,7 +18,7 @@ from songsearch.catalogue.documents import (
     stored_path,
 )
 from songsearch.catalogue.files import FileJob, file_state, is_as_seen
-from songsearch.errors import SongsearchError, blaming
+from songsearch.errors import SongsearchError, as_user_error
 from songsearch.features.extraction import FINGERPRINTS, Analysis, analyse
 from songsearch.ingest.report import AddReport
 from songsearch.ingest.resemblance import same_music
@@ -36,7 +36,7 @@ def ingest(store: Store, job: FileJob) -> AddReport:
 def reanalyse(store: Store, job: FileJob) -> AddReport:
     """Only those of the job's `damaged` tracks that the file still holds; nothing else changes."""
     work = Ingest(store, job)
-    with blaming(job.path):
+    with as_user_error(job.path):
         for piece in list_pieces(job.path):
             if (known := store.track_with_content(piece.content_hash)) and known[
                 "id"
@@ -60,7 +60,7 @@ class Ingest:
 
     def run(self) -> AddReport:
         try:
-            with blaming(self.job.path):
+            with as_user_error(self.job.path):
                 state = file_state(self.job.path)
                 pieces = list_pieces(self.job.path)
         except SongsearchError as error:
@@ -118,7 +118,9 @@ class Ingest:
 
     def analyse(self, piece: Piece, displaced: list[Document], damaged: Document | None) -> None:
         try:
-            with blaming(f"{self.job.path}" + (f", tune {piece.place}" if piece.place else "")):
+            with as_user_error(
+                f"{self.job.path}" + (f", tune {piece.place}" if piece.place else "")
+            ):
                 analysis = analyse(self.job.path, piece, self.job.fingerprints_only)
         except SongsearchError as error:
             self.report.errors.append(str(error))

@@ -77,7 +77,7 @@ def unanswered_groups(queries: Iterable[Document]) -> list[Document]:
     import numpy as np
     from rapidfuzz import fuzz, process
 
-    from songsearch._transcribe.core.clustering import families
+    from songsearch._transcribe.core.clustering import average_linkage
     from songsearch._transcribe.core.keys import note_name
 
     hums = list(islice(filter(_is_unanswered_hum, islice(queries, LOOKED_AT)), MOST_HUMS))
@@ -87,7 +87,7 @@ def unanswered_groups(queries: Iterable[Document]) -> list[Document]:
     if len(hums) < 2:
         return []
     alike = process.cdist(shapes, shapes, scorer=fuzz.ratio) / 100
-    family, groups = families(alike, SAME_TUNE), []
+    family, groups = average_linkage(alike, SAME_TUNE), []
     for members in (np.flatnonzero(family == each) for each in np.unique(family)):
         if len(members) > 1:
             typical = members[alike[np.ix_(members, members)].sum(axis=1).argmax()]

@@ -11,7 +11,7 @@ from songsearch._symbolic_search.matching import Matcher, Melody, Sound
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.chunks import Chunk
 from songsearch._transcribe.core.notes import Floats
-from songsearch._transcribe.features.landmarks import salience, sound_windows
+from songsearch._transcribe.features.landmarks import sound_windows, whitened_spectrogram
 from songsearch._transcribe.io.audio import BLOCK_SECONDS, identify_audio, read_audio
 from songsearch.search.phrases import lead_melodies, sung_melodies
 
@@ -41,7 +41,7 @@ class Listening:
         if self._mode == "hum" or (self._mode == "auto" and self._is_plainly_a_voice):
             return self._sung
         heard = self._polyphony
-        fields = {"notes": heard.notes, "harmony": heard.harmony}
+        fields = {"notes": heard.notes, "chroma": heard.chroma}
         if self._mode == "clip":
             return fields
         if heard.accompaniment <= MOSTLY_ONE_VOICE or (
@@ -68,7 +68,9 @@ class Listening:
             if len(kept) > MOST_SOUNDS:
                 kept, stride = kept[::2], 2 * stride
         whole = [window for window in kept if window.length > 2 * SAMPLE_RATE] or kept
-        sounds = tuple(Sound(salience(window.data), window.start / SAMPLE_RATE) for window in whole)
+        sounds = tuple(
+            Sound(whitened_spectrogram(window.data), window.start / SAMPLE_RATE) for window in whole
+        )
         return {"sounds": sounds, "duration": end / SAMPLE_RATE}
 
     @cached_property
@@ -86,9 +88,9 @@ class Listening:
     @cached_property
     def _voice(self) -> "Voice":
         from songsearch._transcribe.features.f0 import track_pitch
-        from songsearch._transcribe.pitch.monophonic import segment
+        from songsearch._transcribe.pitch.monophonic import segment_notes
 
-        return segment(track_pitch(self._blocks()))
+        return segment_notes(track_pitch(self._blocks()))
 
     @cached_property
     def _polyphony(self) -> "Polyphony":

@@ -5,38 +5,38 @@ from pathlib import Path
 import numpy as np
 
 from songsearch._db import Store
-from songsearch._symbolic_search.matching import Shelf, shelf_of
-from songsearch._symbolic_search.melody.lines import PITCH, SPAN
+from songsearch._symbolic_search.matching import IndexSegment, segment_of
+from songsearch._symbolic_search.melody.lines import IOI, PITCH
 from songsearch._symbolic_search.melody.matcher import MelodyMatcher
 from songsearch._symbolic_search.melody.patterns import find_patterns
 from songsearch._transcribe.core.keys import note_name
 from songsearch._transcribe.io.sources import list_pieces
 from songsearch.catalogue.track import Track
-from songsearch.errors import blaming
+from songsearch.errors import as_user_error
 from songsearch.features.extraction import analyse, unpack
 from songsearch.search.results import Occurrence, Pattern
 
 SHORTEST, LONGEST = 6, 64  # notes
 
 
-def file_shelf(path: Path) -> Shelf:
+def file_segment(path: Path) -> IndexSegment:
     """A file that is not in the catalogue. Its tracks' ids are their names."""
-    with blaming(path):
+    with as_user_error(path):
         pieces = list_pieces(path)
         tracks = [unpack(analyse(path, piece).packed) for piece in pieces]
     names = [path.name + (f" ({piece.place})" if piece.place else "") for piece in pieces]
-    return shelf_of(MelodyMatcher(), dict(zip(names, tracks, strict=True)))
+    return segment_of(MelodyMatcher(), dict(zip(names, tracks, strict=True)))
 
 
-def patterns(store: Store, shelves: list[Shelf], length: int, top: int) -> list[Pattern]:
-    with blaming():
+def patterns(store: Store, segments: list[IndexSegment], length: int, top: int) -> list[Pattern]:
+    with as_user_error():
         if not SHORTEST <= length <= LONGEST:
             raise ValueError(f"a phrase must have from {SHORTEST} to {LONGEST} notes")
-    across = sum(int(shelf.wanted.sum()) for shelf in shelves) > 1
+    across = sum(int(segment.mask.sum()) for segment in segments) > 1
     found = []
-    for group in find_patterns(shelves, length, top, across):
+    for group in find_patterns(segments, length, top, across):
         beats = np.maximum(
-            np.round(12 * group.prototype[:, SPAN] / np.median(group.prototype[:, SPAN])) / 12, 0.08
+            np.round(12 * group.prototype[:, IOI] / np.median(group.prototype[:, IOI])) / 12, 0.08
         )
         notes = (
             note_name(pitch) + f":{count:.2g}" * (count != 1)

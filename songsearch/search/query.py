@@ -11,25 +11,25 @@ import numpy as np
 from songsearch._symbolic_search.matching import Matcher, Melody, Query
 from songsearch._symbolic_search.melody.contour import CONTOUR_RATE
 from songsearch._symbolic_search.melody.lines import (
+    DURATION,
     FEWEST_NOTES,
-    LENGTH,
     ONSET,
     PITCH,
+    chroma_of_score,
     describe,
     described_lines,
     is_polyphonic,
     melodic_lines,
-    score_harmony,
     tunefulness,
 )
 from songsearch._symbolic_search.melody.strings import readable_strings
 from songsearch._symbolic_search.melody.typed import MOST_CHARACTERS, parse_typed
 from songsearch._transcribe.core.beats import Music
-from songsearch._transcribe.core.chroma import no_harmony
+from songsearch._transcribe.core.chroma import no_chroma
 from songsearch._transcribe.core.errors import TooLongError
 from songsearch._transcribe.core.notes import make_notes
 from songsearch._transcribe.io.sources import only_piece, score_format
-from songsearch.errors import SongsearchError, blaming
+from songsearch.errors import SongsearchError, as_user_error
 from songsearch.search.phrases import MOST_PHRASES, PHRASE_NOTES, phrases
 
 ABC_MODE = r"(?i:m\b|(?:maj|min|ion|dor|phr|lyd|mix|aeo|loc)[a-z]*)"
@@ -57,7 +57,7 @@ class Asking:
         mode = mode if wants_melody else "clip"  # then one voice needs no path of its own
         if notes is not None and not wants_melody:
             raise SongsearchError("typed notes need the melody matcher: use mode auto or hum")
-        with blaming(self._name):
+        with as_user_error(self._name):
             if notes is not None:
                 query = typed_query(notes)
             elif score_format(file):
@@ -68,13 +68,13 @@ class Asking:
                 self._audio = Listening(file, mode, most_seconds)
                 query = Query(is_recording=True)
         if mode == "auto" and not len(query.notes):  # one line is the melody matcher's
-            query = replace(query, harmony=no_harmony())
+            query = replace(query, chroma=no_chroma())
         self.query = in_phrases(replace(query, **settings))
 
     def for_matcher(self, matcher: Matcher) -> Query | None:
         """None if the query has nothing for it."""
         if self._audio:
-            with blaming(self._name):
+            with as_user_error(self._name):
                 self.query = replace(self.query, **self._audio.fields(matcher))
         return self.query if len(getattr(self.query, matcher.takes)) else None
 
@@ -107,7 +107,7 @@ def heard(query: Query) -> dict[str, list[Any]]:
     if not query.melodies:
         return {"notes": [], "pitch": []}
     line, contour = query.melodies[0].readings[0].astype(float), query.melodies[0].contour
-    notes = np.column_stack([line[:, ONSET], line[:, ONSET] + line[:, LENGTH], line[:, PITCH]])
+    notes = np.column_stack([line[:, ONSET], line[:, ONSET] + line[:, DURATION], line[:, PITCH]])
     pitch = np.zeros(0) if contour is None else contour
     points = np.column_stack([line[0, ONSET] + np.arange(len(pitch)) / CONTOUR_RATE, pitch])
     return {"notes": notes.round(2).tolist(), "pitch": points[np.isfinite(pitch)].round(2).tolist()}
@@ -143,4 +143,4 @@ def score_query(music: Music) -> Query:
         raise ValueError(f"a melody needs at least {FEWEST_NOTES} notes")
     line = max(lines, key=lambda line: tunefulness(line) * min(len(line), PHRASE_NOTES))
     notes = music.notes if is_polyphonic(music.notes, lines) else make_notes()
-    return Query((Melody((line,)),), notes, harmony=score_harmony(music.notes, lines))
+    return Query((Melody((line,)),), notes, chroma=chroma_of_score(music.notes, lines))

@@ -5,7 +5,7 @@ from functools import partial
 
 from songsearch._db import Store
 from songsearch._symbolic_search.matchers import MATCHERS
-from songsearch._symbolic_search.matching import Match, Query, Shelf, Sound, fused
+from songsearch._symbolic_search.matching import IndexSegment, Match, Query, Sound, fused
 from songsearch._symbolic_search.tracking import (
     SURE_RECORDING,
     WINDOW_FRAMES,
@@ -15,9 +15,9 @@ from songsearch._symbolic_search.tracking import (
 )
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.chunks import Chunk, chunks
-from songsearch._transcribe.core.landmarks import HOP
+from songsearch._transcribe.core.landmarks import LANDMARK_HOP
 from songsearch._transcribe.core.notes import Floats
-from songsearch._transcribe.features.landmarks import MARGIN, salience
+from songsearch._transcribe.features.landmarks import MARGIN, whitened_spectrogram
 from songsearch.catalogue.track import Track
 from songsearch.search.hits import hit_of
 from songsearch.search.results import Played
@@ -27,30 +27,35 @@ MODES = {
     "clip": (("fingerprint", "stretched"), ()),
     "version": ((), ("harmony",)),
 }
-CONTEXT = 30 * HOP  # samples around a window: two frames of a harmony
+CONTEXT = 30 * LANDMARK_HOP  # samples around a window: two frames of a harmony
 
 
 def scan(
-    store: Store, shelves_of: Callable[[str], list[Shelf]], blocks: Iterable[Floats], mode: str
+    store: Store,
+    segments_of: Callable[[str], list[IndexSegment]],
+    blocks: Iterable[Floats],
+    mode: str,
 ) -> Iterator[Played]:
-    follower, end = Follower(*(_search(names, shelves_of) for names in MODES[mode])), 0.0
-    for window in chunks(blocks, WINDOW_FRAMES * HOP, CONTEXT):
+    follower, end = Follower(*(_search(names, segments_of) for names in MODES[mode])), 0.0
+    for window in chunks(blocks, WINDOW_FRAMES * LANDMARK_HOP, CONTEXT):
         start, end = window.start / SAMPLE_RATE, (window.start + window.length) / SAMPLE_RATE
-        spare = CONTEXT - MARGIN * HOP
-        sound = Sound(salience(window.data[spare:-spare]), start)
-        for stretch in follower.hear(sound, end, partial(_harmony, window)):
+        spare = CONTEXT - MARGIN * LANDMARK_HOP
+        sound = Sound(whitened_spectrogram(window.data[spare:-spare]), start)
+        for stretch in follower.hear(sound, end, partial(_chroma, window)):
             yield from _played(store, stretch)
     for stretch in follower.finish(end):
         yield from _played(store, stretch)
 
 
-def _search(names: tuple[str, ...], shelves_of: Callable[[str], list[Shelf]]) -> Search | None:
-    usable = [(MATCHERS[name], shelves_of(MATCHERS[name].index_name)) for name in names]
+def _search(
+    names: tuple[str, ...], segments_of: Callable[[str], list[IndexSegment]]
+) -> Search | None:
+    usable = [(MATCHERS[name], segments_of(MATCHERS[name].index_name)) for name in names]
 
     def find(query: Query) -> list[Match]:
         matches: list[Match] = []
-        for matcher, shelves in usable:
-            matches += matcher.score(query, matcher.shortlist(query, shelves))
+        for matcher, segments in usable:
+            matches += matcher.score(query, matcher.shortlist(query, segments))
             if any(match.confidence >= SURE_RECORDING for match in matches):
                 break
         return fused(matches)
@@ -58,10 +63,10 @@ def _search(names: tuple[str, ...], shelves_of: Callable[[str], list[Shelf]]) ->
     return find if usable and usable[0][1] else None
 
 
-def _harmony(window: Chunk) -> Floats:
+def _chroma(window: Chunk) -> Floats:
     from songsearch._transcribe.pitch.polyphonic import transcribe_polyphony
 
-    return transcribe_polyphony([window.data]).harmony[2:-2]
+    return transcribe_polyphony([window.data]).chroma[2:-2]
 
 
 def _played(store: Store, stretch: Stretch) -> Iterator[Played]:

@@ -14,7 +14,7 @@ from songsearch._symbolic_search.cover.matcher import (
 )
 from songsearch._symbolic_search.cover.works import group_works
 from songsearch._symbolic_search.fitted import confidences
-from songsearch._symbolic_search.matching import Query, Shelf
+from songsearch._symbolic_search.matching import IndexSegment, Query
 from songsearch.catalogue.track import Track
 from songsearch.progress import Progress
 from songsearch.search.hits import hits
@@ -23,17 +23,17 @@ from songsearch.search.results import Hit, Version
 NEIGHBOURS = 24  # with which each track is aligned when all are grouped
 
 
-def versions_of(store: Store, shelves: list[Shelf], track_id: str, top: int) -> list[Hit]:
+def versions_of(store: Store, segments: list[IndexSegment], track_id: str, top: int) -> list[Hit]:
     query = Query(top=top)
-    for _, found in _neighbours(shelves, max(ALIGNED, top + 1), track_id):
+    for _, found in _neighbours(segments, max(ALIGNED, top + 1), track_id):
         return hits(store, query, VersionMatcher().score(query, found), explain=False)
     return []
 
 
-def works(store: Store, shelves: list[Shelf], progress: Progress) -> list[list[Version]]:
+def works(store: Store, segments: list[IndexSegment], progress: Progress) -> list[list[Version]]:
     network: dict[str, dict[str, float]] = {}
-    total = sum(int(shelf.wanted.sum()) for shelf in shelves)
-    for done, (track_id, found) in enumerate(_neighbours(shelves, NEIGHBOURS), 1):
+    total = sum(int(segment.mask.sum()) for segment in segments)
+    for done, (track_id, found) in enumerate(_neighbours(segments, NEIGHBOURS), 1):
         if found.tracks:
             ranked, features = VersionMatcher().aligned(found)
             sure = confidences("harmony_confidence", features).tolist()
@@ -51,10 +51,13 @@ def works(store: Store, shelves: list[Shelf], progress: Progress) -> list[list[V
 
 
 def _neighbours(
-    shelves: list[Shelf], count: int, only: str | None = None
+    segments: list[IndexSegment], count: int, only: str | None = None
 ) -> Iterator[tuple[str, Candidates]]:
-    for shelf in shelves:
-        for track in np.flatnonzero(shelf.wanted & (only is None or shelf.ids == only)).tolist():
-            own, found = str(shelf.ids[track]), nearest(rendition_on(shelf, track), shelves, count)
+    for segment in segments:
+        for track in np.flatnonzero(segment.mask & (only is None or segment.ids == only)).tolist():
+            own, found = (
+                str(segment.ids[track]),
+                nearest(rendition_on(segment, track), segments, count),
+            )
             others = [candidate for candidate in found.tracks if candidate.track_id != own]
             yield own, Candidates(found.query, others, found.searched)

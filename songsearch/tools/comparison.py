@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from songsearch.display.saving import PICTURES, check_output, save_whole
-from songsearch.errors import blaming
+from songsearch.errors import as_user_error
 
 if TYPE_CHECKING:
-    from songsearch._symbolic_search.matching import Symbols
     from songsearch._symbolic_search.shared_passages import Likeness
 
 
@@ -54,10 +53,10 @@ def compare(a: str | os.PathLike[str], b: str | os.PathLike[str]) -> Comparison:
     from songsearch._transcribe.io.sources import only_piece
 
     for path in (a, b):  # before either is analysed
-        with blaming(os.fspath(path)):
+        with as_user_error(os.fspath(path)):
             only_piece(Path(path))
     first, second = _symbols(Path(a)), _symbols(Path(b))
-    with blaming():
+    with as_user_error():
         likeness = shared_passages.compare(first, second)
     passages = [
         SharedPassage(
@@ -77,7 +76,7 @@ def _symbols(path: Path) -> "Symbols":
     from songsearch._transcribe.io.sources import only_piece
     from songsearch.features.extraction import pack, read_piece, unpack
 
-    with blaming(path):
+    with as_user_error(path):
         return unpack(pack(read_piece(path, only_piece(path))))
 
 

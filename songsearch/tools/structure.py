@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from songsearch.catalogue.track import Section
 from songsearch.display.saving import PICTURES, check_output, save_whole
-from songsearch.errors import SongsearchError, blaming
+from songsearch.errors import SongsearchError, as_user_error
 
 if TYPE_CHECKING:
     from songsearch._transcribe.structure.sections import Part
@@ -55,7 +55,7 @@ class Structure:
         paths = [Path(folder, name) for name in names]
         for path in paths:
             check_output(path, ("png", "wav"), overwrite)
-        with blaming(self._source):
+        with as_user_error(self._source):
             edges, strengths, sounds = find_patterns(self._source, self._reading)
         save_whole(paths[0], partial(draw_patterns, edges, strengths, self.sections))
         for path, sound in zip(paths[1:], sounds, strict=False):
@@ -79,7 +79,7 @@ def structure(music: str | os.PathLike[str], *, method: str = "none") -> Structu
     except ImportError:
         message = f'the method {method} needs TensorFlow: pip install "songsearch[tensorflow]"'
         raise SongsearchError(message) from None
-    with blaming(os.fspath(music)):
+    with as_user_error(os.fspath(music)):
         read = read_piece(Path(music), only_piece(Path(music)))
     assert read.bars
     parts = list(analyse_parts(read.bars, read.edges, compress))

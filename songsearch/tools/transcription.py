@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from songsearch._db import Store
 from songsearch.catalogue.track import Track
 from songsearch.display.saving import PICTURES, check_output, save_whole
-from songsearch.errors import SongsearchError, blaming
+from songsearch.errors import SongsearchError, as_user_error
 
 if TYPE_CHECKING:
     from songsearch._transcribe.analysis import Transcription
@@ -106,7 +106,7 @@ def transcribe(audio: str | os.PathLike[str], *, model: str = "auto") -> Transcr
 
     if model not in MODELS:
         raise SongsearchError(f"the model must be one of {', '.join(MODELS)}")
-    with blaming(os.fspath(audio)):
+    with as_user_error(os.fspath(audio)):
         if score_format(Path(audio)):
             raise ValueError("is a score already, not audio")
         heard = transcribe_audio(Path(audio), model)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import uvicorn
 
 from songsearch import Library
-from songsearch.errors import blaming
+from songsearch.errors import as_user_error
 from songsearch.web.app import create_app
 from songsearch.web.settings import Settings
 
@@ -15,7 +15,7 @@ GRACE_SECONDS = 5
 
 def run(library: Library, settings: Settings, announce: Callable[[str], None]) -> None:
     host, is_six = settings.host, ":" in settings.host
-    with blaming(f"cannot listen on {host}, port {settings.port}"):
+    with as_user_error(f"cannot listen on {host}, port {settings.port}"):
         family = socket.AF_INET6 if is_six else socket.AF_INET
         listener = socket.create_server((host, settings.port), family=family)
     # Connections inherit this; without it a small answer may wait 40 ms for an acknowledgement.

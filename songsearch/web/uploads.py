@@ -13,7 +13,7 @@ from songsearch._transcribe.io.audio import identify_audio
 from songsearch._transcribe.io.sources import score_format
 from songsearch.catalogue.documents import storable
 from songsearch.catalogue.ranges import is_cue_sheet
-from songsearch.errors import blaming
+from songsearch.errors import as_user_error
 from songsearch.web.settings import QUERY_SCORE_BYTES
 
 UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
@@ -50,7 +50,7 @@ def query(upload: UploadFile, folder: Path) -> Path:
 def checked(upload: UploadFile, folder: Path, most_seconds: float) -> Path:
     """A file that is no music, or says that it is too long, is refused before it is decoded."""
     path = save(upload, folder)
-    with blaming(name_of(upload)):
+    with as_user_error(name_of(upload)):
         if is_cue_sheet(path):
             raise ValueError("is a cue sheet: give it to `songsearch edit TRACK --ranges`")
         if not score_format(path):

@@ -13,14 +13,14 @@ from songsearch._symbolic_search.cover.embedding import DIMENSIONS, HOP, SHINGLE
 from songsearch._symbolic_search.fitted import confidences, weighted_sum
 from songsearch._symbolic_search.matching import (
     Arrays,
+    IndexSegment,
     Match,
     Query,
-    Shelf,
     Step,
-    Symbols,
+    TrackFeatures,
     starts_of,
 )
-from songsearch._transcribe.core.chroma import HARMONY_RATE, LEAD, no_harmony
+from songsearch._transcribe.core.chroma import CHROMA_RATE, LEAD, no_chroma
 from songsearch._transcribe.core.notes import Floats
 
 SHORTEST, LONGEST = 20, 1250  # frames that are aligned: from ten seconds to ten minutes
@@ -35,12 +35,12 @@ class Rendition:
 
     contrasts: Floats
     vectors: Floats
-    luck: float
+    null_score: float
 
     @classmethod
-    def of(cls, harmony: Floats) -> "Rendition":
-        contrasts = qmax.contrasts(harmony)
-        return cls(contrasts, shingle_vectors(contrasts), luck(contrasts))
+    def of(cls, chroma: Floats) -> "Rendition":
+        contrasts = qmax.contrasts(chroma)
+        return cls(contrasts, shingle_vectors(contrasts), null_score(contrasts))
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Candidate:
     track_id: str
     contrasts: Floats  # the part of the track that is aligned
     first: int  # its first frame
-    luck: float
+    null_score: float
     nearness: float  # of the shingles
 
 
@@ -59,48 +59,51 @@ class Candidates:
     searched: int
 
 
-def luck(contrasts: Floats) -> float:
+def null_score(contrasts: Floats) -> float:
     some = contrasts[max(len(contrasts) - LONGEST // 2, 0) // 2 :][: LONGEST // 2]
     decoys = (some[::-1], 0), (some[::-1], 5), (some, 2), (some, 3)
     return float(np.log1p(np.mean([qmax.best_key(some, d, [key])[0] for d, key in decoys])))
 
 
-def rendition_on(shelf: Shelf, track: int) -> Rendition:
-    arrays = shelf.arrays
+def rendition_on(segment: IndexSegment, track: int) -> Rendition:
+    arrays = segment.arrays
     frames, shingles = (slice(*arrays[name][track : track + 2]) for name in ("starts", "shingles"))
     contrasts = arrays["contrasts"][frames].astype(np.float32)
     return Rendition(contrasts, arrays["vectors"][shingles], float(arrays["luck"][track]))
 
 
 class VersionMatcher:
-    name = index_name = takes = "harmony"
+    name = index_name = "harmony"
+    takes = "chroma"
 
-    def index(self, tracks: list[Symbols]) -> Arrays:
-        nothing = Rendition(no_harmony(), np.zeros((0, DIMENSIONS), np.float32), 0)
-        made = [Rendition.of(t.harmony) if _usable(t.harmony) else nothing for t in tracks]
+    def index(self, tracks: list[TrackFeatures]) -> Arrays:
+        nothing = Rendition(no_chroma(), np.zeros((0, DIMENSIONS), np.float32), 0)
+        made = [Rendition.of(t.chroma) if _usable(t.chroma) else nothing for t in tracks]
         return {
-            "holds": np.array([each is not nothing for each in made]),
+            "indexed": np.array([each is not nothing for each in made]),
             "contrasts": np.concatenate([each.contrasts for each in made], dtype=np.float16),
             "starts": starts_of([len(each.contrasts) for each in made]),
             "vectors": np.concatenate([each.vectors for each in made]),
             "shingles": starts_of([len(each.vectors) for each in made]),
-            "luck": np.array([each.luck for each in made]),
+            "luck": np.array([each.null_score for each in made]),
         }
 
-    def shortlist(self, query: Query, shelves: list[Shelf]) -> Candidates | None:
-        if query.strict or not _usable(query.harmony):
+    def shortlist(self, query: Query, segments: list[IndexSegment]) -> Candidates | None:
+        if query.strict or not _usable(query.chroma):
             return None
-        harmony = query.harmony[:LONGEST]
-        usual = np.mean([len(s.arrays["contrasts"]) / s.arrays["holds"].sum() for s in shelves])
-        count = np.clip(ALIGNED_CELLS / len(harmony) / usual, ALIGNED, MOST_ALIGNED)
-        return nearest(Rendition.of(harmony), shelves, max(int(count), query.top))
+        chroma = query.chroma[:LONGEST]
+        usual = np.mean([len(s.arrays["contrasts"]) / s.arrays["indexed"].sum() for s in segments])
+        count = np.clip(ALIGNED_CELLS / len(chroma) / usual, ALIGNED, MOST_ALIGNED)
+        return nearest(Rendition.of(chroma), segments, max(int(count), query.top))
 
     def aligned(self, found: Candidates) -> tuple[list[tuple[Candidate, int]], Arrays]:
         """Each candidate with its key, best first, and what its confidence rests on."""
         ours, tracks = found.query.contrasts[:LONGEST], found.tracks
         scores, keys = np.array(
             [
-                qmax.best_key(ours, each.contrasts, qmax.likely_keys(ours, each.contrasts))
+                qmax.best_key(
+                    ours, each.contrasts, qmax.optimal_transpositions(ours, each.contrasts)
+                )
                 for each in tracks
             ]
         ).T
@@ -110,7 +113,7 @@ class VersionMatcher:
             "bias": ones,
             "score": np.log1p(scores),
             "nearness": np.array([each.nearness for each in tracks]),
-            "luck": found.query.luck + np.array([each.luck for each in tracks]),
+            "luck": found.query.null_score + np.array([each.null_score for each in tracks]),
             "shorter": np.minimum(length, their_lengths),
             "longer": np.maximum(length, their_lengths),
             "size": ones * np.log(found.searched),
@@ -128,7 +131,7 @@ class VersionMatcher:
         sure = confidences("harmony_confidence", features)[: max(query.top, TRACED)]
         for (candidate, key), confidence in zip(ranked, sure, strict=False):
             passage = qmax.best_passage(qmax.gains(ours, candidate.contrasts, key), key)
-            start, end = passage.seconds[:, 1] + candidate.first / HARMONY_RATE
+            start, end = passage.seconds[:, 1] + candidate.first / CHROMA_RATE
             matches.append(
                 Match(
                     candidate.track_id, self.name, "piece", passage.score, float(confidence),
@@ -146,27 +149,27 @@ class VersionMatcher:
             steps.append(
                 Step(
                     "substitution" if (a - b - passage.transposition) % 12 else "match",
-                    [(round(i / HARMONY_RATE, 2), 60.0 + a)],
-                    [(round((j + candidate.first) / HARMONY_RATE, 2), 60.0 + b)],
+                    [(round(i / CHROMA_RATE, 2), 60.0 + a)],
+                    [(round((j + candidate.first) / CHROMA_RATE, 2), 60.0 + b)],
                 )
             )
         return steps
 
 
-def _usable(harmony: Floats) -> bool:
-    return len(harmony) >= SHORTEST and bool(harmony.max() > 0.2)
+def _usable(chroma: Floats) -> bool:
+    return len(chroma) >= SHORTEST and bool(chroma.max() > 0.2)
 
 
-def nearest(query: Rendition, shelves: list[Shelf], count: int) -> Candidates:
+def nearest(query: Rendition, segments: list[IndexSegment], count: int) -> Candidates:
     """The tracks whose shingles come closest to some of the query's."""
     asked = query.vectors[:: -(-len(query.vectors) // ASKED_SHINGLES)]
     closest, places = [], []
-    for number, shelf in enumerate(shelves):
-        held = np.flatnonzero(shelf.arrays["holds"])
-        cosines = asked @ shelf.arrays["vectors"].T
-        best = np.maximum.reduceat(cosines, shelf.arrays["shingles"][held], axis=1)
-        closest.append(best[:, shelf.wanted[held]])
-        places += [(number, track) for track in held[shelf.wanted[held]].tolist()]
+    for number, segment in enumerate(segments):
+        held = np.flatnonzero(segment.arrays["indexed"])
+        cosines = asked @ segment.arrays["vectors"].T
+        best = np.maximum.reduceat(cosines, segment.arrays["shingles"][held], axis=1)
+        closest.append(best[:, segment.mask[held]])
+        places += [(number, track) for track in held[segment.mask[held]].tolist()]
     if not places:
         return Candidates(query, [], 0)
     cosines = np.hstack(closest)
@@ -175,19 +178,19 @@ def nearest(query: Rendition, shelves: list[Shelf], count: int) -> Candidates:
     merit = np.sort(cosines - usual * (len(places) > count), axis=0)[-BEST_SHINGLES:].mean(axis=0)
     tracks = []
     for i in np.argsort(-merit, kind="stable")[:count]:
-        shelf, track = shelves[places[i][0]], places[i][1]
+        segment, track = segments[places[i][0]], places[i][1]
         nearness = float(np.sort(cosines[:, i])[-BEST_SHINGLES:].mean())
-        tracks.append(_candidate(shelf, track, asked, nearness))
+        tracks.append(_candidate(segment, track, asked, nearness))
     return Candidates(query, tracks, len(places))
 
 
-def _candidate(shelf: Shelf, track: int, asked: Floats, nearness: float) -> Candidate:
+def _candidate(segment: IndexSegment, track: int, asked: Floats, nearness: float) -> Candidate:
     """Of a long track, the part around its closest shingle."""
-    arrays, first = shelf.arrays, 0
+    arrays, first = segment.arrays, 0
     start, end = arrays["starts"][track : track + 2]
     if end - start > LONGEST:
         vectors = arrays["vectors"][slice(*arrays["shingles"][track : track + 2])]
         middle = HOP * int((asked @ vectors.T).max(axis=0).argmax()) + SHINGLE // 2
         first = int(np.clip(middle - LONGEST // 2, 0, end - start - LONGEST))
     contrasts = arrays["contrasts"][start:end][first : first + LONGEST].astype(np.float32)
-    return Candidate(str(shelf.ids[track]), contrasts, first, arrays["luck"][track], nearness)
+    return Candidate(str(segment.ids[track]), contrasts, first, arrays["luck"][track], nearness)

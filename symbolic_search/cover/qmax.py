@@ -9,14 +9,14 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
-from songsearch._transcribe.core.chroma import HARMONY_RATE, VIEWS
+from songsearch._transcribe.core.chroma import CHROMA_RATE, VIEWS
 from songsearch._transcribe.core.notes import Floats, Ints
 
 VIEW_WEIGHTS = np.sqrt(np.array([1, 1.5, 0.5, 0.5], np.float32) / 3.5)
 QUIET = 0.4  # of a view's usual strength, under which a frame fades
 BACKGROUND, BACKGROUND_FRAMES = 0.75, 20  # how much of the mean within so many each way is removed
 THRESHOLD, WORST, SIDE_STEP = 0.95, -1.5, 0.4  # standard deviations
-LIKELY_KEYS = 3
+TRANSPOSITIONS_TRIED = 3
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Passage:
     @property
     def seconds(self) -> Floats:
         """Rows start and end; a column for each piece."""
-        return (self.path[[0, -1]] + [[0], [2]]) / HARMONY_RATE
+        return (self.path[[0, -1]] + [[0], [2]]) / CHROMA_RATE
 
     @property
     def tempo(self) -> float:
@@ -38,9 +38,9 @@ class Passage:
         )
 
 
-def contrasts(harmony: Floats) -> Floats:
+def contrasts(chroma: Floats) -> Floats:
     """What sets each frame apart from the key around it, at one level whatever the loudness."""
-    centred = harmony.astype(np.float32) - harmony.mean(axis=2, keepdims=True, dtype=np.float32)
+    centred = chroma.astype(np.float32) - chroma.mean(axis=2, keepdims=True, dtype=np.float32)
     strength = np.sqrt((centred**2).sum(axis=2, keepdims=True))
     # The last term keeps a view that holds only noise, such as an absent bass, from growing.
     centred /= strength + QUIET * strength.mean(axis=0) + np.float32(0.003)
@@ -52,7 +52,9 @@ def contrasts(harmony: Floats) -> Floats:
     return centred - share * (sums[last] - sums[first])
 
 
-def likely_keys(ours: Floats, theirs: Floats, count: int = LIKELY_KEYS) -> list[int]:
+def optimal_transpositions(
+    ours: Floats, theirs: Floats, count: int = TRANSPOSITIONS_TRIED
+) -> list[int]:
     """The transpositions under which the two pieces use the same pitch classes most."""
     products = ours.sum(axis=0).T @ theirs.sum(axis=0)
     classes = np.arange(12)

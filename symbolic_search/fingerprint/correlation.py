@@ -10,7 +10,7 @@ import numba
 import numpy as np
 
 from songsearch._symbolic_search.fingerprint.hashes import STRETCH, origin_on, peaks_on
-from songsearch._symbolic_search.matching import Shelf, Sound
+from songsearch._symbolic_search.matching import IndexSegment, Sound
 from songsearch._transcribe.core.landmarks import BINS, FIRST_BIN, LANDMARK_RATE
 from songsearch._transcribe.core.notes import Floats, Ints
 
@@ -29,16 +29,16 @@ class Probe:
 
     @property
     def middle(self) -> int:
-        return len(self.sound.picture) // 2
+        return len(self.sound.spectrogram) // 2
 
     @cached_property
     def spread(self) -> float:
-        return float(self.sound.picture.std())
+        return float(self.sound.spectrogram.std())
 
     @cached_property
     def rows(self) -> Ints:
         """A row for each bin, backwards in time."""
-        picture = self.sound.picture - self.sound.picture.mean()
+        picture = self.sound.spectrogram - self.sound.spectrogram.mean()
         picture *= STEPS / (self.spread + 1e-3)
         steps = np.rint(picture.clip(-STEPS * DEEPEST, STEPS * DEEPEST)).astype(np.int16)
         return np.ascontiguousarray(steps[::-1].T)
@@ -49,21 +49,21 @@ class Overlay:
     """A query laid over one place of a shelf."""
 
     probe: Probe
-    shelf: Shelf
+    segment: IndexSegment
     track: int
     place: float
     tempo: float = 1.0
     pitch: float = 1.0  # the ratio of the query's frequencies to the track's
-    strength: float = 0.0  # standard deviations above chance
+    z_score: float = 0.0  # standard deviations above chance
 
     @cached_property
     def _peaks(self) -> tuple[Ints, Ints]:
-        return peaks_on(self.shelf, self.track)
+        return peaks_on(self.segment, self.track)
 
     @property
     def start(self) -> float:
         """The second of the track at which the whole query starts."""
-        frames = self.place - origin_on(self.shelf, self.track) - self.tempo * self.probe.middle
+        frames = self.place - origin_on(self.segment, self.track) - self.tempo * self.probe.middle
         return float(frames / LANDMARK_RATE - self.tempo * self.probe.sound.start)
 
     def carried_to(self, probe: Probe) -> "Overlay":
@@ -104,10 +104,10 @@ class Overlay:
         return sums
 
     def best_of(self, tempos: Floats, pitches: Floats, width: int = NEAR) -> "Overlay":
-        place, tempo, pitch, strength = _best_of(
+        place, tempo, pitch, z_score = _best_of(
             *self._peaks, self.probe.rows, self.place, tempos, pitches, width
         )
-        return replace(self, place=place, tempo=tempo, pitch=pitch, strength=strength)
+        return replace(self, place=place, tempo=tempo, pitch=pitch, z_score=z_score)
 
 
 @numba.njit(cache=True, nogil=True)
@@ -142,9 +142,9 @@ def _best_of(
             k = np.argmax(sums)
             at = first + k * tempo
             count = np.searchsorted(frames, at + half) - np.searchsorted(frames, at - half)
-            strength = sums[k] / STEPS / np.sqrt(count + FEW_PEAKS)
-            if strength > best[3]:
-                best = at, tempo, pitch, strength
+            z_score = sums[k] / STEPS / np.sqrt(count + FEW_PEAKS)
+            if z_score > best[3]:
+                best = at, tempo, pitch, z_score
     return best
 
 

@@ -7,7 +7,7 @@ on that line under the query's middle.
 import numba
 import numpy as np
 
-from songsearch._symbolic_search.matching import Arrays, Shelf, starts_of
+from songsearch._symbolic_search.matching import Arrays, IndexSegment, starts_of
 from songsearch._transcribe.core.landmarks import BINS, FIRST_BIN, LANDMARK, Landmarks, no_landmarks
 from songsearch._transcribe.core.notes import Floats, Ints
 
@@ -37,23 +37,23 @@ def index_landmarks(tracks: list[Landmarks]) -> Arrays:
     }
 
 
-def peaks_on(shelf: Shelf, track: int) -> tuple[Ints, Ints]:
+def peaks_on(segment: IndexSegment, track: int) -> tuple[Ints, Ints]:
     """One track's peaks: their frames on the shelf's line, and their bins."""
-    ends = (shelf.arrays["first_stretches"][track : track + 2] * STRETCH).astype(np.int32)
-    own = slice(*np.searchsorted(shelf.arrays["frames"], ends))
-    return shelf.arrays["frames"][own], shelf.arrays["bins"][own]
+    ends = (segment.arrays["first_stretches"][track : track + 2] * STRETCH).astype(np.int32)
+    own = slice(*np.searchsorted(segment.arrays["frames"], ends))
+    return segment.arrays["frames"][own], segment.arrays["bins"][own]
 
 
-def origin_on(shelf: Shelf, track: int) -> int:
+def origin_on(segment: IndexSegment, track: int) -> int:
     """The place of a track's first frame."""
-    return int(shelf.arrays["first_stretches"][track]) * STRETCH + STRETCH // 2
+    return int(segment.arrays["first_stretches"][track]) * STRETCH + STRETCH // 2
 
 
-def landmarks_on(shelf: Shelf, track: int) -> Landmarks:
+def landmarks_on(segment: IndexSegment, track: int) -> Landmarks:
     """One track's, though without their ranks."""
-    frames, bins = peaks_on(shelf, track)
+    frames, bins = peaks_on(segment, track)
     peaks = np.zeros(len(frames), LANDMARK)
-    peaks["frame"], peaks["bin"] = frames - origin_on(shelf, track), bins
+    peaks["frame"], peaks["bin"] = frames - origin_on(segment, track), bins
     return peaks
 
 

@@ -22,9 +22,16 @@ from songsearch._symbolic_search.fingerprint.hashes import (
     vote,
 )
 from songsearch._symbolic_search.fitted import confidences, weighted_sum
-from songsearch._symbolic_search.matching import Arrays, Match, Query, Shelf, Step, Symbols
+from songsearch._symbolic_search.matching import (
+    Arrays,
+    IndexSegment,
+    Match,
+    Query,
+    Step,
+    TrackFeatures,
+)
 from songsearch._transcribe.core.axes import SAMPLE_RATE
-from songsearch._transcribe.core.landmarks import FIRST_BIN, LANDMARK_RATE, WINDOW
+from songsearch._transcribe.core.landmarks import FIRST_BIN, LANDMARK_RATE, LANDMARK_WINDOW
 from songsearch._transcribe.core.notes import Floats, Ints, hz_to_midi
 from songsearch._transcribe.features.landmarks import BLOCK_PEAKS, strongest_peaks
 
@@ -37,7 +44,7 @@ TEMPOS = np.exp(np.linspace(-MOST_CHANGE, MOST_CHANGE, 25))
 UNCHANGED = np.ones(1)
 WORTH_A_CHANGE, LUCKY_GAIN = 0.03, 1.2  # what a changed tempo or pitch must gain: share, strength
 LUCKY_STRETCH = 9.0  # a strength that the best of so many tempos and pitches can reach by chance
-BENEFIT_OF_THE_DOUBT = 0.7  # nats in favour of this very recording, against another performance
+SAME_RECORDING_LOG_PRIOR = 0.7  # nats in favour of this very recording, against another performance
 ELSEWHERE = 0.6  # of the best strength, at which another place in the track counts
 
 
@@ -53,52 +60,54 @@ class FingerprintMatcher:
     def __init__(self, name: str, *, any_speed: bool) -> None:
         self.name, self.any_speed = name, any_speed
 
-    def index(self, tracks: list[Symbols]) -> Arrays:
+    def index(self, tracks: list[TrackFeatures]) -> Arrays:
         arrays = index_landmarks([track.landmarks for track in tracks])
-        return arrays | {"holds": np.diff(arrays["first_stretches"]) > 0}
+        return arrays | {"indexed": np.diff(arrays["first_stretches"]) > 0}
 
-    def shortlist(self, query: Query, shelves: list[Shelf]) -> Candidates:
+    def shortlist(self, query: Query, segments: list[IndexSegment]) -> Candidates:
         if query.strict:
             return Candidates([], 0)
         overlays: list[Overlay] = []
         for sound in query.sounds:
-            overlays += self._overlays(Probe(sound), shelves, query)
-            if any(overlay.strength >= SURE for overlay in overlays):
+            overlays += self._overlays(Probe(sound), segments, query)
+            if any(overlay.z_score >= SURE for overlay in overlays):
                 break
-        searched = sum(int(np.diff(s.arrays["first_stretches"])[s.wanted].sum()) for s in shelves)
-        return Candidates(sorted(overlays, key=lambda o: -o.strength), searched)
+        searched = sum(int(np.diff(s.arrays["first_stretches"])[s.mask].sum()) for s in segments)
+        return Candidates(sorted(overlays, key=lambda o: -o.z_score), searched)
 
-    def _overlays(self, probe: Probe, shelves: list[Shelf], query: Query) -> list[Overlay]:
+    def _overlays(self, probe: Probe, segments: list[IndexSegment], query: Query) -> list[Overlay]:
         count = max(FINALISTS, query.top)
         if self.any_speed:  # tried at every pitch, so only the surest pairs
-            asked = pairs(strongest_peaks(probe.sound.picture, 14), FAN_OUT)
-            ballots = _ballots(asked, probe, shelves, PITCHES, MOST_CHANGE)
+            asked = pairs(strongest_peaks(probe.sound.spectrogram, 14), FAN_OUT)
+            ballots = _vote_offsets(asked, probe, segments, PITCHES, MOST_CHANGE)
             return [
-                Overlay(probe, shelves[shelf], track, place).best_of(TEMPOS, PITCHES[[pitch]])
-                for shelf, track, place, pitch in ballots[: count + FINALISTS].tolist()
+                Overlay(probe, segments[segment], track, place).best_of(TEMPOS, PITCHES[[pitch]])
+                for segment, track, place, pitch in ballots[: count + FINALISTS].tolist()
             ]
         widest = WIDEST_SWEEP * query.thorough
-        return _steady(probe, shelves, max(FIRST_SWEEP, 3 * count), widest)
+        return _steady(probe, segments, max(FIRST_SWEEP, 3 * count), widest)
 
     def finalists(self, query: Query, found: Candidates) -> tuple[list[Overlay], Arrays]:
         """The best overlay of each track, best first, and what its confidence rests on."""
         tracks: dict[str, Overlay] = {}
         for overlay in found.overlays:
-            tracks.setdefault(overlay.shelf.ids[overlay.track], overlay)
+            tracks.setdefault(overlay.segment.ids[overlay.track], overlay)
         best = list(tracks.values())[: max(FINALISTS, query.top)]
-        best[:POLISHED] = [_polished(o) if o.strength > SURE / 2 else o for o in best[:POLISHED]]
-        best.sort(key=lambda overlay: -overlay.strength)
-        strength = np.log(np.maximum([overlay.strength for overlay in best], 1))
-        rough = [overlay.strength for overlay in found.overlays[:FIRST_SWEEP]]
+        best[:POLISHED] = [
+            _refine_tempo_pitch(o) if o.z_score > SURE / 2 else o for o in best[:POLISHED]
+        ]
+        best.sort(key=lambda overlay: -overlay.z_score)
+        z_score = np.log(np.maximum([overlay.z_score for overlay in best], 1))
+        rough = [overlay.z_score for overlay in found.overlays[:FIRST_SWEEP]]
         qualities = [_qualities(overlay) for overlay in best]
         return best, {
             name: np.array([each[name] for each in qualities]) for name in qualities[0]
         } | {
             "bias": np.ones(len(best)),
-            "strength": strength,
-            "behind": strength[0] - strength,
+            "strength": z_score,
+            "behind": z_score[0] - z_score,
             "crowd": np.full(len(best), np.log(max(np.quantile(rough, 0.3), 2))),
-            "frames": np.log([len(overlay.probe.sound.picture) for overlay in best]),
+            "frames": np.log([len(overlay.probe.sound.spectrogram) for overlay in best]),
             "size": np.full(len(best), np.log(found.stretches)),
         }
 
@@ -108,22 +117,22 @@ class FingerprintMatcher:
         best, features = self.finalists(query, shortlist)
         matches = []
         sureness = confidences(f"{self.name}_confidence", features)
-        same_sound = weighted_sum("same_sound", features) > -BENEFIT_OF_THE_DOUBT
+        same_sound = weighted_sum("same_sound", features) > -SAME_RECORDING_LOG_PRIOR
         if self.any_speed:
             sureness = sureness / (1 + np.exp(2 * (LUCKY_STRETCH - np.exp(features["strength"]))))
         for overlay, sure, is_same_sound in zip(best, sureness, same_sound, strict=True):
-            start, least = overlay.start, max(SURE, ELSEWHERE * overlay.strength)
+            start, least = overlay.start, max(SURE, ELSEWHERE * overlay.z_score)
             others = [
                 other.start
                 for other in shortlist.overlays
-                if other.shelf is overlay.shelf and other.track == overlay.track
-                if other.strength >= least
+                if other.segment is overlay.segment and other.track == overlay.track
+                if other.z_score >= least
             ]
             matches.append(
                 Match(
-                    str(overlay.shelf.ids[overlay.track]), self.name,
+                    str(overlay.segment.ids[overlay.track]), self.name,
                     kind="recording" if is_same_sound or sure < 0.5 else "piece",
-                    score=float(overlay.strength),
+                    score=float(overlay.z_score),
                     confidence=float(sure),
                     start=max(start, 0),
                     end=start + overlay.tempo * query.duration,
@@ -139,9 +148,9 @@ class FingerprintMatcher:
         """The landmarks that were heard most clearly, each as the pitch of its frequency."""
         overlay: Overlay = match.evidence
         frames, bins, values = overlay.under()
-        clearest = np.sort(np.argsort(-values)[: 2 + len(overlay.probe.sound.picture) // 10])
+        clearest = np.sort(np.argsort(-values)[: 2 + len(overlay.probe.sound.spectrogram) // 10])
         seconds = overlay.probe.sound.start + frames[clearest] / LANDMARK_RATE
-        pitches = hz_to_midi((bins[clearest] + FIRST_BIN) * SAMPLE_RATE / WINDOW)
+        pitches = hz_to_midi((bins[clearest] + FIRST_BIN) * SAMPLE_RATE / LANDMARK_WINDOW)
         ours = np.column_stack([seconds, pitches])
         theirs = ours * [overlay.tempo, 1] + [overlay.start, -12 * np.log2(overlay.pitch)]
         return [
@@ -150,47 +159,47 @@ class FingerprintMatcher:
         ]
 
 
-def _steady(probe: Probe, shelves: list[Shelf], count: int, widest: int) -> list[Overlay]:
+def _steady(probe: Probe, segments: list[IndexSegment], count: int, widest: int) -> list[Overlay]:
     """The best of the `count` stretches with most votes or, if none is sure, of the `widest`."""
     # Noise adds peaks, which come between the track's.
-    asked = pairs(strongest_peaks(probe.sound.picture, BLOCK_PEAKS), 2 * FAN_OUT)
-    ballots = _ballots(asked, probe, shelves, UNCHANGED, 0.0)
-    swept = _swept(probe, shelves, ballots[:count])
+    asked = pairs(strongest_peaks(probe.sound.spectrogram, BLOCK_PEAKS), 2 * FAN_OUT)
+    ballots = _vote_offsets(asked, probe, segments, UNCHANGED, 0.0)
+    swept = _correlate(probe, segments, ballots[:count])
     if swept[:, 1].max(initial=0) < SURE:
-        swept = np.concatenate([swept, _swept(probe, shelves, ballots[count:widest])])
+        swept = np.concatenate([swept, _correlate(probe, segments, ballots[count:widest])])
     return [
-        Overlay(probe, shelves[ballots[i, 0]], ballots[i, 1], swept[i, 0], strength=swept[i, 1])
+        Overlay(probe, segments[ballots[i, 0]], ballots[i, 1], swept[i, 0], z_score=swept[i, 1])
         for i in np.argsort(-swept[:, 1])[:count]
     ]
 
 
-def _ballots(
-    asked: Ints, probe: Probe, shelves: list[Shelf], pitches: Floats, slack: float
+def _vote_offsets(
+    asked: Ints, probe: Probe, segments: list[IndexSegment], pitches: Floats, slack: float
 ) -> Ints:
     """Rows (shelf, track, place, pitch): each stretch's likeliest, by falling votes."""
     asked = asked[np.lexsort(asked[:, 2:0:-1].T)]  # the table is then read in one direction
     rows = []
-    for number, shelf in enumerate(shelves):
-        sizes = np.diff(shelf.arrays["first_stretches"])
+    for number, segment in enumerate(segments):
+        sizes = np.diff(segment.arrays["first_stretches"])
         track = np.repeat(np.arange(len(sizes)), sizes)
-        votes, place, pitch = vote(asked, probe.middle, shelf.arrays, pitches, slack).T
+        votes, place, pitch = vote(asked, probe.middle, segment.arrays, pitches, slack).T
         place = np.where(votes, place, np.arange(len(place)) * STRETCH + STRETCH // 2)
         row = np.column_stack([votes, np.full(len(track), number), track, place, pitch])
-        rows.append(row[shelf.wanted[track]])
+        rows.append(row[segment.mask[track]])
     table = np.concatenate(rows)
     return table[np.argsort(-table[:, 0], kind="stable")[:WIDEST_SWEEP], 1:]
 
 
-def _swept(probe: Probe, shelves: list[Shelf], ballots: Ints) -> Floats:
+def _correlate(probe: Probe, segments: list[IndexSegment], ballots: Ints) -> Floats:
     found = np.empty((len(ballots), 2))
     for number in np.unique(ballots[:, 0]):
-        own, arrays = ballots[:, 0] == number, shelves[number].arrays
+        own, arrays = ballots[:, 0] == number, segments[number].arrays
         stretches = ballots[own, 2] // STRETCH
         found[own] = sweep_stretches(arrays["frames"], arrays["bins"], probe.rows, stretches)
     return found
 
 
-def _polished(overlay: Overlay) -> Overlay:
+def _refine_tempo_pitch(overlay: Overlay) -> Overlay:
     """With its tempo and pitch measured; a plainer change wins unless it is clearly worse."""
     best = overlay.best_of(TEMPOS, np.array([overlay.pitch]))
     for step in (0.004, 0.0013):
@@ -203,7 +212,7 @@ def _polished(overlay: Overlay) -> Overlay:
         (best.tempo, 1.0),
     ):
         plain = best.best_of(np.array([tempo]), np.array([pitch]), 8)
-        if best.strength <= (1 + WORTH_A_CHANGE) * plain.strength + LUCKY_GAIN:
+        if best.z_score <= (1 + WORTH_A_CHANGE) * plain.z_score + LUCKY_GAIN:
             return plain
     return best
 

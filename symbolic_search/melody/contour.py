@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from songsearch._symbolic_search.melody.lines import PITCH, SPAN
+from songsearch._symbolic_search.melody.lines import IOI, PITCH
 from songsearch._transcribe.core.notes import Floats
 
 CONTOUR_RATE = 20  # frames a second
@@ -40,12 +40,12 @@ def contour_distances(
 def _render(line: Floats, first: int, tempo: float, frames: int) -> Floats:
     """The line's pitch at the query's tempo, from SLACK frames before note `first`."""
     out = np.empty(frames, np.float32)
-    j, until = first, SLACK + line[first, SPAN] * CONTOUR_RATE / tempo
+    j, until = first, SLACK + line[first, IOI] * CONTOUR_RATE / tempo
     out[:SLACK] = line[max(first - 1, 0), PITCH]
     for t in range(SLACK, frames):
         while t >= until and j < len(line) - 1:
             j += 1
-            until += line[j, SPAN] * CONTOUR_RATE / tempo
+            until += line[j, IOI] * CONTOUR_RATE / tempo
         out[t] = line[j, PITCH]
     return out
 

@@ -13,11 +13,11 @@ from songsearch._symbolic_search.melody.lines import (
     ACCENT,
     CERTAINTY,
     DEGREE,
-    LENGTH,
+    DURATION,
+    IOI,
     OPENING,
     PITCH,
     SALIENCE,
-    SPAN,
 )
 from songsearch._transcribe.core.notes import Floats, Ints
 
@@ -125,7 +125,7 @@ def _put_group_logs(logs: Floats, line: Floats, i: int) -> None:
     """[i, k] becomes the log length of note i and the k after it."""
     total = np.float32(0)
     for k in range(min(len(line) - i, LONGEST_GROUP)):
-        total += line[i + k, SPAN]
+        total += line[i + k, IOI]
         logs[i, k] = np.log2(total)
 
 
@@ -170,7 +170,7 @@ def _fill(
         elif j1 < n and line[j1, OPENING] > 0.3:
             timing *= c.shortened
         else:
-            timing += c.breath * min(query[i1 - 1, SPAN] - query[i1 - 1, LENGTH], 0.6)
+            timing += c.breath * min(query[i1 - 1, IOI] - query[i1 - 1, DURATION], 0.6)
         if reach(i, j, di, dj, cost + timing):
             pace = pace - lag + max(c.tempo_rate, 1 / (count + 1)) * max(-1, min(lag, 1))
             drift = max(c.key_rate, 1 / (count + 1)) * max(-1.5, min(error, 1.5))
@@ -221,11 +221,11 @@ def _fill(
                     break
                 pair(i, j, 1, k + 1, cost, key, (offset - key + error) / 2)
 
-            cost, errors, length = first, (offset - key) * query[i, LENGTH], query[i, LENGTH]
+            cost, errors, length = first, (offset - key) * query[i, DURATION], query[i, DURATION]
             for k in range(i + 1, min(m, i + LONGEST_GROUP)):
                 error = query[k, PITCH] - line[j, PITCH] - key
                 cost += c.fragmentation * query[k, CERTAINTY] + weight(k) * off_key(error)
-                errors, length = errors + error * query[k, LENGTH], length + query[k, LENGTH]
+                errors, length = errors + error * query[k, DURATION], length + query[k, DURATION]
                 pair(i, j, k - i + 1, 1, cost, key, errors / length)
 
             if follows and i + 1 < m and j + 1 < n:

@@ -6,11 +6,11 @@ A line is a float32 array with a row a note and the columns named below.
 import numpy as np
 
 from songsearch._transcribe.core.beats import Beats
-from songsearch._transcribe.core.chroma import written_harmony
+from songsearch._transcribe.core.chroma import chroma_from_notes
 from songsearch._transcribe.core.keys import MAJOR_PROFILE
 from songsearch._transcribe.core.notes import Floats, Notes, make_notes
 
-ONSET, PITCH, SPAN, LENGTH, ACCENT, DEGREE, SALIENCE, OPENING, CERTAINTY = range(9)
+ONSET, PITCH, IOI, DURATION, ACCENT, DEGREE, SALIENCE, OPENING, CERTAINTY = range(9)
 COLUMNS = 9
 UNKNOWN = -1.0  # the accent of a note whose beat is not known
 CHORD_SECONDS = 0.04  # onsets closer than this are one chord
@@ -71,10 +71,10 @@ def describe(notes: Notes, beats: Beats | None = None, certainty: Floats | float
     span = np.maximum(np.append(np.diff(onset), length[-1]), 0.01)
     usual = np.median(span)
     line = np.empty((len(notes), COLUMNS), np.float32)
-    line[:, ONSET], line[:, PITCH], line[:, LENGTH] = onset, pitch, length
-    line[:, SPAN] = np.minimum(span, LONGEST_SPAN * usual)
+    line[:, ONSET], line[:, PITCH], line[:, DURATION] = onset, pitch, length
+    line[:, IOI] = np.minimum(span, LONGEST_SPAN * usual)
     line[:, ACCENT] = UNKNOWN if beats is None or len(beats) < 2 else _accents(onset, beats)
-    line[:, DEGREE], line[:, CERTAINTY] = _degrees(pitch, line[:, SPAN]), certainty
+    line[:, DEGREE], line[:, CERTAINTY] = _degrees(pitch, line[:, IOI]), certainty
 
     step = np.diff(pitch, prepend=pitch[0], append=pitch[-1])
     turns = (step[:-1] * step[1:] < 0) & (np.abs(step[:-1]) > 0.5)
@@ -106,15 +106,15 @@ def main_line(lines: list[Floats]) -> Notes:
     if not lines:
         return make_notes()
     line = max(lines, key=lambda line: tunefulness(line) * len(line) ** 0.3)
-    return make_notes(line[:, ONSET], line[:, ONSET] + line[:, LENGTH], line[:, PITCH])
+    return make_notes(line[:, ONSET], line[:, ONSET] + line[:, DURATION], line[:, PITCH])
 
 
-def score_harmony(notes: Notes, lines: list[Floats]) -> Floats:
+def chroma_of_score(notes: Notes, lines: list[Floats]) -> Floats:
     """Damage can put a stray note hours after the rest, so a very long pause ends the piece."""
     pause = np.flatnonzero(np.diff(notes["onset"], prepend=0) > LONGEST_PAUSE)
     end = notes["onset"][pause[0]] if len(pause) else np.inf
     lead = main_line(lines)
-    return written_harmony(notes[notes["onset"] < end], lead[lead["onset"] < end])
+    return chroma_from_notes(notes[notes["onset"] < end], lead[lead["onset"] < end])
 
 
 def tunefulness(line: Floats) -> float:

@@ -10,10 +10,18 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from songsearch._symbolic_search.fitted import FITTED, confidences, weighted_sum
-from songsearch._symbolic_search.matching import Arrays, Match, Melody, Query, Shelf, Step, Symbols
+from songsearch._symbolic_search.matching import (
+    Arrays,
+    IndexSegment,
+    Match,
+    Melody,
+    Query,
+    Step,
+    TrackFeatures,
+)
 from songsearch._symbolic_search.melody import edit_distance as edit
 from songsearch._symbolic_search.melody.contour import contour_distances
-from songsearch._symbolic_search.melody.lines import LENGTH, ONSET, PITCH
+from songsearch._symbolic_search.melody.lines import DURATION, ONSET, PITCH
 from songsearch._symbolic_search.melody.shortlist import (
     OPENINGS,
     RECORDED,
@@ -50,12 +58,12 @@ class MelodyMatcher:
     name = index_name = "melody"
     takes = "melodies"
 
-    def index(self, tracks: list[Symbols]) -> Arrays:
+    def index(self, tracks: list[TrackFeatures]) -> Arrays:
         return index_lines(tracks)
 
-    def shortlist(self, query: Query, shelves: list[Shelf]) -> list[Shortlist]:
+    def shortlist(self, query: Query, segments: list[IndexSegment]) -> list[Shortlist]:
         return [
-            shortlist(melody, shelves, usable_weights(melody, query.weights), query)
+            shortlist(melody, segments, usable_weights(melody, query.weights), query)
             for melody in query.melodies
         ]
 
@@ -80,7 +88,7 @@ class MelodyMatcher:
                         str(found.track_ids[row]), self.name, "piece", float(score),
                         confidence=1.0 if query.strict else float(confidence),
                         start=float(first[ONSET]),
-                        end=float(last[ONSET] + last[LENGTH]),
+                        end=float(last[ONSET] + last[DURATION]),
                         transposition=float(report[edit.KEY]) if melody.has_intervals else None,
                         tempo_ratio=float(report[edit.TEMPO]) if melody.has_rhythm else None,
                         evidence=(melody, found.notes[start:stop], end - start),

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from songsearch._symbolic_search.fitted import FITTED
-from songsearch._symbolic_search.matching import Shelf
+from songsearch._symbolic_search.matching import IndexSegment
 from songsearch._symbolic_search.melody import edit_distance as edit
 from songsearch._symbolic_search.melody.linear_scan import ScanCosts, scan
-from songsearch._symbolic_search.melody.lines import LENGTH, ONSET, OPENING
+from songsearch._symbolic_search.melody.lines import DURATION, ONSET, OPENING
 from songsearch._symbolic_search.melody.rabin_karp import GRAM, rolling_hashes
 from songsearch._symbolic_search.melody.shortlist import LINE_BREAK, TRACK, TUNEFULNESS, passages
 from songsearch._symbolic_search.melody.strings import fine_steps
@@ -47,14 +47,16 @@ class Group:
         return len({occurrence.track_id for occurrence in self.occurrences})
 
 
-def find_patterns(shelves: list[Shelf], length: int, count: int, across: bool) -> list[Group]:
+def find_patterns(
+    segments: list[IndexSegment], length: int, count: int, across: bool
+) -> list[Group]:
     """With `across`, a group must span tracks, and those that span the most come first."""
 
     def size(group: Group) -> tuple[float, ...]:
         closeness = sum(1 - occurrence.distance for occurrence in group.occurrences)
         return (group.tracks, closeness) if across else (closeness,)
 
-    stars = [Group(p, _occurrences(p, shelves)) for p in _phrases(shelves, length, across)]
+    stars = [Group(p, _occurrences(p, segments)) for p in _phrases(segments, length, across)]
     groups: list[Group] = []
     taken: dict[str, list[Occurrence]] = defaultdict(list)
     for star in sorted(stars, key=size, reverse=True):
@@ -70,15 +72,15 @@ def find_patterns(shelves: list[Shelf], length: int, count: int, across: bool) -
     return groups
 
 
-def _phrases(shelves: list[Shelf], length: int, across: bool) -> list[Floats]:
+def _phrases(segments: list[IndexSegment], length: int, across: bool) -> list[Floats]:
     """The different phrases whose grams are the most shared."""
     found: list[tuple[float, bytes, Floats]] = []
-    for shelf in (shelf for shelf in shelves if len(shelf.arrays["symbols"]) >= length):
-        arrays, about = shelf.arrays, shelf.arrays["lines"]
+    for segment in (segment for segment in segments if len(segment.arrays["symbols"]) >= length):
+        arrays, about = segment.arrays, segment.arrays["lines"]
         symbols, hashes = arrays["symbols"], rolling_hashes(arrays["symbols"])
         line = np.repeat(np.arange(len(about)), np.diff(arrays["plain.starts"]))
         track = about[line, TRACK].astype(np.int64)
-        usable = shelf.wanted[track] & (about[line, TUNEFULNESS] > LEAST_TUNEFUL)
+        usable = segment.mask[track] & (about[line, TUNEFULNESS] > LEAST_TUNEFUL)
         holders = hashes[usable[: len(hashes)]].astype(np.int64)
         if across:  # a gram counts once in each track
             holders = np.unique(holders << 32 | track[: len(hashes)][usable[: len(hashes)]]) >> 32
@@ -108,19 +110,19 @@ def _phrases(shelves: list[Shelf], length: int, across: bool) -> list[Floats]:
     return list(different.values())[:TRIED_PHRASES]
 
 
-def _occurrences(phrase: Floats, shelves: list[Shelf]) -> list[Occurrence]:
+def _occurrences(phrase: Floats, segments: list[IndexSegment]) -> list[Occurrence]:
     scan_costs = ScanCosts(**FITTED["scan_costs"])._replace(mid_phrase=0, later_phrase=0)
     found = []
-    for shelf in shelves:
-        arrays = shelf.arrays
+    for segment in segments:
+        arrays = segment.arrays
         costs = scan(
             fine_steps(phrase), arrays["plain.steps"], arrays["plain.openings"], scan_costs
         )
         ends = np.flatnonzero(costs < SCAN_LIMIT * len(phrase))
         rows = np.searchsorted(arrays["plain.starts"], ends, side="right") - 1
-        kept = np.flatnonzero(shelf.wanted[arrays["lines"][rows, TRACK].astype(int)])
+        kept = np.flatnonzero(segment.mask[arrays["lines"][rows, TRACK].astype(int)])
         kept = kept[np.argsort(costs[ends[kept]], kind="stable")[:MOST_PLACES]]
-        notes, ids, _, places = passages(shelf, rows[kept], ends[kept], len(phrase) + 2, 1)
+        notes, ids, _, places = passages(segment, rows[kept], ends[kept], len(phrase) + 2, 1)
         edges = np.cumsum(places[:, 0]) - places[:, 0]
         windows = np.column_stack([edges, edges + places[:, 0], edges + places[:, 1]])
         reports = edit.align(phrase, notes, windows, COSTS)
@@ -130,7 +132,7 @@ def _occurrences(phrase: Floats, shelves: list[Shelf]) -> list[Occurrence]:
             ].tolist()
             start, end = (
                 notes[edges[i] + int(first), ONSET],
-                notes[edges[i] + int(last), [ONSET, LENGTH]].sum(),
+                notes[edges[i] + int(last), [ONSET, DURATION]].sum(),
             )
             found.append(
                 Occurrence(str(ids[i]), float(start), float(end), -key, cost / len(phrase))

@@ -7,7 +7,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from songsearch._symbolic_search.fitted import FITTED
-from songsearch._symbolic_search.matching import Arrays, Melody, Query, Shelf, Symbols, starts_of
+from songsearch._symbolic_search.matching import (
+    Arrays,
+    IndexSegment,
+    Melody,
+    Query,
+    TrackFeatures,
+    starts_of,
+)
 from songsearch._symbolic_search.melody import rabin_karp
 from songsearch._symbolic_search.melody.linear_scan import (
     OPENING_STEPS,
@@ -47,7 +54,7 @@ class Shortlist:
     lines: Floats  # for each window, its row of the index's "lines"
     skipped: Ints  # notes of its line before each window
     searched: int  # notes in all the lines searched
-    shelves: list[Shelf]
+    segments: list[IndexSegment]
 
 
 TRACK, SHARE, TUNEFULNESS, OPENINGS, RECORDED = range(5)  # the columns of "lines"
@@ -58,7 +65,7 @@ _NO_PASSAGES: Passages = (
 )  # fmt: skip
 
 
-def index_lines(tracks: list[Symbols]) -> Arrays:
+def index_lines(tracks: list[TrackFeatures]) -> Arrays:
     lines = [line for track in tracks for line in track.lines]
     about = []
     for number, track in enumerate(tracks):
@@ -75,7 +82,7 @@ def index_lines(tracks: list[Symbols]) -> Arrays:
     )
     openings = (OPENING_STEPS * notes[:, OPENING]).astype(np.int8)
     return {
-        "holds": np.array([bool(track.lines) for track in tracks]),
+        "indexed": np.array([bool(track.lines) for track in tracks]),
         "lines": np.array(about, np.float32).reshape(-1, 5),
         "notes": notes,
         "symbols": symbols,
@@ -103,27 +110,29 @@ def _steps(lines: list[Floats]) -> Ints:
     return np.concatenate([np.zeros((2, 0), np.int16), *map(fine_steps, lines)], axis=1)
 
 
-def shortlist(melody: Melody, shelves: list[Shelf], weights: Weights, query: Query) -> Shortlist:
-    shelves = [shelf for shelf in shelves if len(shelf.arrays["lines"])]
+def shortlist(
+    melody: Melody, segments: list[IndexSegment], weights: Weights, query: Query
+) -> Shortlist:
+    segments = [segment for segment in segments if len(segment.arrays["lines"])]
     line = melody.readings[0]
     if query.strict:
-        sources = [([_exact(melody, shelf) for shelf in shelves], SURVIVORS)]
+        sources = [([_exact(melody, segment) for segment in segments], SURVIVORS)]
     else:
         views = [("plain", reading) for reading in melody.readings]
         if weights.interval:
             views.append(("merged", merge_repeats(line)[0]))
         sources = [
-            ([scanned(sung, view, shelf, weights) for shelf in shelves], SURVIVORS)
+            ([scanned(sung, view, segment, weights) for segment in segments], SURVIVORS)
             for view, sung in views
             if len(sung) >= FEWEST_NOTES
         ]
         if weights.interval:
-            sources.append(([_seeded(line, shelf) for shelf in shelves], SEEDS))
+            sources.append(([_seeded(line, segment) for segment in segments], SEEDS))
 
-    wanted = [shelf.wanted[shelf.arrays["lines"][:, TRACK].astype(int)] for shelf in shelves]
-    allowed = np.concatenate([np.zeros(0, bool), *wanted])
+    mask = [segment.mask[segment.arrays["lines"][:, TRACK].astype(int)] for segment in segments]
+    allowed = np.concatenate([np.zeros(0, bool), *mask])
     chosen = [np.zeros((0, 2), int)]
-    for found, count in sources if shelves else ():
+    for found, count in sources if segments else ():
         costs, places = (np.concatenate(column) for column in zip(*found, strict=True))
         usable = np.flatnonzero(allowed & np.isfinite(costs))
         if len(usable) > (kept := max(count, 2 * query.top)):
@@ -137,47 +146,49 @@ def shortlist(melody: Melody, shelves: list[Shelf], weights: Weights, query: Que
 
     longest = max(map(len, melody.readings))
     reach = (longest - 1, 1) if query.strict else (int(1.3 * longest) + CONTEXT, CONTEXT)
-    first_lines = starts_of([len(lines) for lines in wanted])
+    first_lines = starts_of([len(lines) for lines in mask])
     parts = [_NO_PASSAGES]
-    for shelf, first, last in zip(shelves, first_lines, first_lines[1:], strict=False):
+    for segment, first, last in zip(segments, first_lines, first_lines[1:], strict=False):
         here = apart & (numbers >= first) & (numbers < last)
-        parts.append(passages(shelf, numbers[here] - first, ends[here], *reach))
+        parts.append(passages(segment, numbers[here] - first, ends[here], *reach))
     notes, ids, lines, places = map(np.concatenate, zip(*parts, strict=True))
     sizes, ends, skipped = places.T
     edges = starts_of(sizes.tolist())
-    lengths = (np.diff(shelf.arrays["plain.starts"]) for shelf in shelves)
-    searched = sum(int(length @ on) for length, on in zip(lengths, wanted, strict=True))
+    lengths = (np.diff(segment.arrays["plain.starts"]) for segment in segments)
+    searched = sum(int(length @ on) for length, on in zip(lengths, mask, strict=True))
     windows = np.column_stack([edges[:-1], edges[1:], edges[:-1] + ends])
-    return Shortlist(melody, notes, windows, ids, lines, skipped, searched, shelves)
+    return Shortlist(melody, notes, windows, ids, lines, skipped, searched, segments)
 
 
 def recurrences(found: Shortlist, window: int, passage: Floats) -> tuple[float, ...]:
     """The seconds at which a window's track has nearly the intervals of a passage."""
     track, pattern = int(found.lines[window, TRACK]), intervals(passage)
     name = found.track_ids[window]
-    shelf = next(s for s in found.shelves if name in s.ids[track:][:1] and s.wanted[track])
-    lines = np.searchsorted(shelf.arrays["lines"][:, TRACK], [track, track + 1])
-    first, last = shelf.arrays["plain.starts"][lines]
-    windows = sliding_window_view(shelf.arrays["symbols"][first:last], len(pattern) + 1)[:, 1:]
+    segment = next(s for s in found.segments if name in s.ids[track:][:1] and s.mask[track])
+    lines = np.searchsorted(segment.arrays["lines"][:, TRACK], [track, track + 1])
+    first, last = segment.arrays["plain.starts"][lines]
+    windows = sliding_window_view(segment.arrays["symbols"][first:last], len(pattern) + 1)[:, 1:]
     same = (windows == pattern).sum(axis=1) >= NEARLY * len(pattern)
     same &= (windows != LINE_BREAK).all(axis=1)
-    return tuple(shelf.arrays["notes"][first + np.flatnonzero(same), ONSET].tolist())
+    return tuple(segment.arrays["notes"][first + np.flatnonzero(same), ONSET].tolist())
 
 
-def passages(shelf: Shelf, rows: Ints, ends: Ints, before: int, after: int) -> Passages:
-    starts, lines = shelf.arrays["plain.starts"], shelf.arrays["lines"][rows]
+def passages(segment: IndexSegment, rows: Ints, ends: Ints, before: int, after: int) -> Passages:
+    starts, lines = segment.arrays["plain.starts"], segment.arrays["lines"][rows]
     first, last = (
         np.maximum(starts[rows], ends - before),
         np.minimum(starts[rows + 1], ends + after),
     )
-    notes = shelf.arrays["notes"].take(rabin_karp.expand_ranges(first, last)[1], axis=0)
+    notes = segment.arrays["notes"].take(rabin_karp.expand_ranges(first, last)[1], axis=0)
     places = np.column_stack([last - first, ends - first, first - starts[rows]])
-    return notes, shelf.ids[lines[:, TRACK].astype(int)], lines, places
+    return notes, segment.ids[lines[:, TRACK].astype(int)], lines, places
 
 
-def scanned(query: Floats, view: str, shelf: Shelf, weights: Weights) -> tuple[Floats, Ints]:
+def scanned(
+    query: Floats, view: str, segment: IndexSegment, weights: Weights
+) -> tuple[Floats, Ints]:
     """Each line's lowest cost, and the note where that alignment ends."""
-    arrays, pattern, c = shelf.arrays, fine_steps(query), ScanCosts(**FITTED["scan_costs"])
+    arrays, pattern, c = segment.arrays, fine_steps(query), ScanCosts(**FITTED["scan_costs"])
     steps, lines = arrays[f"{view}.steps"], arrays["lines"]
     if not weights.interval:  # only the direction counts
         pattern[0] = 2 * pattern[0].clip(-FINENESS, FINENESS)
@@ -193,17 +204,17 @@ def scanned(query: Floats, view: str, shelf: Shelf, weights: Weights) -> tuple[F
     return lowest, arrays["merged.origins"][places] if view == "merged" else places
 
 
-def _seeded(query: Floats, shelf: Shelf) -> tuple[Floats, Ints]:
+def _seeded(query: Floats, segment: IndexSegment) -> tuple[Floats, Ints]:
     """Minus the number of exact grams that each line shares with the query."""
-    arrays, pattern = shelf.arrays, intervals(query)
+    arrays, pattern = segment.arrays, intervals(query)
     at, places = rabin_karp.shared_grams(pattern, arrays["symbols"], arrays["hashes"], COMMON_GRAM)
     ends, votes = np.unique(places + len(pattern) - 1 - at, return_counts=True)
     return _per_line(ends, -votes, arrays)
 
 
-def _exact(melody: Melody, shelf: Shelf) -> tuple[Floats, Ints]:
+def _exact(melody: Melody, segment: IndexSegment) -> tuple[Floats, Ints]:
     """Lines that hold the query's intervals and rhythm, so far as it has them, unchanged."""
-    arrays, query = shelf.arrays, melody.readings[0]
+    arrays, query = segment.arrays, melody.readings[0]
     pattern, symbols = intervals(query), arrays["symbols"]
     if melody.has_intervals:
         places = rabin_karp.occurrences(pattern, symbols, arrays["hashes"])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from songsearch._symbolic_search.melody.lines import PITCH, SPAN
+from songsearch._symbolic_search.melody.lines import IOI, PITCH
 from songsearch._transcribe.core.notes import Floats, Ints
 
 FINENESS = 8  # steps a semitone, and a doubling of length, in the fine strings
@@ -17,7 +17,7 @@ def intervals(line: Floats) -> Ints:
 
 def duration_ratios(line: Floats) -> Ints:
     """The nearest of RATIO_NAMES to each note's length over the length before it."""
-    return np.abs(np.diff(np.log2(line[:, SPAN]))[:, None] - RATIO_LOGS).argmin(axis=1)
+    return np.abs(np.diff(np.log2(line[:, IOI]))[:, None] - RATIO_LOGS).argmin(axis=1)
 
 
 def readable_strings(line: Floats) -> dict[str, str]:
@@ -29,7 +29,7 @@ def readable_strings(line: Floats) -> dict[str, str]:
 
 def fine_steps(line: Floats) -> Ints:
     """Shape (2, notes): the unrounded interval and log duration ratio that lead into each note."""
-    values = np.array([line[:, PITCH], np.log2(line[:, SPAN])])
+    values = np.array([line[:, PITCH], np.log2(line[:, IOI])])
     return np.round(FINENESS * np.diff(values, prepend=values[:, :1])).astype(np.int16)
 
 
@@ -40,6 +40,6 @@ def merge_repeats(line: Floats) -> tuple[Floats, Ints]:
     """
     starts = np.flatnonzero(np.abs(np.diff(line[:, PITCH], prepend=-np.inf)) > 0.6)
     merged = line[starts]
-    merged[:, SPAN] = np.add.reduceat(line[:, SPAN], starts)
-    merged[:, PITCH] = np.add.reduceat(line[:, PITCH] * line[:, SPAN], starts) / merged[:, SPAN]
+    merged[:, IOI] = np.add.reduceat(line[:, IOI], starts)
+    merged[:, PITCH] = np.add.reduceat(line[:, PITCH] * line[:, IOI], starts) / merged[:, IOI]
     return merged, starts

@@ -13,11 +13,11 @@ import numpy as np
 from songsearch._symbolic_search.fitted import confidences
 from songsearch._symbolic_search.matching import (
     Arrays,
+    IndexSegment,
     Match,
     Query,
-    Shelf,
     Step,
-    Symbols,
+    TrackFeatures,
     starts_of,
 )
 from songsearch._symbolic_search.melody.lines import is_polyphonic
@@ -92,7 +92,7 @@ class NoteGroupMatcher:
         self.tolerance = 0.09 if self.loose else 0.04  # seconds between partners
         self.longest = 20 if self.loose else 120  # seconds of a query that are used
 
-    def index(self, tracks: list[Symbols]) -> Arrays:
+    def index(self, tracks: list[TrackFeatures]) -> Arrays:
         # A single written line is the melody matcher's job.
         notes = [
             points(track.notes)
@@ -112,7 +112,7 @@ class NoteGroupMatcher:
             "anchors": table.astype(np.int32),
             "notes": np.concatenate(notes),
             "starts": starts,
-            "holds": np.diff(starts) > 0,
+            "indexed": np.diff(starts) > 0,
         }
 
     def _heard(self, query: Query) -> Floats:
@@ -122,7 +122,7 @@ class NoteGroupMatcher:
         first = int(np.argmax(ends - np.arange(len(notes)))) if len(notes) else 0
         return notes[first : ends[first]] if len(notes) else notes
 
-    def shortlist(self, query: Query, shelves: list[Shelf]) -> list[Candidate]:
+    def shortlist(self, query: Query, segments: list[IndexSegment]) -> list[Candidate]:
         heard = self._heard(query)
         if len(heard) < 3 or (self.loose and query.is_one_voice) or query.strict:
             return []
@@ -132,13 +132,15 @@ class NoteGroupMatcher:
         keys, anchor = np.unique(np.concatenate(both), axis=0).T
         seconds = heard[anchor, 0]
         keys, count = keys.astype(np.int32), max(CANDIDATES, query.top)
-        found = [c for shelf in shelves for c in self._vote(keys, seconds, shelf, count)]
-        rivals = sum(int(shelf.wanted.sum()) for shelf in shelves)
+        found = [c for segment in segments for c in self._vote(keys, seconds, segment, count)]
+        rivals = sum(int(segment.mask.sum()) for segment in segments)
         found.sort(key=lambda candidate: -len(candidate.votes))
         return [replace(candidate, rivals=rivals) for candidate in found[:count]]
 
-    def _vote(self, keys: Ints, seconds: Floats, shelf: Shelf, count: int) -> list[Candidate]:
-        arrays, length_mask = shelf.arrays, (1 << PITCH_SHIFT) - 1
+    def _vote(
+        self, keys: Ints, seconds: Floats, segment: IndexSegment, count: int
+    ) -> list[Candidate]:
+        arrays, length_mask = segment.arrays, (1 << PITCH_SHIFT) - 1
         low = keys >> SHAPE_SHIFT << SHAPE_SHIFT if self.loose else keys - 2
         high = low + (1 << SHAPE_SHIFT) if self.loose else keys + 3
         first, last = np.searchsorted(arrays["keys"], low), np.searchsorted(arrays["keys"], high)
@@ -147,7 +149,7 @@ class NoteGroupMatcher:
         shift = (ours >> PITCH_SHIFT & 127) - (theirs >> PITCH_SHIFT & 127)
         pace = ((theirs & length_mask) - (ours & length_mask)) * self.loose
         track = np.searchsorted(arrays["starts"], anchors, side="right") - 1
-        kept = shelf.wanted[track] & (np.abs(pace) <= LENGTH_BINS) & (np.abs(shift) <= 12)
+        kept = segment.mask[track] & (np.abs(pace) <= LENGTH_BINS) & (np.abs(shift) <= 12)
         if not kept.any():
             return []
         shift, pace, track = shift[kept], pace[kept], track[kept]
@@ -168,7 +170,7 @@ class NoteGroupMatcher:
             number = track[voters[0]]
             candidates.append(
                 Candidate(
-                    str(shelf.ids[number]),
+                    str(segment.ids[number]),
                     arrays["notes"][arrays["starts"][number] : arrays["starts"][number + 1]],
                     int(shift[voters[0]]),
                     float(2 ** (pace[voters].mean() / LENGTH_BINS)),
@@ -221,9 +223,9 @@ class NoteGroupMatcher:
         )
         chords = 1 + np.count_nonzero(np.diff(under[:, 0]) > self.tolerance)
         each = max(3 * self.tolerance / np.ptp(span), 1.5 * in_step.mean() / chords)
-        luck = np.minimum((same.sum(axis=1) + 1) * each, 0.9)
+        null_score = np.minimum((same.sum(axis=1) + 1) * each, 0.9)
         rate = max(paired.mean(), 0.1)
-        odds = np.where(paired, rate / luck, (1.01 - rate) / (1 - luck))
+        odds = np.where(paired, rate / null_score, (1.01 - rate) / (1 - null_score))
         partners = np.where(paired, nearest + first, -1)
         return Fit(candidate, float(tempo), float(offset), partners, np.log(odds).sum(), len(under))
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from songsearch._symbolic_search.melody import contour, rabin_karp
 from songsearch._symbolic_search.melody import edit_distance as edit
 from songsearch._symbolic_search.melody.linear_scan import BLOCK, ScanCosts, best_of_each, scan
-from songsearch._symbolic_search.melody.lines import OPENING, PITCH, SPAN, describe
+from songsearch._symbolic_search.melody.lines import IOI, OPENING, PITCH, describe
 from songsearch._transcribe.core.viterbi import cheapest_path
 from tests.music import melody
 
@@ -156,7 +156,7 @@ def test_warping(seed):
 
 def test_a_contour_is_no_distance_from_its_own_line():
     line = describe(melody(PITCHES))
-    sung = np.repeat(line[2:9, PITCH] + 3, round(line[0, SPAN] * contour.CONTOUR_RATE))
+    sung = np.repeat(line[2:9, PITCH] + 3, round(line[0, IOI] * contour.CONTOUR_RATE))
     assert contour.contour_distances(sung, line, 2, 3.0, 1.0).max() < 0.01
     assert contour.contour_distances(sung[::-1].copy(), line, 2, 3.0, 1.0).min() > 0.5
 

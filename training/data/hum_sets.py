@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from songsearch._symbolic_search.matching import Query, Shelf, Symbols
+from songsearch._symbolic_search.matching import IndexSegment, Query, TrackFeatures
 from songsearch._symbolic_search.melody.lines import describe
 from songsearch._symbolic_search.melody.matcher import MelodyMatcher
 from songsearch._symbolic_search.melody.shortlist import Shortlist
@@ -18,7 +18,7 @@ from songsearch._transcribe.core.notes import Bools, Floats
 from songsearch._transcribe.features.f0 import track_pitch
 from songsearch._transcribe.io.audio import read_audio
 from songsearch._transcribe.io.sources import list_pieces
-from songsearch._transcribe.pitch.monophonic import segment
+from songsearch._transcribe.pitch.monophonic import segment_notes
 from songsearch._transcribe.pitch.polyphonic import transcribe_polyphony
 from songsearch.features.extraction import analyse, unpack
 from songsearch.search.phrases import lead_melodies, sung_melodies
@@ -34,13 +34,15 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Catalogue:
     name: str
-    tracks: dict[str, Symbols]
-    shelf: Shelf
+    tracks: dict[str, TrackFeatures]
+    segment: IndexSegment
 
     @classmethod
-    def of(cls, name: str, tracks: dict[str, Symbols]) -> "Catalogue":
+    def of(cls, name: str, tracks: dict[str, TrackFeatures]) -> "Catalogue":
         arrays = MelodyMatcher().index(list(tracks.values()))
-        return cls(name, tracks, Shelf(arrays, np.array(list(tracks)), np.ones(len(tracks), bool)))
+        return cls(
+            name, tracks, IndexSegment(arrays, np.array(list(tracks)), np.ones(len(tracks), bool))
+        )
 
 
 @dataclass(frozen=True)
@@ -50,19 +52,19 @@ class Hum:
     catalogue: Catalogue
 
     def shortlists(
-        self, wanted: Bools | None = None, extra: Sequence[Shelf] = ()
+        self, mask: Bools | None = None, extra: Sequence[IndexSegment] = ()
     ) -> list[Shortlist]:
-        shelf = self.catalogue.shelf
-        shelf = shelf if wanted is None else replace(shelf, wanted=wanted)
-        return MelodyMatcher().shortlist(self.query, [shelf, *extra])
+        segment = self.catalogue.segment
+        segment = segment if mask is None else replace(segment, mask=mask)
+        return MelodyMatcher().shortlist(self.query, [segment, *extra])
 
 
 @dataclass(frozen=True)
 class Material:
     """What a hum must not be taken for, and what must not be taken for a hum."""
 
-    many_tunes: Shelf
-    recordings: Shelf
+    many_tunes: IndexSegment
+    recordings: IndexSegment
     not_hums: list[Hum]  # speech, noise, and the melodies of unrelated music
 
 
@@ -73,7 +75,7 @@ def kept(path: Path, make: Callable[[], T]) -> T:
     return made
 
 
-def analysed(work: Path, name: str, folder: Path) -> dict[str, Symbols]:
+def analysed(work: Path, name: str, folder: Path) -> dict[str, TrackFeatures]:
     def pack_all() -> dict[str, bytes]:
         return {p.stem: analyse(p, list_pieces(p)[0]).packed for p in sorted(folder.iterdir())}
 
@@ -92,11 +94,13 @@ def load_hums(work: Path, data: Path) -> list[Hum]:
     for name in SETS:
         catalogue = Catalogue.of(name, tracks[name])
         for targets, track in kept(work / f"{name}.hums", partial(_pitch_tracks, data / name)):
-            hums.append(Hum(Query(sung_melodies(segment(track))), targets, catalogue))
+            hums.append(Hum(Query(sung_melodies(segment_notes(track))), targets, catalogue))
     return hums + _hums_of_mixes(work, data, hums, tracks["hum-mirqbsh"])
 
 
-def _hums_of_mixes(work: Path, data: Path, hums: list[Hum], tunes: dict[str, Symbols]) -> list[Hum]:
+def _hums_of_mixes(
+    work: Path, data: Path, hums: list[Hum], tunes: dict[str, TrackFeatures]
+) -> list[Hum]:
     """A catalogue in which two songs of three are a recording: one person's singing over a band."""
     rows = read_rows(data / "hum-mirqbsh" / "queries.csv")
     singers = {row["targets"]: i for i, row in enumerate(rows) if int(row["targets"]) % 3}
@@ -114,16 +118,16 @@ def _hums_of_mixes(work: Path, data: Path, hums: list[Hum], tunes: dict[str, Sym
 
 
 def load_material(work: Path, data: Path, catalogue: Catalogue) -> Material:
-    def many_tunes() -> Shelf:
+    def many_tunes() -> IndexSegment:
         tunes = distinct_tunes(work, MANY_TUNES - len(catalogue.tracks))
-        tracks = {f"tune {i}": Symbols(n, [describe(n)], False) for i, n in enumerate(tunes)}
-        return Catalogue.of("many", tracks).shelf
+        tracks = {f"tune {i}": TrackFeatures(n, [describe(n)], False) for i, n in enumerate(tunes)}
+        return Catalogue.of("many", tracks).segment
 
     def not_hums() -> list[Query]:
         speech = np.load(work / "speech.npy")
         sounds = [[part] for part in np.array_split(speech, len(speech) // SAMPLE_RATE // 5)]
         sounds += [list(read_audio(path)) for path in sorted((data / "noise").glob("*.opus"))]
-        melodies = [sung_melodies(segment(track_pitch(sound))) for sound in sounds]
+        melodies = [sung_melodies(segment_notes(track_pitch(sound))) for sound in sounds]
         for path in sorted((data / "clips-gtzan" / "catalogue").iterdir())[::8]:
             lead = transcribe_polyphony(list(read_audio(path))[:2]).lead
             melodies.append(lead_melodies(lead))
@@ -131,6 +135,8 @@ def load_material(work: Path, data: Path, catalogue: Catalogue) -> Material:
 
     return Material(
         kept(work / "many.shelf", many_tunes),
-        Catalogue.of("covers", analysed(work, "covers80", data / "covers80" / "recordings")).shelf,
+        Catalogue.of(
+            "covers", analysed(work, "covers80", data / "covers80" / "recordings")
+        ).segment,
         [Hum(query, [], catalogue) for query in kept(work / "not.hums", not_hums)],
     )

@@ -35,12 +35,12 @@ class Song:
         kept = found[:, 1] > found[:, 0]
         truth, found = truth - self.times[0], found[kept] - self.times[0]
         scores = {
-            f"F_at_{window}_s": mir_eval.segment.detection(truth, found, window, trim=True)[2]
+            f"F_at_{window}_s": mir_eval.segment_notes.detection(truth, found, window, trim=True)[2]
             for window in (3, 0.5)
         }
         if labels:
             names = np.array(names)[kept].tolist()
-            scores["pairwise_F"] = mir_eval.segment.pairwise(
+            scores["pairwise_F"] = mir_eval.segment_notes.pairwise(
                 truth, self.labels, found, names, 0.25
             )[2]
         return scores

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from songsearch import Library
-from songsearch._symbolic_search.matching import Shelf
+from songsearch._symbolic_search.matching import IndexSegment
 from songsearch._transcribe.core.notes import Floats
 from songsearch._transcribe.io.audio import read_audio
 from songsearch.display.synthesis import write_wav
@@ -37,9 +37,9 @@ class Workspace:
 W = TypeVar("W", bound=Workspace)
 
 
-def shelves_of(index_name: str, *libraries: Library) -> list[Shelf]:
+def segments_of(index_name: str, *libraries: Library) -> list[IndexSegment]:
     """For the scripts that drive a matcher directly."""
-    return [shelf for library in libraries for shelf in library._shelves(None)(index_name)]
+    return [segment for library in libraries for segment in library._segments(None)(index_name)]
 
 
 def stems_of(*libraries: Library) -> dict[str, str]:

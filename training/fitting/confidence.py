@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from songsearch._symbolic_search.fitted import FITTED, confidences
-from songsearch._symbolic_search.matching import Melody, Query, Shelf
+from songsearch._symbolic_search.matching import IndexSegment, Melody, Query
 from songsearch._symbolic_search.melody import matcher as melody
 from songsearch._symbolic_search.melody.lines import ONSET, PITCH, describe, tunefulness
 from songsearch._transcribe.core.notes import make_notes
@@ -19,13 +19,13 @@ LARGE_SHARE = 0.12  # of the hums, which are also asked of the slow, large catal
 TYPED_QUERIES = 900
 
 
-def _rows(hum: Hum, size: int | None, extra: list[Shelf], rng: Generator) -> Iterator[Row]:
+def _rows(hum: Hum, size: int | None, extra: list[IndexSegment], rng: Generator) -> Iterator[Row]:
     """The first few among `size` tracks and the extra ones: with the target, then without."""
-    ids = hum.catalogue.shelf.ids
+    ids = hum.catalogue.segment.ids
     right = np.isin(ids, hum.targets)
     others = ~right & (rng.permutation(len(ids)) < (size or len(ids)))
-    for wanted in [others | right] * bool(hum.targets) + [others]:
-        for found in hum.shortlists(wanted, extra)[:1]:
+    for mask in [others | right] * bool(hum.targets) + [others]:
+        for found in hum.shortlists(mask, extra)[:1]:
             if len((ranking := melody.rank(found, hum.query)).windows):
                 features = melody.confidence_features(found, ranking)
                 yield (
@@ -45,7 +45,7 @@ def _varied_rows(hums: list[Hum], material: Material, rng: Generator) -> list[Ro
 
 def _typed(hum: Hum, rng: Generator) -> Hum:
     """A passage of some tune as a person might type it: with a slip or two, often in part."""
-    name = str(rng.choice(hum.catalogue.shelf.ids))
+    name = str(rng.choice(hum.catalogue.segment.ids))
     line = max(hum.catalogue.tracks[name].lines, key=tunefulness)
     count = int(np.exp(rng.uniform(np.log(4), np.log(32))))
     start = rng.integers(max(len(line) - count, 1)) * (rng.random() < 0.5)

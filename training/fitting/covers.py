@@ -16,13 +16,13 @@ from songsearch import Library
 from songsearch._symbolic_search.cover import qmax
 from songsearch._symbolic_search.cover.matcher import Rendition, VersionMatcher, nearest
 from songsearch._symbolic_search.fitted import FITTED, weighted_sum
-from songsearch._symbolic_search.matching import Shelf
+from songsearch._symbolic_search.matching import IndexSegment
 from songsearch._symbolic_search.shared_passages import KEYS, usual_features
-from songsearch._transcribe.core.chroma import HARMONY_RATE
+from songsearch._transcribe.core.chroma import CHROMA_RATE
 from songsearch._transcribe.core.notes import Floats
 from songsearch.features.extraction import unpack
 from songsearch.search.results import CONFIDENT
-from training.data.workspace import Workspace, read_rows, report, run_parts, shelves_of, stems_of
+from training.data.workspace import Workspace, read_rows, report, run_parts, segments_of, stems_of
 from training.fitting.regression import Row, fit_probability, ship
 
 STRANGERS, UNRELATED_PAIRS, TAIL = 150, 2500, 0.05
@@ -34,20 +34,22 @@ class Trial(NamedTuple):
     row: Row
 
 
-def _harmonies(library: Library) -> dict[str, Floats]:
+def _chromas(library: Library) -> dict[str, Floats]:
     store = library._store
     ids = store.stamps()
-    return {ids[stamp]: unpack(packed).harmony for stamp, packed in store.features(ids)}
+    return {ids[stamp]: unpack(packed).chroma for stamp, packed in store.features(ids)}
 
 
-def _excerpt(harmony: Floats, seconds: float, rng: Generator) -> Floats:
-    frames = round(seconds * HARMONY_RATE)
-    return harmony[rng.integers(max(len(harmony) - frames, 0) + 1) :][:frames]
+def _excerpt(chroma: Floats, seconds: float, rng: Generator) -> Floats:
+    frames = round(seconds * CHROMA_RATE)
+    return chroma[rng.integers(max(len(chroma) - frames, 0) + 1) :][:frames]
 
 
-def _row(harmony: Floats, shelves: list[Shelf], left_out: list[str], right: list[str]) -> Row:
-    shelves = [replace(s, wanted=s.wanted & ~np.isin(s.ids, left_out)) for s in shelves]
-    ranked, features = VersionMatcher().aligned(nearest(Rendition.of(harmony), shelves, 80))
+def _row(
+    chroma: Floats, segments: list[IndexSegment], left_out: list[str], right: list[str]
+) -> Row:
+    segments = [replace(s, mask=s.mask & ~np.isin(s.ids, left_out)) for s in segments]
+    ranked, features = VersionMatcher().aligned(nearest(Rendition.of(chroma), segments, 80))
     return features, np.isin([candidate.track_id for candidate, _ in ranked], right)
 
 
@@ -56,8 +58,8 @@ def _trials(
 ) -> Iterator[Trial]:
     listed = read_rows(workspace.data / "covers80" / "versions.csv")
     works, stems = {Path(row["file"]).stem: row["work"] for row in listed}, stems_of(covers)
-    own, more = shelves_of("harmony", covers), shelves_of("harmony", *others[:2])
-    for track, harmony in _harmonies(covers).items():
+    own, more = segments_of("harmony", covers), segments_of("harmony", *others[:2])
+    for track, chroma in _chromas(covers).items():
         right = [other for other, stem in stems.items() if works[stem] == works[stems[track]]]
         fold = sorted(set(works.values())).index(works[stems[track]]) % 2
         strangers = [other for other in stems if other not in right]
@@ -68,22 +70,22 @@ def _trials(
             ("30 s", 30),
             ("15 s", 15),
         ):
-            asked = _excerpt(harmony, seconds, rng)
+            asked = _excerpt(chroma, seconds, rng)
             yield Trial(kind, fold, _row(asked, own, [track], right))
             yield Trial(f"{kind}, absent", fold, _row(asked, own, right, []))
-        asked = _excerpt(harmony, rng.choice((20, 45, 600)), rng)
+        asked = _excerpt(chroma, rng.choice((20, 45, 600)), rng)
         yield Trial("among more", fold, _row(asked, own + more, [track], right))
         few = list(rng.permutation(strangers)[rng.integers(1, 12) :])
         yield Trial("among a few", fold, _row(asked, own, [track, *few], right))
         yield Trial("among a few, absent", fold, _row(asked, own, right + few, []))
     for name, library in zip(("clips", "arrangements", "tunes"), others, strict=True):
-        harmonies = [h for h in _harmonies(library).items() if len(h[1]) >= 20]
-        for i in rng.permutation(len(harmonies))[:STRANGERS]:
-            track, harmony = harmonies[i]
-            asked = _excerpt(harmony, rng.choice((10, 30, 600)), rng)
+        chromas = [h for h in _chromas(library).items() if len(h[1]) >= 20]
+        for i in rng.permutation(len(chromas))[:STRANGERS]:
+            track, chroma = chromas[i]
+            asked = _excerpt(chroma, rng.choice((10, 30, 600)), rng)
             # Clips have twins among themselves.
-            shelves = own if name == "clips" else shelves_of("harmony", library)
-            yield Trial(f"{name}, absent", i % 2, _row(asked, shelves, [track], []))
+            segments = own if name == "clips" else segments_of("harmony", library)
+            yield Trial(f"{name}, absent", i % 2, _row(asked, segments, [track], []))
 
 
 def _fit_chance(groups: list[list[Floats]], rng: Generator) -> None:
@@ -95,7 +97,7 @@ def _fit_chance(groups: list[list[Floats]], rng: Generator) -> None:
         for a, b in (
             pairs[i] for i in rng.permutation(len(pairs))[: UNRELATED_PAIRS // len(groups)]
         ):
-            rows.append(usual_features(a.contrasts, b.contrasts, a.luck + b.luck))
+            rows.append(usual_features(a.contrasts, b.contrasts, a.null_score + b.null_score))
             scores.append(qmax.best_key(a.contrasts, b.contrasts, list(KEYS))[0])
     x, y = np.array([np.concatenate([*row.values()]) for row in rows]), np.log1p(scores)
     weights = np.linalg.lstsq(x, y)[0]
@@ -132,9 +134,9 @@ def fit(workspace: Workspace) -> None:
 
     listed = read_rows(workspace.data / "covers80" / "versions.csv")
     one_each, stems = {r["work"]: Path(r["file"]).stem for r in listed}.values(), stems_of(covers)
-    groups = [[h for track, h in _harmonies(covers).items() if stems[track] in one_each]]
+    groups = [[h for track, h in _chromas(covers).items() if stems[track] in one_each]]
     groups += [
-        [h for h in _harmonies(library).values() if len(h) > 30][::10][:60] for library in others
+        [h for h in _chromas(library).values() if len(h) > 30][::10][:60] for library in others
     ]
     _fit_chance(groups, rng)
     ship()

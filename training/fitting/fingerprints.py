@@ -13,14 +13,17 @@ from numpy.random import Generator
 from scipy.signal import resample_poly
 
 from songsearch._symbolic_search.fingerprint.hashes import STRETCH
-from songsearch._symbolic_search.fingerprint.matcher import BENEFIT_OF_THE_DOUBT, FingerprintMatcher
+from songsearch._symbolic_search.fingerprint.matcher import (
+    SAME_RECORDING_LOG_PRIOR,
+    FingerprintMatcher,
+)
 from songsearch._symbolic_search.fitted import FITTED, confidences, weighted_sum
 from songsearch._symbolic_search.matchers import MATCHERS
-from songsearch._symbolic_search.matching import Query, Shelf, Sound
+from songsearch._symbolic_search.matching import IndexSegment, Query, Sound
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.notes import Floats
-from songsearch._transcribe.features.landmarks import salience, sound_windows
+from songsearch._transcribe.features.landmarks import sound_windows, whitened_spectrogram
 from songsearch._transcribe.io.midi import read_midi
 from songsearch._transcribe.io.midi_writer import save_midi
 from songsearch.display.synthesis import hum, played, write_wav
@@ -33,7 +36,7 @@ from training.data.workspace import (
     rendered,
     report,
     run_parts,
-    shelves_of,
+    segments_of,
     stems_of,
 )
 from training.fitting.regression import FITTED_RANKS, Row, fit_probability, ship
@@ -111,22 +114,24 @@ def _hissing(sound: Floats, rng: Generator) -> Floats:
 
 
 def _rows(
-    name: str, asked: Asked, shelves: list[Shelf], stems: dict[str, str], rng: Generator
+    name: str, asked: Asked, segments: list[IndexSegment], stems: dict[str, str], rng: Generator
 ) -> Iterator[Row]:
     """Among all tracks, and among a few."""
     matcher, (_, samples, targets) = MATCHERS[name], asked
     assert isinstance(matcher, FingerprintMatcher)
-    query = Query(sounds=(Sound(salience(next(sound_windows([samples], STRETCH)).data)),))
+    query = Query(
+        sounds=(Sound(whitened_spectrogram(next(sound_windows([samples], STRETCH)).data)),)
+    )
     right = [track_id for track_id, stem in stems.items() if stem in targets]
     for share in (1, rng.choice((0.001, 0.004, 0.03, 0.2))):
         some = [
-            replace(s, wanted=s.wanted & (np.isin(s.ids, right) | (rng.random(len(s.ids)) < share)))
-            for s in shelves
+            replace(s, mask=s.mask & (np.isin(s.ids, right) | (rng.random(len(s.ids)) < share)))
+            for s in segments
         ]
-        some = [shelf for shelf in some if shelf.wanted.any()] or shelves[-1:]
+        some = [segment for segment in some if segment.mask.any()] or segments[-1:]
         if (found := matcher.shortlist(query, some)).overlays:
             best, features = matcher.finalists(query, found)
-            ids = [overlay.shelf.ids[overlay.track] for overlay in best[:FITTED_RANKS]]
+            ids = [overlay.segment.ids[overlay.track] for overlay in best[:FITTED_RANKS]]
             yield {k: v[:FITTED_RANKS] for k, v in features.items()}, np.isin(ids, right)
 
 
@@ -138,12 +143,12 @@ def fit(workspace: Workspace) -> None:
         workspace.library("gtzan", workspace.data / "clips-gtzan" / "catalogue"),
         workspace.library("pianos", *pianos, fingerprints_only=True),
     ]
-    shelves, stems = shelves_of("landmarks", *libraries), stems_of(*libraries)
+    segments, stems = segments_of("landmarks", *libraries), stems_of(*libraries)
     rng, rows = np.random.default_rng(0), dict[str, list[tuple[str, Row]]]()
     for i, asked in enumerate(_queries(workspace, rng)):
         for name in ("fingerprint", "stretched"):
             if name == "fingerprint" or asked[0] not in ("noisy", "stranger") or i % 2:
-                found = _rows(name, asked, shelves, stems, rng)
+                found = _rows(name, asked, segments, stems, rng)
                 rows.setdefault(name, []).extend((asked[0], row) for row in found)
     _fit_rows(rows)
     ship()
@@ -179,7 +184,9 @@ def _fit_rows(rows: dict[str, list[tuple[str, Row]]]) -> None:
         report(
             kind,
             taken_for_the_recording=[
-                weighted_sum("same_sound", f) > -BENEFIT_OF_THE_DOUBT for k, f in found if k == kind
+                weighted_sum("same_sound", f) > -SAME_RECORDING_LOG_PRIOR
+                for k, f in found
+                if k == kind
             ],
         )
 

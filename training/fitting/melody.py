@@ -93,9 +93,9 @@ def fit_scan(hums: list[Hum]) -> None:
     def log_ranks(some: list[Hum]) -> Floats:
         ranks = []
         for hum in some:
-            shelf, line = hum.catalogue.shelf, hum.query.melodies[0].readings[0]
-            costs = scanned(line, "plain", shelf, Weights())[0]
-            right = np.isin(shelf.ids, hum.targets)[shelf.arrays["lines"][:, TRACK].astype(int)]
+            segment, line = hum.catalogue.segment, hum.query.melodies[0].readings[0]
+            costs = scanned(line, "plain", segment, Weights())[0]
+            right = np.isin(segment.ids, hum.targets)[segment.arrays["lines"][:, TRACK].astype(int)]
             ranks.append((costs <= costs[right].min()).sum())
         return np.log(10 + np.minimum(ranks, 1000))
 

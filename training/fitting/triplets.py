@@ -15,7 +15,7 @@ from scipy.signal import resample_poly
 
 from songsearch._symbolic_search.fitted import FITTED, confidences
 from songsearch._symbolic_search.matchers import MATCHERS
-from songsearch._symbolic_search.matching import Query, Shelf, Symbols
+from songsearch._symbolic_search.matching import IndexSegment, Query, TrackFeatures
 from songsearch._symbolic_search.triplets.matcher import NoteGroupMatcher
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.notes import Floats, Notes, make_notes
@@ -59,7 +59,7 @@ def _heard_queries(work: Path, data: Path, rng: Generator) -> Iterator[Asked]:
         yield ask("notes", load(path), "")
 
 
-def _played_queries(scores: dict[str, Symbols], rng: Generator) -> Iterator[Asked]:
+def _played_queries(scores: dict[str, TrackFeatures], rng: Generator) -> Iterator[Asked]:
     """Some of an arrangement's parts, loosely played in another key and tempo."""
     for name in rng.choice(list(scores), EXCERPTS):
         notes = scores[name].notes
@@ -72,25 +72,27 @@ def _played_queries(scores: dict[str, Symbols], rng: Generator) -> Iterator[Aske
         yield Asked("passages", notes, [name])
 
 
-def _lookalikes(rng: Generator) -> tuple[dict[str, Symbols], list[Asked]]:
+def _lookalikes(rng: Generator) -> tuple[dict[str, TrackFeatures], list[Asked]]:
     """Different pieces in one key and on one grid, as sequenced music often is."""
     pieces = []
     for _ in range(2 * LOOKALIKES):
         onset = np.sort(rng.integers(64, size=rng.integers(60, 160))) / 4
         pitch = rng.choice((48, 52, 55, 57, 60, 62, 64, 65, 67, 69, 71, 72, 74, 76), len(onset))
         pieces.append(make_notes(onset, onset + 0.25, pitch))
-    tracks = {f"lookalike {i}": Symbols(notes, [], True) for i, notes in enumerate(pieces[::2])}
+    tracks = {
+        f"lookalike {i}": TrackFeatures(notes, [], True) for i, notes in enumerate(pieces[::2])
+    }
     return tracks, [Asked("notes", notes, []) for notes in pieces[1::2]]
 
 
-def _rows(name: str, asked: Asked, shelf: Shelf, rng: Generator) -> list[Row]:
+def _rows(name: str, asked: Asked, segment: IndexSegment, rng: Generator) -> list[Row]:
     """Among all tracks and among a few, with the target and without."""
     matcher, query, rows = MATCHERS[name], Query(notes=asked.notes), []
     assert isinstance(matcher, NoteGroupMatcher)
-    right = np.isin(shelf.ids, asked.targets)
+    right = np.isin(segment.ids, asked.targets)
     for others in (~right, ~right & (rng.random(len(right)) < rng.choice((0.003, 0.03, 0.1)))):
-        for wanted in [others | right] * int(right.any()) + [others]:
-            if found := matcher.shortlist(query, [replace(shelf, wanted=wanted)]):
+        for mask in [others | right] * int(right.any()) + [others]:
+            if found := matcher.shortlist(query, [replace(segment, mask=mask)]):
                 fits, features = matcher.fits(query, found)
                 ids = [fit.candidate.track_id for fit in fits[:FITTED_RANKS]]
                 rows.append(
@@ -114,7 +116,7 @@ def main() -> None:
     lookalikes, strangers = _lookalikes(np.random.default_rng(2))
     tracks |= lookalikes
     arrays = MATCHERS["notes"].index(list(tracks.values()))
-    shelf = Shelf(arrays, np.array(list(tracks)), np.ones(len(tracks), bool))
+    segment = IndexSegment(arrays, np.array(list(tracks)), np.ones(len(tracks), bool))
     queries = kept(work / "groups.queries", lambda: list(_heard_queries(work, data, rng)))
     queries += [*_played_queries(scores, np.random.default_rng(1)), *strangers]
     for name in ("notes", "passages"):
@@ -123,7 +125,7 @@ def main() -> None:
             for i, q in enumerate(queries)
             if q.matcher == name or (name == "passages" and i % 4 == 0)
         ]
-        rows, key = [_rows(name, asked, shelf, rng) for asked in own], f"{name}_confidence"
+        rows, key = [_rows(name, asked, segment, rng) for asked in own], f"{name}_confidence"
         FITTED[key] = fit_probability(sum(rows[::2], []))
         tested = sum(rows[1::2], [])
         sure = np.array([confidences(key, features)[0] >= CONFIDENT for features, _ in tested])

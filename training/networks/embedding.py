@@ -29,11 +29,11 @@ from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.chroma import (
     ATTACKS,
     BASS,
-    HARMONY_RATE,
+    CHROMA_RATE,
     LEAD,
     SOUNDING,
     VIEWS,
-    written_harmony,
+    chroma_from_notes,
 )
 from songsearch._transcribe.core.notes import Floats
 from training.data.compose import parts
@@ -53,7 +53,7 @@ def _piece(music: Music) -> Piece:
     played = [part for part in parts(notes) if len(part) > 8]
     lines = [top_line(part) for part in played]
     rolls = [
-        written_harmony(part, line, FINER * HARMONY_RATE)
+        chroma_from_notes(part, line, FINER * CHROMA_RATE)
         for part, line in zip(played, lines, strict=True)
     ]
     stacked = np.zeros((max(map(len, rolls), default=0), len(rolls), VIEWS, 12), np.float16)

@@ -12,12 +12,12 @@ from songsearch._transcribe.core.notes import Floats, Notes
 SOUNDING, LEAD, BASS, ATTACKS = range(VIEWS := 4)
 FINE_FRAMES, POOLED = 4, 6  # the network's frames to a fine one, and those to one of a harmony
 FINE_RATE = FRAME_RATE / FINE_FRAMES
-HARMONY_RATE = FINE_RATE / POOLED
+CHROMA_RATE = FINE_RATE / POOLED
 BASS_KEYS = 31  # up to E flat below middle C
 RINGING = 3.0  # seconds after which a written note counts for little
 
 
-def no_harmony() -> Floats:
+def no_chroma() -> Floats:
     return np.zeros((0, VIEWS, 12), np.float32)
 
 
@@ -27,18 +27,18 @@ def pooled(frames: Floats, count: int) -> Floats:
     return sums / np.float32(count)
 
 
-def written_harmony(notes: Notes, lead: Notes, rate: float = HARMONY_RATE) -> Floats:
+def chroma_from_notes(notes: Notes, lead: Notes, rate: float = CHROMA_RATE) -> Floats:
     """From a score's notes, and those of them that are its melody."""
     notes = notes[~notes["is_drum"]]
     frames = int(notes["offset"].max(initial=0) * rate) + 1
-    harmony = np.zeros((frames, VIEWS, 12), np.float32)
+    chroma = np.zeros((frames, VIEWS, 12), np.float32)
     bass = notes[notes["pitch"] < LOWEST_PITCH + BASS_KEYS]
     for view, part, longest in (
         (SOUNDING, notes, RINGING), (LEAD, lead, RINGING), (BASS, bass, RINGING),
         (ATTACKS, notes, 1 / FINE_RATE),
     ):  # fmt: skip
-        harmony[:, view] = _covered(part, longest, rate, frames)
-    return harmony
+        chroma[:, view] = _covered(part, longest, rate, frames)
+    return chroma
 
 
 def _covered(notes: Notes, longest: float, rate: float, frames: int) -> Floats:

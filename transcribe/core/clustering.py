@@ -5,7 +5,7 @@ import numpy as np
 from songsearch._transcribe.core.notes import Floats, Ints
 
 
-def families(alike: Floats, least: float) -> Ints:
+def average_linkage(alike: Floats, least: float) -> Ints:
     """Average linkage. A family is numbered by its first member."""
     links, sizes, family = alike.astype(float), np.ones(len(alike)), np.arange(len(alike))
     np.fill_diagonal(links, -np.inf)

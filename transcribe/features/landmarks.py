@@ -15,9 +15,9 @@ from songsearch._transcribe.core.chunks import Chunk, Chunker, chunks
 from songsearch._transcribe.core.landmarks import (
     BINS,
     FIRST_BIN,
-    HOP,
     LANDMARK,
-    WINDOW,
+    LANDMARK_HOP,
+    LANDMARK_WINDOW,
     Landmarks,
     no_landmarks,
 )
@@ -26,7 +26,7 @@ from songsearch._transcribe.features.spectrogram import SILENCE, magnitudes
 
 TIME_REACH, NEAR_BINS, FAR_BINS = 12, 10, 32  # each way: what counts as a peak's surroundings
 BLOCK, BLOCK_PEAKS = 32, 40  # frames, and how many peaks of a track are kept in them
-MARGIN = TIME_REACH + WINDOW // HOP  # frames that a picture needs around it
+MARGIN = TIME_REACH + LANDMARK_WINDOW // LANDMARK_HOP  # frames that a picture needs around it
 FAINTEST = 0.08  # nats above its surroundings
 EMPTY_BAND = 0.003  # of the mean level
 
@@ -45,7 +45,7 @@ class LandmarkListener:
     """Listens in on a stream of samples, and keeps its peaks in order of time."""
 
     def __init__(self) -> None:
-        self._chunker = Chunker(8 * BLOCK * HOP, MARGIN * HOP)
+        self._chunker = Chunker(8 * BLOCK * LANDMARK_HOP, MARGIN * LANDMARK_HOP)
         self._found, self.duration = [no_landmarks()], 0.0
 
     def tap(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
@@ -56,8 +56,10 @@ class LandmarkListener:
 
     def _hear(self, windows: Iterable[Chunk]) -> None:
         for window in windows:
-            self._found.append(strongest_peaks(salience(window.data, TRACK), BLOCK_PEAKS))
-            self._found[-1]["frame"] += window.start // HOP
+            self._found.append(
+                strongest_peaks(whitened_spectrogram(window.data, TRACK), BLOCK_PEAKS)
+            )
+            self._found[-1]["frame"] += window.start // LANDMARK_HOP
             self.duration = (window.start + window.length) / SAMPLE_RATE
 
     def landmarks(self) -> Landmarks:
@@ -66,12 +68,12 @@ class LandmarkListener:
 
 def sound_windows(blocks: Iterable[Floats], frames: int) -> Iterator[Chunk]:
     """A stream in pieces that `salience` takes."""
-    return chunks(blocks, frames * HOP, MARGIN * HOP)
+    return chunks(blocks, frames * LANDMARK_HOP, MARGIN * LANDMARK_HOP)
 
 
-def salience(samples: Floats, emphasis: Emphasis = QUERY) -> Floats:
+def whitened_spectrogram(samples: Floats, emphasis: Emphasis = QUERY) -> Floats:
     """Shape (frames, BINS), less the margins: how far each cell stands out, in nats."""
-    level = magnitudes(samples, WINDOW, HOP, slice(FIRST_BIN, FIRST_BIN + BINS))
+    level = magnitudes(samples, LANDMARK_WINDOW, LANDMARK_HOP, slice(FIRST_BIN, FIRST_BIN + BINS))
     around = _box(level, TIME_REACH, FAR_BINS)
     # The mean holds down bands with nothing in them, such as those above a telephone's.
     around += EMPTY_BAND * np.abs(around, out=around).mean(axis=1, keepdims=True) + SILENCE

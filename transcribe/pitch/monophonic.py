@@ -79,7 +79,7 @@ class Voice:
         )
 
 
-def segment(track: Floats) -> Voice:
+def segment_notes(track: Floats) -> Voice:
     logits = [
         run_network("segmenter", chunk.data[:, None], WINDOW + 2 * MARGIN)[:, MARGIN:-MARGIN, 0]
         for chunk in chunks([segmenter_features(track)], WINDOW, MARGIN)

@@ -42,7 +42,7 @@ class Polyphony:
     singing: Notes  # the melody if only a voice can have it
     accompaniment: float  # how much sounds besides the strongest note, as a share of it
     duration: float
-    harmony: Floats
+    chroma: Floats
     activity: NDArray[np.uint8]  # as transcribe.bars takes it
 
     @property
@@ -76,7 +76,7 @@ def decode(windows: Iterable[tuple[Chunk, Floats]]) -> Polyphony:
         singing=lead_notes(lead[:, 1]),
         accompaniment=rest / max(top, 1),
         duration=len(lead) / FRAME_RATE,
-        harmony=chroma.pooled(profiles, chroma.POOLED),
+        chroma=chroma.pooled(profiles, chroma.POOLED),
         activity=activity,
     )
 

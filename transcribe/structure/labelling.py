@@ -5,7 +5,7 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from songsearch._transcribe.core.clustering import families
+from songsearch._transcribe.core.clustering import average_linkage
 from songsearch._transcribe.core.notes import Floats, Ints
 
 SAME, RELATED = 0.29, 0.22  # likeness at which two sections share a label, or only its letter
@@ -42,7 +42,9 @@ def letters(alike: Floats, taken: int = 0) -> list[str]:
     """A, B, A' in order of appearance, after `taken` letters."""
     variants: dict[int, list[int]] = {}
     labels = []
-    for kin, same in zip(families(alike, RELATED), families(alike, SAME), strict=True):
+    for kin, same in zip(
+        average_linkage(alike, RELATED), average_linkage(alike, SAME), strict=True
+    ):
         if same not in variants.setdefault(kin, []):
             variants[kin].append(same)
         lap, letter = divmod(taken + list(variants).index(kin), 26)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from songsearch import SongsearchError
-from songsearch._symbolic_search.melody.lines import PITCH, SPAN
+from songsearch._symbolic_search.melody.lines import IOI, PITCH
 from songsearch._symbolic_search.melody.typed import parse_typed
 from songsearch._symbolic_search.melody.weights import Weights, parse_weights
 from songsearch.catalogue.where import Where
@@ -92,7 +92,7 @@ def test_spellings_of_notes(text):
 
 def test_lengths_and_rests():
     assert list(parse_typed("60:2,62,64").readings[0][:, PITCH]) == [60, 62, 64]
-    assert list(parse_typed("C:2 D:1/2 r:0,5 E:.25").readings[0][:, SPAN]) == [1, 0.5, 0.125]
+    assert list(parse_typed("C:2 D:1/2 r:0,5 E:.25").readings[0][:, IOI]) == [1, 0.5, 0.125]
 
 
 @given(st.text("ABCDrxU*#b:/.,0159 ", max_size=16))

@@ -9,7 +9,7 @@ from songsearch import Library, compare
 from songsearch._symbolic_search.cover import embedding, qmax
 from songsearch._symbolic_search.cover.works import group_works
 from songsearch._transcribe.core.axes import SAMPLE_RATE
-from songsearch._transcribe.core.chroma import HARMONY_RATE, SOUNDING, written_harmony
+from songsearch._transcribe.core.chroma import CHROMA_RATE, SOUNDING, chroma_from_notes
 from songsearch._transcribe.core.notes import join_notes, make_notes
 from songsearch.display.synthesis import strike
 from tests.music import TUNES, audio_file, band, melody, midi_file, performed, song_form
@@ -58,8 +58,8 @@ def test_shingles_are_the_same_in_any_key_and_place(seed, frames, key):
 
 
 def test_a_written_note_covers_its_frames():
-    notes = make_notes([0.5 / HARMONY_RATE], [2.25 / HARMONY_RATE], [62])
-    assert written_harmony(notes, notes)[:, SOUNDING, 2] == pytest.approx([0.5, 1, 0.25])
+    notes = make_notes([0.5 / CHROMA_RATE], [2.25 / CHROMA_RATE], [62])
+    assert chroma_from_notes(notes, notes)[:, SOUNDING, 2] == pytest.approx([0.5, 1, 0.25])
 
 
 def test_a_cover_with_its_sections_in_another_order(scores, tmp_path):

@@ -133,7 +133,7 @@ def test_damaged_features_are_refused_or_harmless(seed, inside):
         symbols = unpack(buffer.getvalue() or damaged(data))
     except UNPACK_ERRORS:
         return
-    assert all(len(matcher.index([symbols])["holds"]) == 1 for matcher in MATCHERS.values())
+    assert all(len(matcher.index([symbols])["indexed"]) == 1 for matcher in MATCHERS.values())
 
 
 def test_reindex_does_not_bring_back_a_removed_track(tunes, monkeypatch):
