@@ -229,7 +229,7 @@ class Library:
         segments = self._index.segments("harmony", None if only is None else only | {track_id})
         return versions_of(self._store, segments, track_id, top)
 
-    def _segments(self, where: str | None) -> "Callable[[str], list[Shelf]]":
+    def _segments(self, where: str | None) -> "Callable[[str], list[IndexSegment]]":
         self._index.refresh()
         return partial(self._index.segments, only=self._selections.ids(where))
 

@@ -22,7 +22,7 @@ def same_music(old: bytes, new: bytes) -> bool:
     query = Query(tuple(Melody((line,)) for line in lines), after.notes, (sound,) * (frames > 0))
     for matcher in MATCHERS.values():
         segments = [
-            segment for segment in [segment_of(matcher, {"old": before})] if segment.wanted.any()
+            segment for segment in [segment_of(matcher, {"old": before})] if segment.mask.any()
         ]
         matches = matcher.score(query, matcher.shortlist(query, segments)) if segments else []
         if any(match.confidence >= CONFIDENT for match in matches):

@@ -72,7 +72,7 @@ def compare(a: str | os.PathLike[str], b: str | os.PathLike[str]) -> Comparison:
     return Comparison(os.fspath(a), os.fspath(b), _figures(likeness.chance), passages, likeness)
 
 
-def _symbols(path: Path) -> "Symbols":
+def _symbols(path: Path) -> "TrackFeatures":
     from songsearch._transcribe.io.sources import only_piece
     from songsearch.features.extraction import pack, read_piece, unpack
 

@@ -1,7 +1,8 @@
 """A short vector for each 19 seconds of a harmony, the same in any key: what prunes a search.
 
 The network is MOVE's in small (Yesiler and others, 2020): a convolution tried in all twelve keys,
-a dilated one over time, and attention pooling. training/networks/embedding.py has its twin in TensorFlow.
+a dilated one over time, and attention pooling.
+training/networks/embedding.py has its twin in TensorFlow.
 """
 
 from functools import cache

@@ -1,4 +1,7 @@
-"""Gather the training material: `python -m training.data.prepare WORK --midi DIR --salamander DIR`."""
+"""Gather the training material.
+
+`python -m training.data.prepare WORK --midi DIR --salamander DIR`.
+"""
 
 import argparse
 import pickle

@@ -105,7 +105,7 @@ def drums(workspace: Workspace) -> None:
             for files in sets
         ]
 
-    climb(rhythm, "KICK_THRESHOLD SNARE_THRESHOLD HIHAT_THRESHOLD", scores)
+    climb(drums_and_beats, "KICK_THRESHOLD SNARE_THRESHOLD HIHAT_THRESHOLD", scores)
 
 
 def beats(workspace: Workspace) -> None:

@@ -47,7 +47,7 @@ def pitched_network() -> keras.Model:
 
 
 def rhythm_network() -> keras.Model:
-    """(batch, frames, SEMITONES, drums_and_beats.CHANNELS) to logits (batch, frames, 1, DOWNBEAT + 1)."""
+    """(batch, frames, SEMITONES, channels) to logits (batch, frames, 1, DOWNBEAT + 1)."""
     features = keras.Input((None, SEMITONES, drums_and_beats.CHANNELS))
     x = KeyGroups(24, 3, strides=(1, 3), padding="same", activation="relu")(features)
     x = bands = _block(x, (3, 3), 1)

@@ -1,4 +1,6 @@
-"""Train the pruning network on made covers: `python -m training.networks.embedding WORK --minutes 25`.
+"""Train the pruning network on made covers.
+
+`python -m training.networks.embedding WORK --minutes 25`.
 
 Two arrangements of one passage must lie closer than any other passage of the batch. It reads the
 arrangements that training.prepare left in WORK, and rewrites the shipped weights every minute.

@@ -1,4 +1,6 @@
-"""Train a network: `python -m training.networks.train WORK pitched|rhythm --minutes 60 [--resume WEIGHTS]`.
+"""Train a network.
+
+`python -m training.networks.train WORK pitched|rhythm --minutes 60 [--resume WEIGHTS]`.
 
 WORK/NAME-weights.npz is rewritten every two minutes, so a run may be stopped at any time.
 """

@@ -15,7 +15,7 @@ from songsearch._transcribe.core.keys import FIFTHS, MAJOR_SCALE
 from songsearch._transcribe.core.notes import make_notes, to_seconds
 from songsearch._transcribe.io.abc_book import FIELD, abc_tags
 
-DURATION = r"[0-9]{0,3}/{0,5}[0-9]{0,3}"
+LENGTH = r"[0-9]{0,3}/{0,5}[0-9]{0,3}"
 NOTE = re.compile(rf"(\^{{1,2}}|_{{1,2}}|=)?([A-Ga-g])([,']*)({LENGTH})(-?)")
 TOKEN = re.compile(
     rf"""\[(?P<field>[A-Za-z]:[^\]]*)\]

@@ -62,7 +62,7 @@ def _unpacked(data: bytes) -> bytes:
 
 def _played(score: "Stream[Any]", tags: dict[str, str]) -> Music:
     """Sounding pitch, with ties joined and repeats taken."""
-    from music21 import chroma, exceptions21, repeat
+    from music21 import exceptions21, harmony, repeat
 
     if score.recurse().getElementsByClass(repeat.RepeatMark):
         with suppress(exceptions21.Music21Exception):  # unbalanced repeats are played straight
@@ -73,7 +73,7 @@ def _played(score: "Stream[Any]", tags: dict[str, str]) -> Music:
         program = part.getInstrument(returnDefault=True).midiProgram or 0
         ending: dict[int, list[float]] = {}
         for chord in part.flatten().notes:
-            if isinstance(chord, chroma.Harmony) or not chord.quarterLength:
+            if isinstance(chord, harmony.Harmony) or not chord.quarterLength:
                 continue  # a chord symbol or a grace note
             start, end = float(chord.offset), float(chord.offset + chord.quarterLength)
             for note in getattr(chord, "notes", [chord]):
