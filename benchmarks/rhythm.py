@@ -4,22 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-import mir_eval
 import numpy as np
 from music21 import corpus
 
 from benchmarks.harness import Bench
-from benchmarks.transcription import recordings, render
 from songsearch import transcribe
 from songsearch._transcribe.analysis import transcribe_audio
-from songsearch._transcribe.core.beats import Beats, Music, make_beats
-from songsearch._transcribe.core.instruments import DRUMS
+from songsearch._transcribe.core.beats import Beats, Music
 from songsearch._transcribe.core.notes import Floats, Notes, in_order
 from songsearch._transcribe.engraving.musicxml import save_musicxml
 from songsearch._transcribe.io.notation import read_notation
 from songsearch._transcribe.io.sources import list_pieces
-from training.data.note_scores import matched_notes, read_columns
-from training.data.workspace import load, mixed, read_rows, report, run_parts
+from training.data.note_scores import matched_notes
+from training.data.note_sets import recordings, render
+from training.data.rhythm_sets import beat_f, beat_scores, drum_f1, drums_in_music, true_beats
+from training.data.workspace import report, run_parts
 
 PIANO_PIECES = (
     "bach/bwv846", "mozart/k545/movement1_exposition", "joplin/maple_leaf_rag", "cpebach/h186",
@@ -27,32 +26,6 @@ PIANO_PIECES = (
     "schumann_clara/polonaise_op1n3",
 )  # fmt: skip
 SOLO_PROGRAMS = (73, 0, 71, 40)
-
-
-def drum_f1(source: Path, heard: Notes) -> float:
-    """Kick, snare and hi-hat together, 50 ms."""
-    table, heard, pairs, total = read_columns(source), heard[heard["is_drum"]], 0, 0
-    for drum in DRUMS[:3]:
-        true, found = (
-            table["onset"][table["drum"] == drum.name],
-            heard["onset"][heard["pitch"] == drum.key],
-        )
-        pairs += len(mir_eval.util.match_events(true, found, 0.05))
-        total += len(true) + len(found)
-    return 2 * pairs / total
-
-
-def drums_in_music(bench: Bench) -> list[Path]:
-    music = recordings(bench, "notes-piano")[:6] + recordings(bench, "notes-ensemble")
-    return [
-        mixed(
-            bench.folder("drum-mixes") / f"{path.stem}.wav",
-            load(path),
-            load(music[i % len(music)]),
-            0,
-        )
-        for i, path in enumerate(recordings(bench, "notes-drums"))
-    ]
 
 
 def drums(bench: Bench) -> None:
@@ -64,28 +37,6 @@ def drums(bench: Bench) -> None:
                 for s, f in zip(sources, files, strict=True)
             ]
             report(f"drums {name}, model {model}", F1=scores, odd_files=scores[1::2])
-
-
-def true_beats(bench: Bench) -> dict[Path, Beats]:
-    rows, folder = defaultdict(list), bench.data / "clips-gtzan"
-    for row in read_rows(folder / "beats.csv"):
-        rows[row["stem"]].append((float(row["time"]), int(row["position_in_bar"] or 0)))
-    return {
-        folder / "catalogue" / f"{stem}.opus": make_beats(*np.array(b).T)
-        for stem, b in rows.items()
-    }
-
-
-def beat_f(truth: Floats, heard: Floats) -> float:
-    return 2 * len(mir_eval.util.match_events(truth, heard, 0.07)) / (len(truth) + len(heard))
-
-
-def beat_scores(truths: list[Beats], heard: list[Beats]) -> tuple[list[float], list[float]]:
-    pairs = list(zip(truths, heard, strict=True))
-    firsts = [
-        [b["time"][b["position"] == 1] for b in pair] for pair in pairs if 1 in pair[0]["position"]
-    ]
-    return [beat_f(t["time"], h["time"]) for t, h in pairs], [beat_f(*pair) for pair in firsts]
 
 
 def beats(bench: Bench) -> None:

@@ -3,28 +3,26 @@
 import time
 from pathlib import Path
 
-import mir_eval
 import numpy as np
-from scipy.signal import fftconvolve
 
 from benchmarks.harness import Bench
 from songsearch import transcribe
-from songsearch._symbolic_search.melody.lines import describe, top_line, tunefulness
 from songsearch._transcribe.core.axes import SAMPLE_RATE
-from songsearch._transcribe.core.beats import Music
-from songsearch._transcribe.core.instruments import FAMILY_OF_PROGRAM, VOICE, family_name
-from songsearch._transcribe.core.notes import Floats, Notes, make_notes, midi_to_hz
-from songsearch._transcribe.io.midi import read_midi
-from songsearch._transcribe.io.midi_writer import save_midi
+from songsearch._transcribe.core.instruments import VOICE, family_name
+from songsearch._transcribe.core.notes import Notes, make_notes
 from songsearch.display.synthesis import write_wav
 from training.data.note_scores import matched_notes, note_f1, read_columns, read_truth
-from training.data.workspace import load, mixed, rendered, report, run_parts
+from training.data.note_sets import (
+    accompanied_voices,
+    arrangements,
+    noisy_pianos,
+    pitch_accuracy,
+    recordings,
+    render,
+)
+from training.data.workspace import load, report, run_parts
 
 BACH_FAMILIES = {"violin": "strings", "bassoon": "double reed"}
-
-
-def recordings(bench: Bench, name: str) -> list[Path]:
-    return sorted((bench.data / name).glob("*.opus"))
 
 
 def _compare(bench: Bench, name: str, sources: list[Path], files: list[Path]) -> None:
@@ -53,17 +51,6 @@ def clean(bench: Bench) -> None:
         )
 
 
-def noisy_pianos(bench: Bench) -> list[Path]:
-    rng, files = np.random.default_rng(0), []
-    noises, rooms = recordings(bench, "noise"), sorted((bench.data / "rooms").glob("*.flac"))
-    for i, path in enumerate(recordings(bench, "notes-piano")):
-        audio = load(path)
-        noise = np.concatenate([load(noises[n]) for n in rng.permutation(len(noises))[:13]])
-        wet = fftconvolve(audio, load(rooms[i % len(rooms)]))[: len(audio)]
-        files.append(mixed(bench.folder("noisy") / f"{path.stem}.wav", wet, noise, 5))
-    return files
-
-
 def noisy(bench: Bench) -> None:
     _compare(bench, "piano in rooms, 5 dB", recordings(bench, "notes-piano"), noisy_pianos(bench))
 
@@ -89,23 +76,6 @@ def speed(bench: Bench) -> None:
         report(f"audio seconds a CPU second, {name}", **rates)
 
 
-def arrangements(bench: Bench, count: int) -> list[Notes]:
-    """Twenty seconds each of arrangements that training never saw."""
-    found = []
-    for path in sorted((bench.data / "hum-arrangements" / "catalogue").iterdir())[: 2 * count]:
-        notes = read_midi(path.read_bytes()).notes
-        known = notes["is_drum"] | np.isin(notes["program"], list(FAMILY_OF_PROGRAM))
-        notes = notes[known & (notes["onset"] > 40) & (notes["onset"] < 60)]
-        notes["onset"], notes["offset"] = notes["onset"] - 40, np.minimum(notes["offset"], 61) - 40
-        found += [notes] * (len(notes) > 100)
-    return found[:count]
-
-
-def render(bench: Bench, notes: Notes) -> Path:
-    save_midi(Music(notes), midi := bench.work / "render.mid")
-    return rendered(midi)
-
-
 def instruments(bench: Bench) -> None:
     """Among the notes that were found, the share with the right family."""
 
@@ -128,41 +98,6 @@ def instruments(bench: Bench) -> None:
             share(pitched, list(map(family_name, pitched["program"])), render(bench, notes))
         )
     report("instrument accuracy", ensemble=real, unseen_soundfont=made)
-
-
-def accompanied_voices(bench: Bench) -> list[tuple[Path, Path]]:
-    """Each voice over a real piano or, by turns, a rendered arrangement less its melody."""
-    pianos, bands, made = recordings(bench, "notes-piano"), arrangements(bench, 20), []
-    for i, voice in enumerate(recordings(bench, "notes-voice")):
-        if not (path := bench.folder("accompanied") / f"{voice.stem}.wav").exists():
-            notes = bands[i // 2 % len(bands)]
-            parts = [notes[notes["instrument"] == n] for n in np.unique(notes["instrument"])]
-            lines = [top_line(p) for p in parts if not p["is_drum"][0]]
-            tune = max(
-                (line for line in lines if len(line) > 3),
-                key=lambda line: tunefulness(describe(line)),
-            )
-            band = notes[notes["instrument"] != tune["instrument"][0]]
-            backing = (
-                load(pianos[i // 2 % len(pianos)]) if i // 2 % 2 else load(render(bench, band))
-            )
-            mixed(path, load(voice), backing[: 20 * SAMPLE_RATE], 0)
-        made.append((voice, path))
-    return made
-
-
-def _hertz(notes: Notes, times: Floats) -> Floats:
-    notes = np.append(make_notes([-1], [-1], [0]), notes)
-    under = notes[np.searchsorted(notes["onset"], times, side="right") - 1]
-    return midi_to_hz(under["pitch"]) * (times < under["offset"])
-
-
-def pitch_accuracy(truth: Notes, heard: Notes | tuple[Floats, Floats]) -> float:
-    times = np.arange(0, truth["offset"].max(), 0.01)
-    guess = heard if isinstance(heard, tuple) else (times, _hertz(heard, times))
-    return float(
-        mir_eval.melody.evaluate(times, _hertz(truth, times), *guess)["Raw Pitch Accuracy"]
-    )
 
 
 def lead(bench: Bench) -> None:

@@ -11,14 +11,13 @@ from types import ModuleType
 
 import numpy as np
 
-from benchmarks import rhythm as rhythm_sets
-from benchmarks import transcription as note_sets
 from songsearch._transcribe.core.chunks import Chunk, chunks
 from songsearch._transcribe.core.notes import Floats
 from songsearch._transcribe.features.spectrogram import spectrogram_blocks
 from songsearch._transcribe.io.audio import read_audio
 from songsearch._transcribe.pitch import lead, polyphonic
 from songsearch._transcribe.rhythm import beat_tracking, drums_and_beats
+from training.data import note_sets, rhythm_sets
 from training.data.note_scores import note_f1, read_truth
 from training.data.workspace import Workspace, run_parts
 
