@@ -20,7 +20,6 @@ import platformdirs
 from songsearch._db import Document, open_store
 from songsearch._transcribe.core.limits import MAX_HOURS
 from songsearch.catalogue import documents, removal
-from songsearch.catalogue.files import FileJob
 from songsearch.catalogue.selections import Selections
 from songsearch.catalogue.track import Track
 from songsearch.errors import SongsearchError, as_user_error
@@ -31,7 +30,6 @@ from songsearch.querylog import entries, summary
 from songsearch.search.results import Evaluation, Hit, Pattern, Played, SearchResult, Version
 from songsearch.upkeep.backup import copy
 from songsearch.upkeep.check import check
-from songsearch.upkeep.reindex import reanalyse
 from songsearch.upkeep.report import CheckReport
 
 if TYPE_CHECKING:
@@ -121,17 +119,12 @@ class Library:
         progress: Progress = no_progress,
     ) -> AddReport:
         """Add files and folders. A bad file goes into the report's `errors` and stops nothing."""
-        from songsearch.ingest.add import add_files, duplicates
+        from songsearch.ingest.add import add
 
         workers = self._workers(jobs, cluster, patience)
         named = [Path(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         csv, range_file = (None if path is None else Path(path) for path in (metadata, ranges))
-        self._index.refresh()
-        damaged = frozenset(self._index.uncovered)
-        job = FileJob(Path(), True, damaged=damaged, fingerprints_only=fingerprints_only)
-        report = add_files(workers, named, csv, range_file, job, progress)
-        report.duplicates = duplicates(self._store, self._segments(None)("landmarks"), report.ids)
-        return report
+        return add(workers, self._index, named, csv, range_file, fingerprints_only, progress)
 
     def search(
         self,
@@ -374,16 +367,9 @@ class Library:
         progress: Progress = no_progress,
     ) -> AddReport:
         """Analyse again what is old, unfinished or damaged, and build the index anew."""
-        from songsearch.features.extraction import is_unfinished
+        from songsearch.upkeep.reindex import reindex
 
-        workers = self._workers(jobs, cluster, patience)
-        self._index.discard()
-        self._index.refresh()
-        ids = [track["id"] for track in self._store.tracks() if everything or is_unfinished(track)]
-        report = reanalyse(workers, dict.fromkeys([*self._index.uncovered, *ids]), progress)
-        self._store.sweep()
-        self._index.refresh()
-        return report
+        return reindex(self._workers(jobs, cluster, patience), self._index, everything, progress)
 
 
 def _existing(track: Document | None, name: PathLike) -> Track:

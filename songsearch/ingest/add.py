@@ -11,10 +11,29 @@ from songsearch.catalogue.documents import change_track, stored_path
 from songsearch.catalogue.files import FileJob, find_files, is_as_seen
 from songsearch.catalogue.metadata_csv import read_metadata
 from songsearch.catalogue.track import Track
+from songsearch.index.index import Index
 from songsearch.ingest.file import ingest, needs_analysis
 from songsearch.ingest.report import AddReport, Duplicate
 from songsearch.ingest.workers import Workers
 from songsearch.progress import Progress
+
+
+def add(
+    workers: Workers,
+    index: Index,
+    paths: list[Path],
+    metadata: Path | None,
+    range_file: Path | None,
+    fingerprints_only: bool,
+    progress: Progress,
+) -> AddReport:
+    index.refresh()
+    damaged = frozenset(index.uncovered)
+    job = FileJob(Path(), True, damaged=damaged, fingerprints_only=fingerprints_only)
+    report = add_files(workers, paths, metadata, range_file, job, progress)
+    index.refresh()
+    report.duplicates = duplicates(workers.store, index.segments("landmarks"), report.ids)
+    return report
 
 
 def add_files(

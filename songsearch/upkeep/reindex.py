@@ -7,9 +7,21 @@ from pathlib import Path
 
 from songsearch.catalogue.files import FileJob
 from songsearch.catalogue.track import Track
+from songsearch.features.extraction import is_unfinished
+from songsearch.index.index import Index
 from songsearch.ingest.report import AddReport
 from songsearch.ingest.workers import Workers
 from songsearch.progress import Progress
+
+
+def reindex(workers: Workers, index: Index, everything: bool, progress: Progress) -> AddReport:
+    index.discard()
+    index.refresh()
+    ids = [track["id"] for track in workers.store.tracks() if everything or is_unfinished(track)]
+    report = reanalyse(workers, dict.fromkeys([*index.uncovered, *ids]), progress)
+    workers.store.sweep()
+    index.refresh()
+    return report
 
 
 def reanalyse(workers: Workers, ids: Iterable[str], progress: Progress) -> AddReport:
