@@ -10,6 +10,7 @@ from songsearch.display.saving import PICTURES, check_output, save_whole
 from songsearch.errors import as_user_error
 
 if TYPE_CHECKING:
+    from songsearch._symbolic_search.matching import TrackFeatures
     from songsearch._symbolic_search.shared_passages import Likeness
 
 
