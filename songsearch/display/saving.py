@@ -1,9 +1,9 @@
 """Write a file whole or not at all, and never over another unasked."""
 
-import secrets
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from songsearch.atomic import atomic_write
 from songsearch.errors import SongsearchError, as_user_error
 
 SUFFIX_SPELLINGS = {"midi": "mid", "xml": "musicxml"}
@@ -11,8 +11,10 @@ PICTURES = ("png", "svg")
 
 
 def format_of(suffix: str, formats: Sequence[str]) -> str:
+    """The one of `formats` that a suffix names, with or without its dot and in any case."""
     name = suffix.lower().lstrip(".")
-    if (name := SUFFIX_SPELLINGS.get(name, name)) not in formats:
+    name = SUFFIX_SPELLINGS.get(name, name)
+    if name not in formats:
         raise SongsearchError(f"cannot write {suffix!r}: the formats are {', '.join(formats)}")
     return name
 
@@ -25,13 +27,9 @@ def check_output(path: Path, formats: Sequence[str], overwrite: bool) -> str:
 
 
 def save_whole(path: Path, write: Callable[[Path], object]) -> None:
-    partial = path.with_name(f".{secrets.token_hex(4)}.partial{path.suffix.lower()}")
+    """Call `write` on a temporary path that then replaces `path`. Raises SongsearchError."""
     with as_user_error(path):
         if path.parent.is_file():
             raise ValueError(f"{path.parent} is a file, not a folder")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with atomic_write(path) as partial:
             write(partial)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
