@@ -13,15 +13,17 @@ from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, BinaryIO, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Self, cast
 
 import platformdirs
 
-from songsearch._db import Document, open_store
+from songsearch._db import Document, Store, open_store
 from songsearch._transcribe.core.limits import MAX_HOURS
 from songsearch.catalogue import documents, removal
+from songsearch.catalogue.restricted import RestrictedStore, refuse
 from songsearch.catalogue.selections import Selections
 from songsearch.catalogue.track import Track
+from songsearch.catalogue.where import Where
 from songsearch.errors import SongsearchError, as_user_error
 from songsearch.ingest.report import AddReport
 from songsearch.ingest.workers import Workers
@@ -61,8 +63,12 @@ class Library:
             raise SongsearchError("the database's name is empty")
         default = platformdirs.user_data_path("songsearch") / "catalogue.db"
         self._location = os.fspath(db or os.environ.get("SONGSEARCH_DB") or default)
-        self._store = open_store(self._location, create)
-        self._selections = Selections(self._store, only)
+        if only is not None:
+            Where(only)  # a mistake in it is reported before anything is opened
+        # Only the index, whose cache is shared, may read `_whole`. All else goes through `_store`.
+        self._whole = open_store(self._location, create)
+        self._store: Store = self._whole if only is None else RestrictedStore(self._whole, only)
+        self._selections = Selections(self._store)
         cache = cache or os.environ.get("SONGSEARCH_CACHE")
         self._cache = Path(cache or platformdirs.user_cache_path("songsearch"))
 
@@ -76,8 +82,7 @@ class Library:
         self._store.close()
 
     def __len__(self) -> int:
-        only = self._selections.ids()
-        return self._store.count() if only is None else len(only)
+        return self._store.count()
 
     @property
     def address(self) -> tuple[str, Path]:
@@ -104,8 +109,12 @@ class Library:
     @cached_property
     def _index(self) -> "Index":
         from songsearch.index.index import Index
+        from songsearch.index.restricted import RestrictedIndex
 
-        return Index(self._store, self._cache)
+        index = Index(self._whole, self._cache)
+        if isinstance(self._store, RestrictedStore):
+            return cast(Index, RestrictedIndex(index, self._store.ids))
+        return index
 
     def add(
         self,
@@ -228,8 +237,8 @@ class Library:
         return partial(self._index.segments, only=self._selections.ids(where))
 
     def _workers(self, jobs: int | None, cluster: str | None, patience: float | None) -> Workers:
-        if self._selections.ids() is not None:  # a file may be a hidden track's
-            raise SongsearchError("a library that is limited by `only` cannot analyse files")
+        if isinstance(self._store, RestrictedStore):  # workers open the whole database
+            refuse()
         return Workers(self._store, self._location, jobs, cluster, patience)
 
     def patterns(
@@ -270,9 +279,8 @@ class Library:
     def page(self, skip: int, count: int, where: str | None = None) -> tuple[list[Track], int]:
         """Some of the tracks, and how many there are in all."""
         if (ids := self._selections.ids(where)) is None:
-            return list(map(Track.of, islice(self._store.tracks(skip, brief=True), count))), len(
-                self
-            )
+            listed = islice(self._store.tracks(skip, brief=True), count)
+            return list(map(Track.of, listed)), len(self)
         documents = map(self._store.track, islice(ids, skip, skip + count))
         found = (replace(Track.of(d), strings=None, sections=None) for d in documents if d)
         return list(found), len(ids)

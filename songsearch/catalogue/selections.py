@@ -7,42 +7,34 @@ from songsearch._db import Document, Store
 from songsearch.catalogue.documents import find_tracks
 from songsearch.catalogue.track import Track
 from songsearch.catalogue.where import Where
-from songsearch.errors import NotFoundError
 
-REMEMBERED = 4  # conditions
+CACHED_CONDITIONS = 4
 
 
 class Selections:
-    """The tracks that meet recent conditions, remembered until any track changes.
+    """The tracks that meet recent conditions, remembered until any track changes."""
 
-    A condition never sees a track that `only` hides, or its errors would tell of that track.
-    """
-
-    def __init__(self, store: Store, only: str | None) -> None:
-        self._store, self._select = store, lru_cache(REMEMBERED)(self._read)
-        self._only = None if only is None else Where(only)
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._cached_ids = lru_cache(CACHED_CONDITIONS)(self._read_ids)
 
     def tracks(self, where: str | None, *, careful: bool = False) -> Iterator[Track]:
-        """Oldest first."""
+        """Oldest first. If `careful`, naming a field that no track has is an error."""
         return map(Track.of, self._documents(where, careful))
-
-    def _documents(self, where: str | None, careful: bool = False) -> Iterator[Document]:
-        tracks = self._store.tracks(brief=True)
-        tracks = self._only.select(tracks) if self._only else tracks
-        return tracks if where is None else Where(where).select(tracks, careful=careful)
 
     def ids(self, where: str | None = None) -> Set[str] | None:
         """Oldest first; None stands for all."""
-        if where is None and not self._only:
+        if where is None:
             return None
-        return self._select(where, (*self._store.checksum(), self._store.revisions()))
+        return self._cached_ids(where, (self._store.checksum(), self._store.revisions()))
 
     def find(self, name: str) -> list[Track]:
-        shown = self.ids()
-        found = [t for t in find_tracks(self._store, name) if shown is None or t["id"] in shown]
-        if not found:
-            raise NotFoundError(f"no track has the id or path {name}")
-        return list(map(Track.of, found))
+        """The track with an id or its start, or the tracks of a file or folder."""
+        return list(map(Track.of, find_tracks(self._store, name)))
 
-    def _read(self, where: str | None, edition: tuple[int, ...]) -> Set[str]:
+    def _documents(self, where: str | None, careful: bool = False) -> Iterator[Document]:
+        tracks = self._store.tracks(brief=True)
+        return tracks if where is None else Where(where).select(tracks, careful=careful)
+
+    def _read_ids(self, where: str, cache_key: object) -> Set[str]:
         return dict.fromkeys(track["id"] for track in self._documents(where)).keys()
