@@ -1,9 +1,11 @@
 """Options that several verbs share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
+
+from songsearch.search import modes
 
 Db = Annotated[
     str | None,
@@ -20,15 +22,12 @@ Where = Annotated[
 TrackNames = Annotated[
     list[str], Argument(metavar="TRACK...", help="An id, its first digits, a file or a folder.")
 ]
-Mode = Annotated[
-    Literal["auto", "hum", "clip", "version"],
-    Option(case_sensitive=False, help="What kind of query it is."),
-]
+Mode = Annotated[modes.Mode, Option(case_sensitive=False, help="What kind of query it is.")]
 Using = Annotated[
     str | None,
     Option(
         metavar="MATCHERS",
-        help="Only some of fingerprint, stretched, notes, harmony, passages and melody.",
+        help=f"Only some of: {', '.join(modes.MATCHER_NAMES)}.",
     ),
 ]
 Weights = Annotated[
