@@ -4,11 +4,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Json
 from songsearch.commands.output import print_json
 from songsearch.commands.show import print_track
 from songsearch.errors import SongsearchError
-from songsearch.library import Library
 
 
 def edit(
@@ -27,6 +27,6 @@ def edit(
         raise SongsearchError('give a field to set, like title="Blue in Green", or --ranges')
     if malformed := [field for field in fields if "=" not in field]:
         raise SongsearchError(f'cannot read {malformed[0]!r}: write it like title="Blue in Green"')
-    with Library(db) as library:
+    with open_library(db) as library:
         track = library.edit(name, dict(field.split("=", 1) for field in fields), ranges=ranges)
     print_json(track.to_json()) if as_json else print_track(track)

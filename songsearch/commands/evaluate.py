@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument
 
+from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Json, Mode, Strict, Using, Weights, Where
 from songsearch.commands.output import finish, print_json, print_table, progress_bar
-from songsearch.library import Library
 
 
 def evaluate(
@@ -26,7 +26,7 @@ def evaluate(
     file,work each track is searched for its other versions.
     """
     options = {"mode": mode, "where": where, "using": using, "weights": weights, "strict": strict}
-    with Library(db) as library, progress_bar("Searching") as progress:
+    with open_library(db) as library, progress_bar("Searching") as progress:
         scores = library.evaluate(csv, progress=progress, **options)
     if as_json:
         print_json(vars(scores))

@@ -1,13 +1,13 @@
 """`songsearch list`."""
 
+from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Json, Where
 from songsearch.commands.output import clock, counted, print_json, print_table, tell
-from songsearch.library import Library
 
 
 def list_tracks(where: Where = None, as_json: Json = False, db: Db = None) -> None:
     """List the catalogue."""
-    with Library(db) as library:
+    with open_library(db) as library:
         tracks = library.tracks(where)
         if as_json:
             for track in tracks:

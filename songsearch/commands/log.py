@@ -8,10 +8,10 @@ from typing import Annotated
 from typer import Option
 
 from songsearch._db import Document
+from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Json
 from songsearch.commands.output import counted, print_csv, print_json, print_table, say
 from songsearch.errors import SongsearchError
-from songsearch.library import Library
 from songsearch.querylog.summary import PERCENTILES
 
 RECENT = 10
@@ -44,7 +44,7 @@ def log(
     if prune is not None and (since or limit is not None or as_json or as_csv or summary):
         raise SongsearchError("--prune takes no other option")
     start = None if since is None else _moment(since)
-    with Library(db) as library:
+    with open_library(db) as library:
         if prune is not None:
             say(f"Deleted {counted(library.prune_log(_moment(prune)), 'log record')}.")
         elif summary:

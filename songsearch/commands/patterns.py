@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Json, Where
 from songsearch.commands.output import counted, print_json, print_table, say, span, tell
-from songsearch.library import Library
 
 SHOWN = 8  # occurrences of each pattern
 
@@ -24,7 +24,7 @@ def patterns(
     db: Db = None,
 ) -> None:
     """Find the phrases that recur in a piece, or that several pieces share."""
-    with Library(db) as library:
+    with open_library(db) as library:
         found = library.patterns(*names or (), where=where, length=length, top=top)
     if not found:
         tell(f"No phrase of {length} notes recurs.")

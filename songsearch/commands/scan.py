@@ -8,9 +8,9 @@ from typing import Annotated, BinaryIO, Literal, cast
 
 from typer import Argument, Option
 
+from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Json, Where
 from songsearch.commands.output import key_and_tempo, plain, print_csv, print_json, say, span
-from songsearch.library import Library
 from songsearch.search.results import Played
 
 ROW = "{:<17}{:<11}{:<12}{:<7}{:<7}{:<14}{}"  # fixed, because rows are printed as they come
@@ -31,7 +31,7 @@ def scan(
 ) -> None:
     """Say what plays when in a long recording: a broadcast, a tape, a concert."""
     pipe = _Pipe()
-    with Library(db) as library:
+    with open_library(db) as library:
         source = cast(BinaryIO, pipe) if recording == "-" else recording
         timeline = _flushed(library.scan(source, mode=mode, where=where))
         if as_json or layout == "json":

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from songsearch.catalogue.track import Range
+from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Json, Mode, Overwrite, Strict, Using, Weights, Where
 from songsearch.commands.output import (
     FAILED,
@@ -78,7 +79,7 @@ def search(
             raise SongsearchError("--picture draws one query")
     options = {"mode": mode, "top": top, "where": where, "using": using, "weights": weights}
     options |= {"strict": strict, "explain": explain or bool(picture)}
-    with Library(db) as library, ExitStack() as cleanup:
+    with open_library(db) as library, ExitStack() as cleanup:
         if not len(library):
             complain(f"{library.name} is empty: add music with `songsearch add FOLDER`")
         if mic:

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
+from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Where
 from songsearch.commands.output import tell
-from songsearch.library import Library
 
 
 def serve(
@@ -34,5 +34,5 @@ def serve(
 
     names = tuple(name.lower() for name in allow_host or ())
     settings = Settings(host, port, token or None, read_only, where, names, uploads)
-    with Library(db, only=where) as library:
+    with open_library(db, adds=settings.takes_uploads, only=where) as library:
         run(library, settings, lambda address: tell(f"Serving {library.name} at {address}"))

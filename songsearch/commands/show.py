@@ -3,10 +3,10 @@
 import os
 
 from songsearch.catalogue.track import Track
+from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Json, TrackNames
 from songsearch.commands.output import clock, finish, print_json, print_table, say, span
 from songsearch.errors import SongsearchError
-from songsearch.library import Library
 
 SHOWN_LINES, SHOWN_STEPS = 3, 24
 
@@ -14,7 +14,7 @@ SHOWN_LINES, SHOWN_STEPS = 3, 24
 def show(names: TrackNames, as_json: Json = False, db: Db = None) -> None:
     """Show tracks: their fields, files, and interval and duration strings."""
     errors = []
-    with Library(db) as library:
+    with open_library(db) as library:
         for name in names:
             try:
                 for track in (library.track(found.id) for found in library.find(name)):

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Json, Where
 from songsearch.commands.output import counted, print_json, print_table, progress_bar, tell
 from songsearch.commands.search import print_hits
-from songsearch.library import Library
 
 
 def versions(
@@ -21,7 +21,7 @@ def versions(
     db: Db = None,
 ) -> None:
     """Group the catalogue into works: covers, live takes and scores of one piece."""
-    with Library(db) as library:
+    with open_library(db) as library:
         if name is not None:
             hits = library.versions_of(name, where=where, top=top)
             for hit in hits * as_json:

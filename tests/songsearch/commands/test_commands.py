@@ -30,7 +30,7 @@ def test_demo_finds_both_and_leaves_nothing(tmp_path):
     assert not any(tmp_path.iterdir())
 
 
-def test_a_listing_loads_no_heavy_library():
+def test_a_listing_loads_no_heavy_library(tunes):
     command = [sys.executable, "-X", "importtime", *CLI[1:], "list"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "sqlite3" in imported and not {"numpy", "pymongo", "av"} & set(imported)
