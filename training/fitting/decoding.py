@@ -1,13 +1,12 @@
-"""Choose the decoders' constants: `python -m training.fitting.decoding DATA WORK [--only PART]`.
+"""Choose the decoders' thresholds: `python -m training.fitting.decoding DATA WORK [--only PART]`.
 
-Each constant is scaled in turn for as long as that helps on the even files of the labelled sets;
-the odd files only judge the result. Copy the printed values into the module that holds them.
+Each one is scaled in turn for as long as that helps on the even files of the labelled sets;
+the odd files only judge the result. The values are written into the networks' manifests.
 """
 
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
 
 import numpy as np
 
@@ -15,29 +14,35 @@ from songsearch._transcribe.core.chunks import Chunk, chunks
 from songsearch._transcribe.core.notes import Floats
 from songsearch._transcribe.features.spectrogram import spectrogram_blocks
 from songsearch._transcribe.io.audio import read_audio
-from songsearch._transcribe.pitch import lead, polyphonic
-from songsearch._transcribe.rhythm import beat_tracking, drums_and_beats
+from songsearch._transcribe.models.manifests import manifest, save_manifest
+from songsearch._transcribe.pitch import polyphonic
+from songsearch._transcribe.rhythm import drums_and_beats
 from training.data import note_sets, rhythm_sets
 from training.data.note_scores import note_f1, read_truth
 from training.data.workspace import Workspace, run_parts
 
-EVEN, ODD = slice(0, None, 2), slice(1, None, 2)
-WORTH_A_CHANGE = 0.0015
+EVEN = slice(0, None, 2)
+ODD = slice(1, None, 2)
+STEP_FACTORS = (1.25, 0.8)
+WORTH_A_CHANGE = 0.0015  # of the mean score
 
 
-def climb(module: ModuleType, names: str, scores: Callable[[slice], list[float]]) -> None:
+def climb(network: str, names: list[str], scores: Callable[[slice], list[float]]) -> None:
+    """Coordinate ascent on some of a network's thresholds, which are saved in its manifest."""
+    thresholds = manifest(network)["thresholds"]  # the very ones that the decoders read
     best = np.mean(scores(EVEN))
-    for name in names.split():
-        for factor in (1.25, 0.8):
+    for name in names:
+        for factor in STEP_FACTORS:
             while True:
-                was = getattr(module, name)
-                setattr(module, name, round(was * factor, 3))
+                was = thresholds[name]
+                thresholds[name] = round(was * factor, 3)
                 if (score := np.mean(scores(EVEN))) < best + WORTH_A_CHANGE:
-                    setattr(module, name, was)
+                    thresholds[name] = was
                     break
                 best = score
-        print(f"{module.__name__}.{name} = {getattr(module, name)}", flush=True)
+        print(f"{network}: {name} = {thresholds[name]}", flush=True)
     print("even", np.round(scores(EVEN), 3), "odd", np.round(scores(ODD), 3), flush=True)
+    save_manifest(network, manifest(network))
 
 
 def _windows(path: Path) -> list[tuple[Chunk, Floats]]:
@@ -68,8 +73,8 @@ def notes(workspace: Workspace) -> None:
             for files in sets
         ]
 
-    climb(polyphonic, "ONSET_THRESHOLD", scores)
-    climb(polyphonic, "FRAME_THRESHOLD OFFSET_THRESHOLD", lambda half: scores(half, True))
+    climb("pitched", ["onset"], scores)
+    climb("pitched", ["frame", "offset"], lambda half: scores(half, offsets=True))
 
 
 def melody(workspace: Workspace) -> None:
@@ -84,7 +89,7 @@ def melody(workspace: Workspace) -> None:
             )
         ]
 
-    climb(lead, "NEW_NOTE LEAP", scores)
+    climb("pitched", ["new_note_nats", "leap_nats"], scores)
 
 
 def drums(workspace: Workspace) -> None:
@@ -104,7 +109,7 @@ def drums(workspace: Workspace) -> None:
             for files in sets
         ]
 
-    climb(drums_and_beats, "KICK_THRESHOLD SNARE_THRESHOLD HIHAT_THRESHOLD", scores)
+    climb("rhythm", ["kick", "snare", "hihat"], scores)
 
 
 def beats(workspace: Workspace) -> None:
@@ -115,8 +120,16 @@ def beats(workspace: Workspace) -> None:
         found = [listener.beats() for listener in heard[half]]
         return [float(np.mean(each)) for each in rhythm_sets.beat_scores(truths[half], found)]
 
-    names = "OFF_BEAT_ODDS TEMPO_CHANGE TEMPO_JUMP USUAL_PERIOD UNUSUAL_TEMPO METRE_CHANGE ODD_BAR"
-    climb(beat_tracking, names, scores)
+    names = [
+        "off_beat_odds",
+        "tempo_change_nats",
+        "tempo_jump_nats",
+        "usual_period_frames",
+        "unusual_tempo_nats",
+        "metre_change_nats",
+        "odd_bar_nats",
+    ]
+    climb("rhythm", names, scores)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,8 @@ import onnx
 from onnx import helper, numpy_helper
 
 from songsearch._transcribe.core.notes import Floats
-from songsearch._transcribe.models.runtime import MODELS
+from songsearch._transcribe.features.spectrogram import FRONT_END
+from songsearch._transcribe.models.manifests import save_network
 from training.networks.architectures import NETWORKS, Intervals, KeyBias, load_network
 
 PLAIN_OPERATIONS = {"Relu": "Relu", "Add": "Add", "Sigmoid": "Sigmoid", "StopGradient": "Identity"}
@@ -109,7 +110,7 @@ def main() -> None:
     parser.add_argument("name", choices=NETWORKS)
     parser.add_argument("weights", type=Path)
     args = parser.parse_args()
-    (MODELS / f"{args.name}.onnx").write_bytes(to_onnx(load_network(args.name, args.weights)))
+    save_network(args.name, to_onnx(load_network(args.name, args.weights)), FRONT_END)
     # The next run resumes from these.
     shutil.copy(args.weights, Path(__file__).with_name(f"{args.name}-weights.npz"))
 

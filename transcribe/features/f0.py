@@ -10,6 +10,7 @@ from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.chunks import chunks
 from songsearch._transcribe.core.notes import Floats, hz_to_midi
 from songsearch._transcribe.features.spectrogram import SILENCE, magnitudes
+from songsearch._transcribe.models.manifests import FrontEnd
 
 HOP = 256
 TRACK_RATE = SAMPLE_RATE / HOP
@@ -18,6 +19,14 @@ WINDOW = 512
 BAND_EDGES_HZ = np.array([60, 400, 800, 1400, 2300, 3800])  # telephone audio has all of these
 WHISTLE_HZ = 1500  # the pitch model ends at 2,094 Hz; whistling goes on to twice that
 PITCH, CONFIDENCE, BANDS = 0, 1, slice(2, None)  # the columns of a track
+FRONT_END: FrontEnd = {  # for the manifests of the networks that read it
+    "features": "swift-f0 0.3",
+    "sample_rate": SAMPLE_RATE,
+    "hop_samples": HOP,
+    "window_samples": [WINDOW],
+    "band_edges_hz": BAND_EDGES_HZ.tolist(),
+    "whistle_hz": WHISTLE_HZ,
+}
 
 
 def track_pitch(blocks: Iterable[Floats]) -> Floats:

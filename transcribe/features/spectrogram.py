@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from songsearch._transcribe.core.axes import FRAME_RATE, HOP, LOWEST_PITCH, SAMPLE_RATE
 from songsearch._transcribe.core.chunks import chunks
 from songsearch._transcribe.core.notes import Floats, hz_to_midi, midi_to_hz
+from songsearch._transcribe.models.manifests import FrontEnd
 
 SEMITONES = 96
 BINS_PER_SEMITONE = 3
@@ -21,6 +22,17 @@ LONG_WINDOW, SHORT_WINDOW = 2048, 640  # samples: one resolves pitch, the other 
 LEVEL_REACH = FRAME_RATE  # frames each way over which loudness is evened out
 SILENCE = 1e-6  # amplitude below which nothing is amplified further
 DYNAMIC_RANGE = 1000.0  # amplitude ratio, 60 dB
+FRONT_END: FrontEnd = {  # for the manifests of the networks that read it
+    "features": "spectrogram",
+    "sample_rate": SAMPLE_RATE,
+    "hop_samples": HOP,
+    "window_samples": [LONG_WINDOW, SHORT_WINDOW],
+    "lowest_pitch": LOWEST_PITCH,
+    "semitones": SEMITONES,
+    "bins_per_semitone": BINS_PER_SEMITONE,
+    "level_reach_frames": LEVEL_REACH,
+    "dynamic_range": DYNAMIC_RANGE,
+}
 
 
 def spectrogram_blocks(blocks: Iterable[Floats]) -> Iterator[Floats]:

@@ -1,14 +1,13 @@
 """Run the shipped networks."""
 
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
 from songsearch._transcribe.core.notes import Bools, Floats
+from songsearch._transcribe.models.manifests import MODELS
 
-MODELS = Path(__file__).parent
 LENGTHS = 8  # each needs a session of its own, so input is padded to one of a few
 
 

@@ -8,9 +8,11 @@ from songsearch._transcribe.core.notes import Bools, Floats, Notes, make_notes
 from songsearch._transcribe.core.viterbi import cheapest_path
 from songsearch._transcribe.features.spectrogram import BINS, BINS_PER_SEMITONE
 from songsearch._transcribe.models.heads import FIRST_FAMILY
+from songsearch._transcribe.models.manifests import manifest
 
-REST, SUNG_REST = 0.06, 0.025  # probabilities under which a frame is better left silent
-NEW_NOTE, LEAP = 2.5, 0.4  # nats for changing key, and for each semitone of the change
+# "lead_rest" and "sung_rest" are probabilities under which a frame is better left silent. A change
+# of key costs "new_note_nats", and "leap_nats" for each semitone.
+THRESHOLDS = manifest("pitched")["thresholds"]
 SHORTEST_NOTE = 5  # frames
 LOWEST, HIGHEST = 19, 79  # keys
 HARMONIC_BINS = np.array([0, 36, 57, 72])
@@ -30,8 +32,8 @@ def follow_lead(lead: Floats, struck: Bools, logits: Floats, spectrogram: Floats
     """
     families = np.exp(logits[FIRST_FAMILY:].clip(-30, 30))
     families /= families.sum(axis=0)
-    played = _follow(lead, REST, struck, families, spectrogram)
-    sung = _follow(lead * families[-1], SUNG_REST, struck, families, spectrogram)
+    played = _follow(lead, THRESHOLDS["lead_rest"], struck, families, spectrogram)
+    sung = _follow(lead * families[-1], THRESHOLDS["sung_rest"], struck, families, spectrogram)
     return np.stack([played, sung], axis=1)
 
 
@@ -39,9 +41,10 @@ def _follow(
     lead: Floats, rest: float, struck: Bools, families: Floats, spectrogram: Floats
 ) -> Notes:
     """The key is -1 in a rest."""
+    new_note, leap = THRESHOLDS["new_note_nats"], THRESHOLDS["leap_nats"]
     leaps = np.minimum(np.abs(_keys[:, None] - _keys), 12)
-    moves = (NEW_NOTE * (leaps > 0) + LEAP * leaps).astype(np.float32)
-    moves[-1, :-1] = moves[:-1, -1] = NEW_NOTE + 2 * LEAP
+    moves = (new_note * (leaps > 0) + leap * leaps).astype(np.float32)
+    moves[-1, :-1] = moves[:-1, -1] = new_note + 2 * leap
     chances = np.column_stack([lead[:, LOWEST:HIGHEST], np.full(len(lead), rest, np.float32)])
     # Two frames a step are fine enough, and twice as fast.
     costs = np.add.reduceat(-np.log(chances + 0.005), np.arange(0, len(lead), 2))

@@ -8,14 +8,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from songsearch._transcribe.core.chunks import chunks
 from songsearch._transcribe.core.notes import Floats, Notes, make_notes
 from songsearch._transcribe.features.f0 import BANDS, CONFIDENCE, PITCH, TRACK_RATE
+from songsearch._transcribe.models.manifests import manifest
 from songsearch._transcribe.models.runtime import peak_offsets, run_network, sigmoid
 
 WINDOW, MARGIN = 512, 40  # frames
 PITCH_LAGS = (-8, -4, -2, -1, 1, 2, 4, 8)
 FEATURES = 32
-ONSET_THRESHOLD = (
-    0.35  # a probability; training/networks/segmenter.py reports its neighbours' scores
-)
+# Probabilities. training/networks/segmenter.py reports the scores of other onset thresholds.
+THRESHOLDS = manifest("segmenter")["thresholds"]
 SHORTEST_NOTE = 4  # frames
 VIBRATO_FRAMES, REACHED = 11, 0.8  # about one cycle; a quantile
 CLEAR_TONE = 0.7  # the pitch model's confidence
@@ -50,13 +50,13 @@ class Voice:
     @property
     def contour(self) -> Floats:
         """The pitch as sung, NaN where there is no note."""
-        heard = (self.sounding > 0.5) & (self.track[:, CONFIDENCE] > 0.3)
+        heard = (self.sounding > THRESHOLDS["sounding"]) & (self.track[:, CONFIDENCE] > 0.3)
         return np.where(heard, self.track[:, PITCH], np.nan)
 
-    def notes(self, threshold: float = ONSET_THRESHOLD) -> Notes:
+    def notes(self, threshold: float = THRESHOLDS["onset"]) -> Notes:
         """Notes with unrounded pitch; a lower threshold cuts more finely."""
         around = sliding_window_view(np.pad(self.onset, 3), 7)
-        sounding = self.sounding > 0.5
+        sounding = self.sounding > THRESHOLDS["sounding"]
         struck = (self.onset > threshold) & (around.argmax(axis=1) == 3)
         # A voice that comes in from silence has started a note, however softly.
         entering = sounding & ~np.concatenate([[False], sounding[:-1]])

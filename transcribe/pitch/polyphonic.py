@@ -14,16 +14,14 @@ from songsearch._transcribe.core.notes import Floats, Ints, Notes, make_notes
 from songsearch._transcribe.features.chroma import chroma_views
 from songsearch._transcribe.features.spectrogram import spectrogram_blocks
 from songsearch._transcribe.models.heads import FIRST_FAMILY, FRAME, LEAD, OFFSET, ONSET, VELOCITY
+from songsearch._transcribe.models.manifests import manifest
 from songsearch._transcribe.models.runtime import peak_offsets, peaks, run_network, sigmoid
 from songsearch._transcribe.pitch.instrument_labels import assign_families
 from songsearch._transcribe.pitch.lead import follow_lead, lead_notes
 from songsearch._transcribe.rhythm.drums_and_beats import RhythmListener, reduced
 
 WINDOW, MARGIN = 512, 32  # frames; the margin is the network's reach
-# Probabilities, fitted by training/fitting/decoding.py.
-ONSET_THRESHOLD = 0.36
-FRAME_THRESHOLD = 0.3
-OFFSET_THRESHOLD = 0.09
+THRESHOLDS = manifest("pitched")["thresholds"]  # a probability for each head
 SHORTEST_NOTE = 2  # frames
 TIMBRE_FRAMES = np.arange(1, 9)  # after the onset: where a note's instrument is read
 PROGRAMS = np.array([family.program for family in FAMILIES])
@@ -86,7 +84,7 @@ def _read_window(window: Chunk, logits: Floats) -> tuple[np.ndarray, ...]:
     origin, core = window.start - MARGIN, slice(MARGIN, MARGIN + window.length)
 
     # Only the onset head may start a note.
-    struck = peaks(onset, ONSET_THRESHOLD)
+    struck = peaks(onset, THRESHOLDS["onset"])
     t, key = np.nonzero(struck[core])
     t += MARGIN
     starts = np.zeros(len(t), START)
@@ -96,8 +94,8 @@ def _read_window(window: Chunk, logits: Floats) -> tuple[np.ndarray, ...]:
     timbre = logits[FIRST_FAMILY:, t[:, None] + TIMBRE_FRAMES, key[:, None]]
     starts["family"] = timbre.mean(axis=2).T
 
-    quiet = frame < FRAME_THRESHOLD
-    ended = (quiet & ~np.roll(quiet, 1, axis=0)) | peaks(offset, OFFSET_THRESHOLD)
+    quiet = frame < THRESHOLDS["frame"]
+    ended = (quiet & ~np.roll(quiet, 1, axis=0)) | peaks(offset, THRESHOLDS["offset"])
     end, end_key = np.nonzero(ended[core])
     brief = quiet[t + SHORTEST_NOTE + 1, key]
     stops = np.zeros(len(end) + brief.sum(), STOP)
@@ -120,7 +118,7 @@ def _read_window(window: Chunk, logits: Floats) -> tuple[np.ndarray, ...]:
 
 def _crowding(frame: Floats) -> Floats:
     """One row: how much the strongest notes sound in all, and how much the others."""
-    sounding = frame * (frame > FRAME_THRESHOLD)
+    sounding = frame * (frame > THRESHOLDS["frame"])
     apart = np.abs(np.arange(KEYS) - sounding.argmax(axis=1)[:, None]) > 2  # a voice slides
     return np.array([[sounding.max(axis=1).sum(), (sounding * apart).sum()]])
 

@@ -6,21 +6,23 @@ from songsearch._transcribe.core.axes import FRAME_RATE
 from songsearch._transcribe.core.beats import Beats, make_beats
 from songsearch._transcribe.core.notes import Floats, Ints
 from songsearch._transcribe.core.viterbi import cheapest_path
+from songsearch._transcribe.models.manifests import manifest
 
 PERIODS = np.arange(14, 58)  # frames: 214 to 53 beats a minute
-# In nats.
-TEMPO_CHANGE = 70.0  # for each unit of log ratio between one period and the next
-TEMPO_JUMP = 30.0  # the most that a change costs
-OFF_BEAT_ODDS = 0.1  # the probability at which a frame is as likely a beat as not
-USUAL_PERIOD, UNUSUAL_TEMPO = 26.0, 0.3  # frames; for each squared log ratio, a beat
-METRE_CHANGE, ODD_BAR = 9.0, 7.0
+# off_beat_odds        the probability at which a frame is as likely a beat as not
+# tempo_change_nats    for each unit of log ratio between one period and the next
+# tempo_jump_nats      the most that such a change costs
+# unusual_tempo_nats   a beat, for each squared log ratio of its period to usual_period_frames
+# metre_change_nats    for a bar in another metre than the last
+# odd_bar_nats         for a bar that is cut short
+THRESHOLDS = manifest("rhythm")["thresholds"]
 TRIPLE_TIME = 0.05  # a beat: three-four is the rarer metre
 AUDIBLE_BEAT = 0.1  # the probability under which the first and last beats are dropped
 METRES = (4, 3)
 
 
 def track_beats(beat: Floats, downbeat: Floats) -> Beats:
-    frames = _beat_frames(np.log(beat + 0.01) - np.log(OFF_BEAT_ODDS * (1.01 - beat)))
+    frames = _beat_frames(np.log(beat + 0.01) - np.log(THRESHOLDS["off_beat_odds"] * (1.01 - beat)))
     around = np.clip(frames[:, None] + np.arange(-2, 3), 0, len(beat) - 1)
     audible = np.flatnonzero(beat[around].max(axis=1) > AUDIBLE_BEAT)
     if len(audible) < 4:
@@ -35,8 +37,14 @@ def track_beats(beat: Floats, downbeat: Floats) -> Beats:
 def _beat_frames(evidence: Floats) -> Ints:
     """Viterbi over (frame of a beat, period since the last), as many frames at once as can be."""
     shortest, longest, which = PERIODS[0], PERIODS[-1], np.arange(len(PERIODS))
-    moves = np.minimum(TEMPO_CHANGE * np.abs(np.log(PERIODS[:, None] / PERIODS)), TEMPO_JUMP)
-    moves += UNUSUAL_TEMPO * np.log(PERIODS[:, None] / USUAL_PERIOD) ** 2
+    moves = np.minimum(
+        THRESHOLDS["tempo_change_nats"] * np.abs(np.log(PERIODS[:, None] / PERIODS)),
+        THRESHOLDS["tempo_jump_nats"],
+    )
+    moves += (
+        THRESHOLDS["unusual_tempo_nats"]
+        * np.log(PERIODS[:, None] / THRESHOLDS["usual_period_frames"]) ** 2
+    )
     moves = moves.astype(np.float32)
     evidence = np.pad(evidence, (0, -len(evidence) % shortest))
     came = np.empty((len(evidence), len(PERIODS)), np.int8)
@@ -64,7 +72,11 @@ def bar_positions(first: Floats) -> Ints:
     """Each beat's place in its bar, from its probability of being the first."""
     metre, position = np.array([(m, p) for m in METRES for p in range(1, m + 1)]).T
     same, opens = metre[:, None] == metre, (position == 1)[:, None]  # to, from
-    moves = np.where(opens, ODD_BAR * (position != metre) + METRE_CHANGE * ~same, np.inf)
+    moves = np.where(
+        opens,
+        THRESHOLDS["odd_bar_nats"] * (position != metre) + THRESHOLDS["metre_change_nats"] * ~same,
+        np.inf,
+    )
     moves[same & (position[:, None] == position + 1)] = 0
     costs = -np.log(np.where(position == 1, first[:, None], 1 - first[:, None]))
     return position[cheapest_path(costs + TRIPLE_TIME * (metre == 3), moves)[1]]

@@ -11,14 +11,15 @@ from songsearch._transcribe.core.instruments import DRUM_PART, DRUMS
 from songsearch._transcribe.core.notes import Floats, Notes, make_notes
 from songsearch._transcribe.features.spectrogram import DYNAMIC_RANGE
 from songsearch._transcribe.models.heads import BEAT, DOWNBEAT, FORCES, HITS
+from songsearch._transcribe.models.manifests import manifest
 from songsearch._transcribe.models.runtime import peak_offsets, peaks, run_network, sigmoid
 from songsearch._transcribe.rhythm.beat_tracking import track_beats
 
 WINDOW, MARGIN = 31 * FRAME_RATE, 260  # frames; the margin is the network's reach
 CHANGE_SPANS = (6, 24)  # frames before and after, which are compared to hear a new harmony
 CHANNELS = 5 + len(CHANGE_SPANS)
-# Probabilities; training/fitting/decoding.py chooses the first three.
-KICK_THRESHOLD, SNARE_THRESHOLD, HIHAT_THRESHOLD, OTHER_THRESHOLD = 0.12, 0.2, 0.17, 0.3
+THRESHOLDS = manifest("rhythm")["thresholds"]
+HIT_NAMES = ("kick", "snare", "hihat", "tom", "cymbal")  # of the thresholds, in the order of DRUMS
 HIT_SECONDS = 0.1
 # A kit is playing where this many sure hits fall within this many seconds each way.
 SURE_HIT, KIT_HITS, KIT_SECONDS = 0.55, 8, 5
@@ -80,7 +81,7 @@ class RhythmListener:
         hihat, cymbal = hits[:, 2].copy(), hits[:, 4].copy()
         hits[:, 2] *= (hihat > cymbal / 1.5) | (hihat > SURE_HIT)
         hits[:, 4] *= (cymbal > hihat) | (cymbal > SURE_HIT)
-        lowest = KICK_THRESHOLD, SNARE_THRESHOLD, HIHAT_THRESHOLD, OTHER_THRESHOLD, OTHER_THRESHOLD
+        lowest = [THRESHOLDS[name] for name in HIT_NAMES]
         t, drum = np.nonzero(peaks(hits, np.array(lowest)))
         late = peak_offsets(hits[t - 1, drum], hits[t, drum], hits[t + 1, drum])
         onset = np.maximum(t - 2 + late.astype(float), 0) / FRAME_RATE
