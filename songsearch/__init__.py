@@ -1,5 +1,6 @@
 """A self-hosted music search engine. docs/python.md describes this API."""
 
+from songsearch import _no_telemetry  # noqa: F401 (before any dependency can load)
 from songsearch._db import StoreError
 from songsearch.catalogue.track import Track
 from songsearch.errors import SongsearchError

@@ -39,8 +39,21 @@ def create_app(library: Library, settings: Settings) -> FastAPI:
             served.close()
             warming.join()
 
-    # FastAPI's own documentation pages would load scripts from another site.
-    app = FastAPI(title="songsearch", version="1", docs_url=None, redoc_url=None, lifespan=lifespan)
+    app = FastAPI(
+        title="songsearch",
+        version="1",
+        docs_url=None,  # FastAPI's own documentation pages would load scripts from another site
+        redoc_url=None,
+        lifespan=lifespan,
+        telemetry={  # or OpenTelemetry's variables would make it send requests to a collector
+            "auto_configure": False,
+            "logs": False,
+            "metrics": False,
+            "operation_spans": False,
+            "tracing": False,
+        },
+    )
+    app.state.settings = settings
     for routes in (search_routes, track_routes, job_routes):
         app.include_router(routes.router)
     app.get("/api/health", tags=["server"])(health)
