@@ -6,15 +6,17 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from anyio import to_thread
 from fastapi import APIRouter, Body, Form, Query, UploadFile
 from starlette.responses import Response
 
 from songsearch import Library, SearchResult
+from songsearch.search.modes import Mode
 from songsearch.web import uploads
 from songsearch.web.answers import answer
+from songsearch.web.folders import allowed_condition
 from songsearch.web.served import Id, Limit, Server
 from songsearch.web.settings import QUERY_SECONDS
 
@@ -27,7 +29,7 @@ async def search(
     served: Server,
     file: UploadFile | None = None,
     notes: Annotated[str | None, Form()] = None,
-    mode: Annotated[Literal["auto", "hum", "clip", "version"], Form()] = "auto",
+    mode: Annotated[Mode, Form()] = "auto",
     top: Annotated[int, Form(ge=1, le=100)] = 10,
     where: Annotated[str | None, Form()] = None,
     using: Annotated[str | None, Form()] = None,
@@ -36,6 +38,7 @@ async def search(
     explain: Annotated[bool, Form()] = False,
 ) -> Response:
     """Ask with a file or with typed notes. The answer is a line of `songsearch search --json`."""
+    where = allowed_condition(where, served.settings)
     options = {"notes": notes, "mode": mode, "top": top, "where": where, "using": using}
     options |= {"weights": weights, "strict": strict, "explain": explain}
     work = partial(_search, served.library, file, options)

@@ -44,6 +44,10 @@ class Settings:
         return not self.read_only and self.where is None
 
     @property
+    def shows_folders(self) -> bool:
+        return not self.read_only
+
+    @property
     def shows_log(self) -> bool:
         """The log names tracks that `where` would hide."""
         return not self.read_only and self.where is None

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Body, Query
 from starlette.responses import Response
 
 from songsearch.web.answers import answer
+from songsearch.web.folders import allowed_condition
 from songsearch.web.served import Id, Limit, Second, Server, Skip, Suffix, Width, roll
 
 router = APIRouter(prefix="/api/tracks", tags=["catalogue"])
@@ -15,7 +16,7 @@ router = APIRouter(prefix="/api/tracks", tags=["catalogue"])
 @router.get("")
 def tracks(served: Server, where: str | None = None, skip: Skip = 0, limit: Limit = 50) -> Response:
     """A page of `songsearch list --json`, and the `total`."""
-    page, total = served.library.page(skip, limit, where or None)
+    page, total = served.library.page(skip, limit, allowed_condition(where, served.settings))
     return answer({"total": total, "skip": skip, "tracks": [track.to_json() for track in page]})
 
 
