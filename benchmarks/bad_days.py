@@ -11,24 +11,28 @@ from pathlib import Path
 import mido
 
 from benchmarks.harness import SONGSEARCH, Bench
-from tests import faults
-from tests.servers import free_port, mongod
+from benchmarks.kills import COMMANDS, killed_and_repeated, many_tunes
+from benchmarks.mongod import free_port, mongod
 from training.data.workspace import report, run_parts
 
-ROUNDS, TUNES = 100, 60
-LONGEST_WORK = {"add": 0.3, "remove": 0.03, "reindex": 0.5, "copy": 0.1}  # seconds, roughly
-MEMORY_CAP = 3 << 30  # bytes of address space
+ROUNDS = 100
+TUNES = 60
+WORK_SECONDS = {"add": 0.3, "remove": 0.03, "reindex": 0.5, "copy": 0.1}  # roughly
+MAX_MEMORY_BYTES = 3 << 30  # of address space
 
 
 def kills(bench: Bench) -> None:
     shutil.rmtree(bench.folder("kills"))
     folder, port, rng = bench.folder("kills"), free_port(), random.Random(0)
-    tunes, in_time = faults.many_tunes(folder / "tunes", TUNES), []
+    tunes = many_tunes(folder / "tunes", TUNES)
+    cases = cycle(product(COMMANDS, ("SQLite", "MongoDB")))
+    in_time = []
     with mongod(folder / "mongod", port):
-        for i, (verb, way) in enumerate(islice(cycle(product(faults.COMMANDS, (1, -1))), ROUNDS)):
-            db, other = [str(folder / f"{i}.db"), f"mongodb://127.0.0.1:{port}/k{i}"][::way]
-            delay = rng.uniform(0, LONGEST_WORK[verb])
-            in_time.append(faults.killed_and_repeated(verb, db, other, tunes, delay))
+        for i, (verb, store) in enumerate(islice(cases, ROUNDS)):
+            file, address = str(folder / f"{i}.db"), f"mongodb://127.0.0.1:{port}/k{i}"
+            db, other = (file, address) if store == "SQLite" else (address, file)
+            delay = rng.uniform(0, WORK_SECONDS[verb])
+            in_time.append(killed_and_repeated(verb, db, other, tunes, delay))
     report("kills with nothing lost or doubled", rounds=len(in_time), before_the_end=sum(in_time))
 
 
@@ -59,7 +63,7 @@ def _bombs(folder: Path) -> list[Path]:
 def bombs(bench: Bench) -> None:
     for path, verb in product(_bombs(bench.folder("bombs")), ("add", "search", "structure")):
         options = [] if verb == "structure" else ["--db", bench.work / "bombs.db"]
-        command = ["prlimit", f"--as={MEMORY_CAP}", *SONGSEARCH, verb, path, *options]
+        command = ["prlimit", f"--as={MAX_MEMORY_BYTES}", *SONGSEARCH, verb, path, *options]
         started = time.perf_counter()
         done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
         said = done.stderr.strip().split(": ")[-1]

@@ -1,4 +1,4 @@
-"""What the benchmarks share: arguments, commands under a stopwatch, peers, and made audio."""
+"""What the benchmarks share: arguments, commands under a stopwatch, and the peers' environments."""
 
 import json
 import os
@@ -34,6 +34,7 @@ class Run(NamedTuple):
 @dataclass(frozen=True)
 class Bench(Workspace):
     def command(self, *arguments: object, db: str = "none") -> Run:
+        """Run songsearch in a new process, on the catalogue `db` of the work folder."""
         env = {
             "SONGSEARCH_DB": f"{self.work / db}.db",
             "SONGSEARCH_CACHE": str(self.work / "cache"),

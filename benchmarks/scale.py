@@ -1,7 +1,7 @@
 """Large catalogues and logs: `python -m benchmarks.scale DATA WORK`.
 
 WORK is the folder that training.prepare filled: its arrangements supply most of the tunes. The
-MongoDB parts start the `mongod` that the tests use.
+MongoDB parts start a `mongod` of their own.
 """
 
 import json
@@ -18,17 +18,21 @@ import numpy as np
 
 from benchmarks.copies import add_copies
 from benchmarks.harness import Bench
+from benchmarks.mongod import free_port, mongod
 from songsearch import Library
 from songsearch._db import Document
 from songsearch._transcribe.core.beats import Music
 from songsearch.catalogue.documents import new_id, new_stamp, now
 from songsearch.display.synthesis import write_wav
 from songsearch.features.extraction import ANALYSIS_VERSION, Reading, pack
-from tests.servers import free_port, mongod
 from training.data.distractors import distinct_tunes
 from training.data.workspace import load, read_rows, report, run_parts
 
-TUNES, RECORDINGS, QUERIES, EVERY = 100_000, 10_000, 1_000_000, 4
+TUNES = 100_000
+RECORDINGS = 10_000
+LOGGED_QUERIES = 1_000_000
+LOG_BATCH = 10_000
+HUM_STRIDE = 4  # one hum in so many is asked
 PORT = 27_117  # fixed, because an index is kept under its database's address
 
 
@@ -73,7 +77,7 @@ def _server(bench: Bench) -> Iterator[str]:
 
 def hums(bench: Bench) -> None:
     folder = bench.data / "hum-mirqbsh"
-    rows = read_rows(folder / "queries.csv")[::EVERY]
+    rows = read_rows(folder / "queries.csv")[::HUM_STRIDE]
     for library in (_small(bench), _large(bench)):
         queries = [folder / row["query"] for row in rows]
         run = bench.command("search", *queries, "--json", "--db", library.name)
@@ -145,10 +149,11 @@ def log(bench: Bench) -> None:
     with _server(bench) as address:
         for name, db in (("SQLite", str(bench.work / "log.db")), ("MongoDB", f"{address}/log")):
             with Library(db) as library:
-                for first in range(library.log_summary()["queries"], QUERIES, 10_000):
+                for first in range(library.log_summary()["queries"], LOGGED_QUERIES, LOG_BATCH):
                     batch = []
-                    for i, found in enumerate(rng.integers(-5000, 20_000, 10_000).tolist(), first):
-                        when = model["time"] - timedelta(days=365 * (1 - i / QUERIES))
+                    tracks = rng.integers(-5000, 20_000, LOG_BATCH)  # a fifth find nothing
+                    for i, found in enumerate(tracks.tolist(), first):
+                        when = model["time"] - timedelta(days=365 * (1 - i / LOGGED_QUERIES))
                         query = {"id": f"{i:012x}", "time": when}
                         query |= {
                             "mode": modes[i % 3],

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import cycle
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import httpx
 import numpy as np
@@ -17,7 +18,14 @@ from benchmarks.harness import SONGSEARCH, Bench
 from songsearch.display.synthesis import wav_bytes
 from training.data.workspace import load, report, run_parts
 
-CLIENTS, LOAD_SECONDS = 16, 300
+CLIENTS = 16
+LOAD_SECONDS = 300
+HUM_STRIDE = 7  # one hum in so many is asked
+
+
+class Answer(NamedTuple):
+    status: int
+    milliseconds: float
 
 
 @contextmanager
@@ -42,26 +50,25 @@ def _served(bench: Bench) -> Iterator[tuple[httpx.Client, psutil.Process]]:
 
 
 def _hums(bench: Bench) -> list[bytes]:
-    return [
-        wav_bytes(load(p)) for p in sorted((bench.data / "hum-mirqbsh" / "queries").iterdir())[::7]
-    ]
+    paths = sorted((bench.data / "hum-mirqbsh" / "queries").iterdir())
+    return [wav_bytes(load(path)) for path in paths[::HUM_STRIDE]]
 
 
-def _ask(client: httpx.Client, hum: bytes) -> tuple[int, float]:
+def _ask(client: httpx.Client, hum: bytes) -> Answer:
     started = time.perf_counter()
     response = client.post("api/search", files={"file": ("hum.wav", hum)}, data={"explain": "true"})
-    return response.status_code, 1000 * (time.perf_counter() - started)
+    return Answer(response.status_code, 1000 * (time.perf_counter() - started))
 
 
 def latency(bench: Bench) -> None:
     hums, song = _hums(bench), sorted((bench.data / "covers80" / "recordings").iterdir())[:4]
     with _served(bench) as (client, _):
-        idle, busy = [_ask(client, hum)[1] for hum in hums], []
+        idle, busy = [_ask(client, hum).milliseconds for hum in hums], []
         job = client.post(
             "api/tracks", files=[("files", (p.name, p.read_bytes())) for p in song]
         ).json()
         for hum in cycle(hums):
-            busy.append(_ask(client, hum)[1])
+            busy.append(_ask(client, hum).milliseconds)
             if client.get(f"api/jobs/{job['id']}").json()["state"] in ("done", "failed"):
                 break
         for name, times in (("an 8 s hum", idle), ("the same during an upload", busy)):
@@ -76,13 +83,11 @@ def latency(bench: Bench) -> None:
 def crowd(bench: Bench) -> None:
     hums = _hums(bench)
     with _served(bench) as (client, process), ThreadPoolExecutor(CLIENTS) as clients:
-        before, end = (
-            client.get("api/log/summary").json()["queries"],
-            time.monotonic() + LOAD_SECONDS,
-        )
+        before = client.get("api/log/summary").json()["queries"]
+        end = time.monotonic() + LOAD_SECONDS
 
-        def keep_asking(first: int) -> list[tuple[int, float]]:
-            answers: list[tuple[int, float]] = []
+        def keep_asking(first: int) -> list[Answer]:
+            answers: list[Answer] = []
             while time.monotonic() < end:
                 answers.append(_ask(client, hums[(first + len(answers)) % len(hums)]))
             return answers
@@ -94,13 +99,16 @@ def crowd(bench: Bench) -> None:
         answers = [answer for own in running for answer in own]
         logged = client.get("api/log/summary").json()["queries"] - before
         print(
-            "statuses:", dict(Counter(status for status, _ in answers)), "MB each minute:", memory
+            "statuses:",
+            dict(Counter(answer.status for answer in answers)),
+            "MB each minute:",
+            memory,
         )
         report(
             "crowd",
             searches=len(answers),
             logged=logged,
-            median_ms=np.median([a[1] for a in answers]),
+            median_ms=np.median([answer.milliseconds for answer in answers]),
         )
 
 

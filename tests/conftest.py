@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from benchmarks.mongod import free_port, mongod
 from songsearch import Library
 from songsearch.commands import main
 from tests.music import TUNES, midi_file
-from tests.servers import free_port, mongod
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")

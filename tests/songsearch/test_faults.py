@@ -1,4 +1,4 @@
-"""Bad days. Nothing that was acknowledged may be lost, and nothing counted twice."""
+"""Failures and recovery. Nothing that was acknowledged may be lost, and nothing counted twice."""
 
 import json
 import os
@@ -16,25 +16,24 @@ from types import SimpleNamespace
 import pymongo
 import pytest
 
+from benchmarks.kills import COMMANDS, ROOT, finds, killed_and_repeated, many_tunes
+from benchmarks.mongod import free_port, mongod
 from songsearch import Library, StoreError
 from songsearch.catalogue.files import FileJob
 from songsearch.index import array_file
 from songsearch.ingest.workers import Workers
-from tests import faults
 from tests.conftest import CLI
-from tests.faults import finds, many_tunes
-from tests.servers import free_port, mongod
 from tests.tasks import troubled
 
 
-@pytest.mark.parametrize("verb", faults.COMMANDS)
+@pytest.mark.parametrize("verb", COMMANDS)
 def test_a_kill_at_a_random_moment(location, mongo_server, tmp_path, verb):
     other = (
         str(tmp_path / "copy.db") if "://" in location else f"{mongo_server}/c{uuid.uuid4().hex}"
     )
     delay = random.Random(verb).uniform(0, 0.004 if verb == "remove" else 0.03)
     tunes = many_tunes(tmp_path / "tunes", 300 if verb == "remove" else 200)
-    assert faults.killed_and_repeated(verb, location, other, tunes, delay)
+    assert killed_and_repeated(verb, location, other, tunes, delay)
 
 
 def test_two_adds_at_once_with_searches_running(library, location, tmp_path):
@@ -46,8 +45,10 @@ def test_two_adds_at_once_with_searches_running(library, location, tmp_path):
         assert finds(library, 0) == ["even 0"]
         time.sleep(0.05)
     reports = [json.loads(add.communicate()[0]) for add in adds]
-    assert (sum(report["added"] for report in reports), len(library)) == (149, 150)
-    assert (finds(library, 149), library.check().problems) == (["odd 149"], [])
+    assert sum(report["added"] for report in reports) == 149
+    assert len(library) == 150
+    assert finds(library, 149) == ["odd 149"]
+    assert library.check().problems == []
 
 
 def test_mongod_killed_and_restarted_in_the_middle_of_an_add(tmp_path):
@@ -67,11 +68,15 @@ def test_mongod_killed_and_restarted_in_the_middle_of_an_add(tmp_path):
             target=lambda: reports.append(library.add(folder, jobs=1, progress=progress))
         )
         adding.start()
-        assert halfway.wait(60) and first.wait()
+        assert halfway.wait(60)
+        assert first.wait() != 0
         with mongod(tmp_path / "data", port):
             adding.join()
-            assert (reports[0].added, reports[0].errors, len(library)) == (80, [], 80)
-            assert (library.check().problems, library.add(folder).unchanged) == ([], 80)
+            assert reports[0].added == 80
+            assert reports[0].errors == []
+            assert len(library) == 80
+            assert library.check().problems == []
+            assert library.add(folder).unchanged == 80
 
 
 def test_a_full_disk_is_one_line_and_loses_nothing(library, location, tmp_path):
@@ -97,8 +102,11 @@ def test_a_full_disk_is_one_line_and_loses_nothing(library, location, tmp_path):
             client.close()
     with Library(location) as again:
         before = len(again)
-        assert (1 < before < 40, again.check().problems, finds(again, 0)) == (True, [], ["even 0"])
-        assert (again.add(folder, jobs=1).added, len(again)) == (40 - before, 40)
+        assert 1 < before < 40
+        assert again.check().problems == []
+        assert finds(again, 0) == ["even 0"]
+        assert again.add(folder, jobs=1).added == 40 - before
+        assert len(again) == 40
 
 
 def test_a_cache_that_cannot_be_written(library, location, tmp_path, monkeypatch):
@@ -115,7 +123,8 @@ def test_a_cache_that_cannot_be_written(library, location, tmp_path, monkeypatch
         array_file, "npy", SimpleNamespace(**vars(array_file.npy) | {"write_array": full})
     )
     assert library.add(many_tunes(tmp_path / "tunes", 8)).added == 3
-    assert (finds(library, 7), list(tmp_path.glob("cache/*/*.partial"))) == (["odd 7"], [])
+    assert finds(library, 7) == ["odd 7"]
+    assert list(tmp_path.glob("cache/*/*.partial")) == []
 
 
 @pytest.mark.parametrize("harm", ["deleted", "cut short", "emptied", "another database's"])
@@ -128,10 +137,13 @@ def test_a_harmed_index_is_rebuilt(library, location, tmp_path, harm):
         with Library(tmp_path / "other.db", cache=tmp_path / "other") as other:
             other.add(many_tunes(tmp_path / "more", 9))
         shutil.copy(next(tmp_path.glob("other/*/*.segment")), segment)
-    elif harm != "deleted":
-        segment.write_bytes(data[: len(data) // 2 * (harm == "cut short")])
+    elif harm == "cut short":
+        segment.write_bytes(data[: len(data) // 2])
+    elif harm == "emptied":
+        segment.touch()
     with Library(location) as again:
-        assert (finds(again, 5), finds(again, 8)) == (["odd 5"], [])
+        assert finds(again, 5) == ["odd 5"]
+        assert finds(again, 8) == []
 
 
 @pytest.mark.parametrize("trouble", ["dies", "hangs"])
@@ -143,7 +155,9 @@ def test_a_worker_that_dies_or_hangs_costs_one_file(library, location, tmp_path,
     assert [e for report in reports for e in report.errors] == [
         f"{tmp_path / trouble}: the process that read it died or hung"
     ]
-    assert (len(reports), sum(r.added + r.unchanged for r in reports), len(library)) == (6, 5, 5)
+    assert len(reports) == 6
+    assert sum(report.added + report.unchanged for report in reports) == 5
+    assert len(library) == 5
 
 
 def test_a_newer_format_is_refused_untouched(library, location, folder, run, tmp_path):
@@ -169,8 +183,11 @@ def test_a_newer_format_is_refused_untouched(library, location, folder, run, tmp
         ["db", "copy", "to.db"],
     ):
         status, out, err = run("--db", location, *command)
-        assert (status, out, "newer songsearch" in err) == (2, "", True)
-    assert contents() == before and not (tmp_path / "to.db").exists()
+        assert status == 2
+        assert out == ""
+        assert "newer songsearch" in err
+    assert contents() == before
+    assert not (tmp_path / "to.db").exists()
 
 
 def test_a_cluster_outlasts_a_killed_worker(mongo_server, tmp_path, run):
@@ -178,7 +195,7 @@ def test_a_cluster_outlasts_a_killed_worker(mongo_server, tmp_path, run):
 
     address, db = f"tcp://127.0.0.1:{free_port()}", f"{mongo_server}/d{uuid.uuid4().hex}"
     dask, folder = [sys.executable, "-m", "dask"], many_tunes(tmp_path / "tunes", 120)
-    quiet = {"stderr": subprocess.DEVNULL, "env": os.environ | {"PYTHONPATH": str(faults.ROOT)}}
+    quiet = {"stderr": subprocess.DEVNULL, "env": os.environ | {"PYTHONPATH": str(ROOT)}}
     private = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     worker = [
         *dask,
@@ -200,8 +217,11 @@ def test_a_cluster_outlasts_a_killed_worker(mongo_server, tmp_path, run):
             report = library.add(
                 folder, cluster=address, progress=lambda done, _: done == 30 and processes[1].kill()
             )
-            assert (report.errors, len(library), library.check().problems) == ([], 120, [])
-            assert (report.added + report.unchanged, processes[1].wait() != 0) == (120, True)
+            assert processes[1].wait() != 0
+            assert report.errors == []
+            assert report.added + report.unchanged == 120
+            assert len(library) == 120
+            assert library.check().problems == []
             assert library.reindex(everything=True, cluster=address).changed == 120
             assert finds(library, 119) == ["odd 119"]
         assert "share a MongoDB" in run("add", folder, "--cluster", address)[2]
