@@ -1,31 +1,49 @@
 """A self-hosted music search engine. docs/python.md describes this API."""
 
 from songsearch import _no_telemetry  # noqa: F401 (before any dependency can load)
-from songsearch._db import StoreError
-from songsearch.catalogue.track import Track
-from songsearch.errors import SongsearchError
-from songsearch.ingest.report import AddReport
+from songsearch._db import StoreError, UnreachableError
+from songsearch.catalogue.track import Range, Section, Track
+from songsearch.errors import NotFoundError, SongsearchError
+from songsearch.ingest.report import AddReport, Duplicate
 from songsearch.library import Library
-from songsearch.search.results import Evaluation, Hit, Pattern, Played, SearchResult, Version
-from songsearch.tools.comparison import Comparison, compare
+from songsearch.search.results import (
+    Evaluation,
+    Hit,
+    Occurrence,
+    Pattern,
+    Place,
+    Played,
+    SearchResult,
+    Version,
+)
+from songsearch.tools.comparison import Comparison, SharedPassage, compare
 from songsearch.tools.structure import Structure, structure
-from songsearch.tools.transcription import transcribe
+from songsearch.tools.transcription import Transcribed, transcribe
 from songsearch.upkeep.report import CheckReport
 
 __all__ = [
     "AddReport",
     "CheckReport",
     "Comparison",
+    "Duplicate",
     "Evaluation",
     "Hit",
     "Library",
+    "NotFoundError",
+    "Occurrence",
     "Pattern",
+    "Place",
     "Played",
+    "Range",
     "SearchResult",
+    "Section",
+    "SharedPassage",
     "SongsearchError",
     "StoreError",
     "Structure",
     "Track",
+    "Transcribed",
+    "UnreachableError",
     "Version",
     "compare",
     "structure",
