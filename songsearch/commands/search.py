@@ -70,12 +70,13 @@ def search(
 ) -> None:
     """Find what a hum, a clip, a score or some typed notes are from."""
     asked: list[dict[str, Any]] = [{"query": query} for query in queries or ()]
-    asked += [{"notes": notes}] * (notes is not None)
+    if notes is not None:
+        asked.append({"notes": notes})
     if not asked and not mic:
         raise SongsearchError("give a file to search with, --notes or --mic")
     if picture:
         check_output(picture, PICTURES, overwrite)
-        if len(asked) + mic > 1:
+        if len(asked) > 1 or (asked and mic):
             raise SongsearchError("--picture draws one query")
     options = {"mode": mode, "top": top, "where": where, "using": using, "weights": weights}
     options |= {"strict": strict, "explain": explain or bool(picture)}
@@ -92,7 +93,13 @@ def search(
         results = [_ask(library, question, options, as_json) for question in asked]
     if picture and results[0] and results[0].results:
         results[0].save_picture(picture, overwrite=overwrite)
-    raise Exit(max(FAILED if r is None else 0 if r.matched else NO_MATCH for r in results))
+    raise Exit(max(map(_exit_status, results)))
+
+
+def _exit_status(result: SearchResult | None) -> int:
+    if result is None:
+        return FAILED
+    return 0 if result.matched else NO_MATCH
 
 
 def _ask(
@@ -112,7 +119,10 @@ def _ask(
         complain(
             f"{counted(result.uncovered, 'track')} could not be searched in full: run `db reindex`"
         )
-    print_json(result.to_json()) if as_json else print_result(result)
+    if as_json:
+        print_json(result.to_json())
+    else:
+        print_result(result)
     sys.stdout.flush()
     return result
 
@@ -125,7 +135,7 @@ def print_result(result: SearchResult) -> None:
             places = (_titled(clock(place.start), place.range) for place in best.elsewhere)
             say(f"also at {', '.join(places)}")
     else:
-        nearest = "; the nearest are" * bool(result.results)
+        nearest = "; the nearest are" if result.results else ""
         say(f"{result.query} ({result.mode}): no confident match{nearest}")
     if result.results:
         print_hits(result.results)
