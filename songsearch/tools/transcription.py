@@ -19,12 +19,17 @@ if TYPE_CHECKING:
 
 Model = Literal["auto", "poly", "mono", "drums", "melody"]
 MODELS = get_args(Model)
-LONGEST_BAR = 10  # seconds
+SCORE_MODEL = "score"  # of notes that were read, not heard
+MAX_BAR_SECONDS = 10  # an excerpt waits no longer for a downbeat
+EARLY_ONSET_SECONDS = 0.05  # by which a downbeat's note may precede it
+RING_OUT_SECONDS = 0.3  # that are played after the last note
 FORMATS = ("mid", "musicxml", "json", "csv", *PICTURES)
 
 
 @dataclass(frozen=True)
 class Transcribed:
+    """The notes and beats of a recording or a stored track. Times are seconds."""
+
     _heard: "Transcription"
 
     @property
@@ -55,38 +60,46 @@ class Transcribed:
 
         music = self._heard.written
         downbeats = np.append(music.beats["time"][music.beats["position"] == 1], np.inf)
-        later = downbeats[np.searchsorted(downbeats, [start, end])]
-        first, last = np.where(
-            later < [start + LONGEST_BAR, end + LONGEST_BAR], later, [start, end]
-        )
-        first, early = first * (start > 0), 0.05  # a downbeat's note may come just before it
-        notes = music.notes[
-            (music.notes["onset"] >= first - early) & (music.notes["onset"] < last - early)
-        ]
+
+        def next_downbeat(second: float) -> float:
+            downbeat = float(downbeats[np.searchsorted(downbeats, second)])
+            return downbeat if downbeat < second + MAX_BAR_SECONDS else second
+
+        first = next_downbeat(start) if start > 0 else 0
+        last = next_downbeat(end)
+        onsets = music.notes["onset"] + EARLY_ONSET_SECONDS
+        notes = music.notes[(onsets >= first) & (onsets < last)]
+        for edge in ("onset", "offset"):
+            notes[edge] = notes[edge].clip(first, last) - first
         beats = music.beats[(music.beats["time"] >= first) & (music.beats["time"] <= last)]
-        notes["onset"], notes["offset"] = (
-            notes[e].clip(first, last) - first for e in ("onset", "offset")
-        )
         beats["time"] -= first
         return Transcribed(
             replace(self.bare()._heard, music=replace(music, notes=notes, beats=beats))
         )
 
     def played(self, start: float, seconds: float) -> bytes:
-        """As WAV, on something like a piano."""
-        from songsearch.display.synthesis import played, wav_bytes
+        """As WAV, on something like a piano and a drum kit."""
+        from songsearch.display.synthesis import played_with_drums, wav_bytes
 
-        return wav_bytes(played(self.notes, start, min(start + seconds, self.duration + 0.3)))
+        end = min(start + seconds, self.duration + RING_OUT_SECONDS)
+        return wav_bytes(played_with_drums(self.notes, start, end))
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the format that the suffix names. The file appears whole or not at all."""
-        from songsearch._transcribe.export import WRITERS
+        from songsearch._transcribe.export import export
 
-        writer = WRITERS[check_output(Path(path), FORMATS, overwrite)]
-        save_whole(Path(path), partial(writer, self._heard))
+        write = partial(
+            export,
+            file_format=check_output(Path(path), FORMATS, overwrite),
+            played=self._heard.music,
+            written=self._heard.written,
+            is_score=self.model == SCORE_MODEL,
+        )
+        save_whole(Path(path), write)
 
 
 def stored_transcription(store: Store, track: Track) -> Transcribed:
+    """The notes and beats that were stored when a track was added."""
     from songsearch._transcribe.analysis import Transcription
     from songsearch.features.extraction import UNPACK_ERRORS, unpack_music
 
@@ -94,7 +107,7 @@ def stored_transcription(store: Store, track: Track) -> Transcribed:
         document = store.track(track.id) or {}
         for _, packed in store.features([document["stamp"]]):
             music = replace(unpack_music(packed), tags={"title": track.title or track.id})
-            model = document["analysis"]["model"] or "score"
+            model = document["analysis"]["model"] or SCORE_MODEL
             return Transcribed(Transcription(model, music, track.duration))
     raise SongsearchError(f"{track.id}: its analysis is damaged: run `db reindex`")
 

@@ -1,4 +1,7 @@
-"""The instrument families and the drums that the networks tell apart."""
+"""The instrument families and drums that the networks tell apart, and General MIDI's names.
+
+The members of FAMILIES and DRUMS are training labels, so changing them needs new networks.
+"""
 
 from typing import NamedTuple
 
@@ -43,8 +46,51 @@ DRUMS = (
 )
 DRUM_OF_KEY = {key: i for i, drum in enumerate(DRUMS) for key in drum.members}
 # The parts of a transcription: one a family, then these. A played lead follows a sung one.
-DRUM_PART, LEAD_PART = len(FAMILIES), len(FAMILIES) + 1
+DRUM_PART = len(FAMILIES)
+LEAD_PART = DRUM_PART + 1
+
+DRUM_CHANNEL = 9  # from 0
+PITCHED_CHANNELS = [channel for channel in range(16) if channel != DRUM_CHANNEL]
+# What General MIDI 2 adds below and above the first standard's keys, 35 to 81.
+EXTENDED_DRUM_NAMES = {
+    27: "high Q",
+    28: "slap",
+    29: "scratch push",
+    30: "scratch pull",
+    31: "sticks",
+    32: "square click",
+    33: "metronome click",
+    34: "metronome bell",
+    82: "shaker",
+    83: "jingle bell",
+    84: "bell tree",
+    85: "castanets",
+    86: "mute surdo",
+    87: "open surdo",
+}
 
 
-def family_name(program: int, is_drum: bool = False) -> str:
-    return "drums" if is_drum else FAMILIES[FAMILY_OF_PROGRAM[program]].name
+def program_name(program: int) -> str:
+    """General MIDI's name for a program, 0 to 127, in lower case."""
+    from pretty_midi import program_to_instrument_name  # slow to import, and only exports need it
+
+    return str(program_to_instrument_name(program)).lower()
+
+
+def family_name(program: int) -> str:
+    """The name of a program's family, or its General MIDI name if it is in none."""
+    if program in FAMILY_OF_PROGRAM:
+        return FAMILIES[FAMILY_OF_PROGRAM[program]].name
+    return program_name(program)
+
+
+def drum_key_name(key: int) -> str:
+    """General MIDI's name for a drum key, 0 to 127; like "drum 100" for one that it leaves out."""
+    from pretty_midi import note_number_to_drum_name
+
+    return note_number_to_drum_name(key).lower() or EXTENDED_DRUM_NAMES.get(key, f"drum {key}")
+
+
+def drum_name(key: int) -> str:
+    """The name of a key's kind among DRUMS, or its General MIDI name if it is of none."""
+    return DRUMS[DRUM_OF_KEY[key]].name if key in DRUM_OF_KEY else drum_key_name(key)

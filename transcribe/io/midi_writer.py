@@ -1,47 +1,151 @@
 """Write MIDI whose bars are the music's and whose seconds are the recording's."""
 
-import io
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import mido
 import numpy as np
-import pretty_midi
 
 from songsearch._transcribe.core.beats import Music
-from songsearch._transcribe.core.instruments import family_name
-from songsearch._transcribe.core.keys import find_key
+from songsearch._transcribe.core.instruments import DRUM_CHANNEL, PITCHED_CHANNELS, family_name
+from songsearch._transcribe.core.keys import Key, find_key
+from songsearch._transcribe.core.notes import Floats, Ints, to_seconds
+from songsearch._transcribe.core.parts import Part, ProgramNamer, split_parts
 from songsearch._transcribe.core.timeline import Timeline
 
-TICKS = 960  # a beat
+TICKS_PER_BEAT = 960
+MAX_BEAT_SECONDS = 16  # a tempo event holds 24 bits of microseconds
+MAX_BAR_BEATS = 255
+MAX_DATA_BYTE = 127
+MAX_UNISONS = 64  # notes of one pitch that a part holds at once; another cuts the oldest short
 
 
-def save_midi(music: Music, path: Path) -> None:
-    timeline, key = Timeline.of(music).from_zero().steadied(), find_key(music.notes)
-    # pretty_midi writes one tempo only, so it is given beats for seconds, and mido adds the rest.
-    midi = pretty_midi.PrettyMIDI(resolution=TICKS, initial_tempo=60)
-    midi.key_signature_changes = [pretty_midi.KeySignature(key.tonic + 12 * key.is_minor, 0)]
-    midi.time_signature_changes = [
-        pretty_midi.TimeSignature(count, 4, beat) for beat, count in timeline.metres().items()
-    ]
-    notes, parts = music.notes.copy(), {}
-    notes["onset"] = timeline.place(notes["onset"])
-    notes["offset"] = np.maximum(timeline.place(notes["offset"]), notes["onset"] + 2 / TICKS)
-    for onset, offset, pitch, velocity, instrument, program, is_drum in notes.tolist():
-        if instrument not in parts:
-            parts[instrument] = pretty_midi.Instrument(
-                program, is_drum, family_name(program, is_drum)
-            )
-        parts[instrument].notes.append(pretty_midi.Note(velocity, round(pitch), onset, offset))
-    midi.instruments = [parts[number] for number in sorted(parts)]
-    buffer = io.BytesIO()
-    midi.write(buffer)
+@dataclass
+class TickNote:
+    start: int
+    end: int
+    pitch: int
+    velocity: int
 
-    file = mido.MidiFile(file=io.BytesIO(buffer.getvalue()))
-    tempos = timeline.tempos()
-    changes = mido.MidiTrack(
-        mido.MetaMessage("set_tempo", tempo=round(1e6 * period), time=int(wait) * TICKS)
-        for wait, period in zip(np.diff(list(tempos), prepend=0), tempos.values(), strict=True)
-    )
-    signatures = mido.MidiTrack(event for event in file.tracks[0] if event.type != "set_tempo")
-    file.tracks[0] = mido.merge_tracks([signatures, changes])
+
+class TempoMap:
+    """A timeline's tempi as the file stores them, so that their rounding moves no note."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.microseconds = {
+            beat: max(round(1e6 * min(period, MAX_BEAT_SECONDS)), 1)
+            for beat, period in timeline.tempos().items()
+        }
+        self._beats = np.array(list(self.microseconds))
+        self._periods = np.array(list(self.microseconds.values())) / 1e6
+        self._starts = to_seconds(self._beats, dict(zip(self._beats, self._periods, strict=True)))
+
+    def ticks(self, seconds: Floats) -> Ints:
+        seconds = np.maximum(seconds, 0)
+        i = np.searchsorted(self._starts, seconds, side="right") - 1
+        beats = self._beats[i] + (seconds - self._starts[i]) / self._periods[i]
+        return np.round(beats * TICKS_PER_BEAT).astype(np.int64)
+
+
+def save_midi(music: Music, path: Path, namer: ProgramNamer = family_name) -> None:
+    """A format 1 file with a conductor track, then a track for each part. Nothing is quantised."""
+    timeline = Timeline.of(music).with_slow_pauses(music.notes, MAX_BEAT_SECONDS)
+    timeline = timeline.from_zero().steadied()
+    tempo_map = TempoMap(timeline)
+    file = mido.MidiFile(ticks_per_beat=TICKS_PER_BEAT)
+    file.tracks.append(_conductor_track(timeline, tempo_map, find_key(music.notes)))
+    parts = split_parts(music.notes)
+    channels = _assign_channels(parts)
+    programs = defaultdict(set)
+    for part, channel in zip(parts, channels, strict=True):
+        programs[channel].add(part.program)
+    for part, channel in zip(parts, channels, strict=True):
+        is_shared = len(programs[channel]) > 1
+        for layer in _layers(part, tempo_map):
+            track = mido.MidiTrack([mido.MetaMessage("track_name", name=part.name(namer))])
+            track.extend(_messages(layer, channel, part.program, is_shared))
+            file.tracks.append(track)
     file.save(path)
+
+
+def _conductor_track(timeline: Timeline, tempo_map: TempoMap, key: Key) -> mido.MidiTrack:
+    events = [(0, mido.MetaMessage("key_signature", key=key.name))]
+    for beat, count in timeline.metres().items():
+        numerator = min(count, MAX_BAR_BEATS)
+        events.append((beat, mido.MetaMessage("time_signature", numerator=numerator)))
+    for beat, microseconds in tempo_map.microseconds.items():
+        events.append((beat, mido.MetaMessage("set_tempo", tempo=microseconds)))
+    track, now = mido.MidiTrack(), 0
+    for beat, message in sorted(events, key=lambda event: event[0]):
+        message.time = (beat - now) * TICKS_PER_BEAT
+        track.append(message)
+        now = beat
+    return track
+
+
+def _assign_channels(parts: list[Part]) -> list[int]:
+    """A channel for each part. Once all are taken, one with its program, or else the quietest."""
+    note_counts = dict.fromkeys(PITCHED_CHANNELS, 0)
+    channel_of_program: dict[int, int] = {}
+    channels = []
+    for part in parts:
+        if part.is_drum:
+            channels.append(DRUM_CHANNEL)
+            continue
+        channel = min(note_counts, key=note_counts.__getitem__)
+        if note_counts[channel]:
+            channel = channel_of_program.get(part.program, channel)
+        note_counts[channel] += len(part.notes)
+        channel_of_program[part.program] = channel
+        channels.append(channel)
+    return channels
+
+
+def _layers(part: Part, tempo_map: TempoMap) -> list[list[TickNote]]:
+    """A part's notes as tracks, in none of which two notes of one pitch overlap.
+
+    MIDI does not say which of two such notes a note-off ends, and readers differ.
+    """
+    notes = part.notes[np.argsort(part.notes["onset"], kind="stable")]
+    starts = tempo_map.ticks(notes["onset"])
+    ends = np.maximum(tempo_map.ticks(notes["offset"]), starts + 1)
+    pitches = notes["pitch"].round().clip(0, MAX_DATA_BYTE).astype(int)
+    velocities = notes["velocity"].clip(1, MAX_DATA_BYTE)  # 0 would mean note-off
+    layers: dict[int, list[TickNote]] = defaultdict(list)
+    latest: dict[int, list[TickNote]] = defaultdict(list)  # by pitch, then by layer
+    for row in np.column_stack([starts, ends, pitches, velocities]).tolist():
+        note = TickNote(*row)
+        held = latest[note.pitch]
+        layer = next((i for i, other in enumerate(held) if other.end <= note.start), len(held))
+        if layer == MAX_UNISONS:
+            layer = min(range(MAX_UNISONS), key=lambda i: held[i].start)
+            held[layer].end = note.start
+        held[layer : layer + 1] = [note]
+        layers[layer].append(note)
+    return [[note for note in layer if note.end > note.start] for layer in layers.values()]
+
+
+def _messages(
+    notes: list[TickNote], channel: int, program: int, is_shared: bool
+) -> Iterator[mido.Message]:
+    """On a channel that several programs share, each note first selects its own."""
+    yield mido.Message("program_change", channel=channel, program=program)
+    # Velocity 0 is a note-off, and so sorts before a note-on of the same tick.
+    events = [(note.start, note.velocity, note.pitch) for note in notes]
+    events += [(note.end, 0, note.pitch) for note in notes]
+    now = 0
+    for tick, velocity, pitch in sorted(events):
+        if is_shared and velocity:
+            yield mido.Message("program_change", channel=channel, program=program, time=tick - now)
+            now = tick
+        yield mido.Message(
+            "note_on",
+            skip_checks=True,  # they take most of the time, and `_layers` has clipped the values
+            channel=channel,
+            note=pitch,
+            velocity=velocity,
+            time=tick - now,
+        )
+        now = tick

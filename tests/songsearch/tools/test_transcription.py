@@ -1,0 +1,55 @@
+from pathlib import Path
+
+import pytest
+
+from songsearch import Library
+from songsearch._transcribe.analysis import Transcription
+from songsearch._transcribe.core.beats import Music
+from songsearch._transcribe.core.notes import join_notes, make_notes
+from songsearch._transcribe.io.midi_writer import save_midi
+from songsearch.tools.transcription import FORMATS, Transcribed
+from tests.arrangements import general_midi
+from tests.music import melody
+
+EVERYTHING = general_midi(1)
+PIECES = {
+    "everything": EVERYTHING,
+    "drums only": Music(EVERYTHING.notes[EVERYTHING.notes["is_drum"]], EVERYTHING.beats),
+    "one note": Music(make_notes([0], 0.001, 127, program=127)),
+    "no notes": Music(make_notes()),
+}
+SIGNATURES = {
+    "mid": b"MThd",
+    "musicxml": b"<score-partwise",
+    "json": b'{"notes"',
+    "csv": b"onset,offset",
+    "png": b"PNG",
+    "svg": b"<svg",
+}
+
+
+@pytest.mark.parametrize("piece", PIECES)
+@pytest.mark.parametrize("name", FORMATS)
+def test_any_notes_are_saved_in_every_format(piece, name):
+    Transcribed(Transcription("score", PIECES[piece], 60)).save(f"out.{name}")
+    assert SIGNATURES[name] in Path(f"out.{name}").read_bytes()[:400]
+
+
+def test_a_stored_score_names_its_instruments():
+    notes = melody([48, 50, 52, 53, 55, 57, 59, 60] * 2)
+    notes["program"] = [47] * 8 + [42] * 8
+    open_hihat = make_notes([0, 1], [0.1, 1.1], 46, instrument=1, is_drum=True)
+    save_midi(Music(join_notes([notes, open_hihat])), Path("score.mid"))
+    with Library() as library:
+        library.add("score.mid")
+        library.notes("score.mid").save("out.musicxml")
+    sheet = Path("out.musicxml").read_text()
+    assert "<part-name>Timpani<" in sheet
+    assert "<part-name>Cello<" in sheet
+    assert "<instrument-name>Open hi hat<" in sheet
+
+
+def test_a_transcription_names_only_families():
+    music = Music(make_notes([0], 1, 60, program=40))
+    Transcribed(Transcription("poly", music, 1)).save("out.musicxml")
+    assert "<part-name>Strings<" in Path("out.musicxml").read_text()
