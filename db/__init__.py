@@ -3,9 +3,19 @@
 import re
 from pathlib import Path
 
-from songsearch._db.store import Document, Store, StoreError, UnreachableError
+from songsearch._db.documents import AnalysisDocument, Document, SightingDocument, TrackDocument
+from songsearch._db.store import Store, StoreError, UnreachableError
 
-__all__ = ["Document", "Store", "StoreError", "UnreachableError", "open_store"]
+__all__ = [
+    "AnalysisDocument",
+    "Document",
+    "SightingDocument",
+    "Store",
+    "StoreError",
+    "TrackDocument",
+    "UnreachableError",
+    "open_store",
+]
 
 
 def open_store(location: str, create: bool = True) -> Store:

@@ -12,13 +12,13 @@ from bson import ObjectId, decode_all
 from pymongo import MongoClient, errors
 from pymongo.collection import Collection
 
+from songsearch._db.documents import AnalysisDocument, Document
 from songsearch._db.store import (
     CHECKSUM_MODULUS,
     COUNTED,
     DETAILS,
     FORMAT_VERSION,
     LISTED,
-    Document,
     StoreError,
     UnreachableError,
     check_format,
@@ -27,7 +27,9 @@ from songsearch._db.store import (
 DEFAULT_DATABASE = "songsearch"
 TIMEOUT_MS = 3000
 PIECE_BYTES = 4 << 20  # a document ends at 16 MB
-STAMPS_A_REQUEST, TRACKS_A_BATCH = 500, 2000
+STAMPS_A_REQUEST = 500
+TRACKS_A_BATCH = 2000
+QUERIES_A_BATCH = 500
 DUPLICATE_KEY = 11000
 ABANDONED = timedelta(hours=1)  # after which features without a track will not get one
 SHUTTING_DOWN = (91, 11600)
@@ -43,9 +45,8 @@ class MongoStore:
         hosts = re.split("[/?]", address.rpartition("@")[2])[0]
         self.name = f"{scheme}://{hosts}"
         try:
-            if re.search(
-                "[/?].*@", address
-            ):  # the driver would take part of the password for a host
+            # The driver would take part of such a password for a host.
+            if re.search("[/?].*@", address):
                 raise ValueError
             self._client: MongoClient[Document] = MongoClient(
                 uri, serverSelectionTimeoutMS=TIMEOUT_MS, connectTimeoutMS=TIMEOUT_MS,
@@ -168,6 +169,14 @@ class MongoStore:
                     if len(pieces) == pieces[0]["of"]:
                         yield int(stamp), b"".join(piece["data"] for piece in pieces)
 
+    def analyses(self, stamps: Iterable[int]) -> Iterator[tuple[int, AnalysisDocument]]:
+        remaining = iter(stamps)
+        with self._guarded():
+            while some := list(islice(remaining, STAMPS_A_REQUEST)):
+                wanted = {"stamp": {"$in": some}, "analysis.model": {"$exists": True}}
+                for track in self._db.tracks.find(wanted, ["stamp", "analysis"]):
+                    yield int(track["stamp"]), track["analysis"]
+
     def stamps(self) -> dict[int, str]:
         with self._guarded():
             found = self._db.tracks.find({}, ["stamp"]).sort("stamp")
@@ -247,7 +256,9 @@ class MongoStore:
 
     def queries(self, since: datetime | None = None) -> Iterator[Document]:
         with self._guarded(), self._db.queries.find(_since(since)) as found:
-            yield from map(_loaded, found.sort([("time", -1), ("_id", -1)]).batch_size(500))
+            yield from map(
+                _loaded, found.sort([("time", -1), ("_id", -1)]).batch_size(QUERIES_A_BATCH)
+            )
 
     def prune_queries(self, before: datetime) -> int:
         with self._guarded():

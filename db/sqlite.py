@@ -11,12 +11,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from songsearch._db.documents import AnalysisDocument, Document
 from songsearch._db.store import (
     CHECKSUM_MODULUS,
     COUNTED,
     DETAILS,
     FORMAT_VERSION,
-    Document,
     StoreError,
     check_format,
 )
@@ -155,6 +155,16 @@ class SqliteStore:
     def features(self, stamps: Iterable[int]) -> Iterator[tuple[int, bytes]]:
         for stamp in stamps:
             yield from self._rows("SELECT stamp, data FROM features WHERE stamp = ?", stamp)
+
+    def analyses(self, stamps: Iterable[int]) -> Iterator[tuple[int, AnalysisDocument]]:
+        sql = (
+            "SELECT json_extract(document, '$.analysis') FROM tracks"
+            " WHERE stamp = ? AND json_valid(document)"
+            " AND json_type(document, '$.analysis.model') IS NOT NULL"
+        )
+        for stamp in stamps:
+            for (analysis,) in self._rows(sql, stamp):
+                yield stamp, json.loads(analysis)
 
     def stamps(self) -> dict[int, str]:
         return dict(self._rows("SELECT stamp, id FROM tracks"))

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Protocol
 
-Document = dict[str, Any]
+from songsearch._db.documents import AnalysisDocument, Document
 
 FORMAT_VERSION = 1
 DETAILS = ("strings", "sections")  # bulky fields of a track, which change only with its features
@@ -59,6 +59,9 @@ class Store(Protocol):
 
     def features(self, stamps: Iterable[int]) -> Iterator[tuple[int, bytes]]:
         """The features with these stamps, in any order, less any that are gone."""
+
+    def analyses(self, stamps: Iterable[int]) -> Iterator[tuple[int, AnalysisDocument]]:
+        """The `analysis` of the tracks with these stamps, less any that are gone or damaged."""
 
     def stamps(self) -> dict[int, str]:
         """Each track's id, by its stamp."""

@@ -19,7 +19,7 @@ from songsearch._transcribe.rhythm.beats_from_notes import count_beats
 from songsearch._transcribe.rhythm.drums_and_beats import RhythmListener
 
 ONE_VOICE = 0.12  # the most Polyphony.accompaniment that one voice in a room shows
-FEWEST_HITS = 0.7  # a second, over the whole recording, that rule one voice out
+MIN_HITS_PER_SECOND = 0.7  # of drums, over the whole recording, that rule one voice out
 
 
 @dataclass(frozen=True)
@@ -38,25 +38,35 @@ class Transcription:
 
 
 def transcribe_audio(
-    path: Path, model: str = "auto", tap: Callable[[Iterator[Floats]], Iterator[Floats]] = iter
+    path: Path,
+    model: str = "auto",
+    tap: Callable[[Iterator[Floats]], Iterator[Floats]] = iter,
+    *,
+    known_rhythm: Music | None = None,
 ) -> Transcription:
-    """`model` is auto, poly, melody, drums or mono. `tap` sees what the pitched network hears."""
-    rhythm = RhythmListener()
+    """Notes and beats, in seconds and MIDI pitch. `model` is auto, poly, melody, drums or mono.
+
+    `tap` sees the samples that the pitched network hears. `known_rhythm` has the drums and beats
+    from an earlier run, and spares the rhythm network where the pitched one runs.
+    """
     if model == "mono":
         return _one_voice(path, None)
+    listener = RhythmListener()
     if model == "drums":
-        deque(rhythm.tap(spectrogram_blocks(read_audio(path))), maxlen=0)
-        music = Music(rhythm.drums(surely_there=True), rhythm.beats())
-        return Transcription(model, music, rhythm.duration)
+        deque(listener.tap(spectrogram_blocks(read_audio(path))), maxlen=0)
+        music = Music(listener.drums(surely_there=True), listener.beats())
+        return Transcription(model, music, listener.duration)
 
-    heard = transcribe_polyphony(tap(read_audio(path)), rhythm)
+    heard = transcribe_polyphony(tap(read_audio(path)), None if known_rhythm else listener)
     notes = heard.lead if model == "melody" else heard.notes
     if model == "auto":
-        drums = rhythm.drums()
-        if heard.accompaniment <= ONE_VOICE and len(drums) < FEWEST_HITS * heard.duration:
+        drums = known_rhythm.notes if known_rhythm else listener.drums()
+        has_drums = len(drums) >= MIN_HITS_PER_SECOND * heard.duration
+        if heard.accompaniment <= ONE_VOICE and not has_drums:
             return _one_voice(path, heard)
         model, notes = "poly", join_notes([notes, drums])
-    return Transcription(model, Music(notes, rhythm.beats()), heard.duration, heard)
+    beats = known_rhythm.beats if known_rhythm else listener.beats()
+    return Transcription(model, Music(notes, beats), heard.duration, heard)
 
 
 def _one_voice(path: Path, heard: Polyphony | None) -> Transcription:

@@ -4,7 +4,7 @@ The frequency axis is linear, because the high partials of a note are what outla
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numba
 import numpy as np
@@ -24,9 +24,15 @@ from songsearch._transcribe.core.landmarks import (
 from songsearch._transcribe.core.notes import Floats
 from songsearch._transcribe.features.spectrogram import SILENCE, magnitudes
 
-TIME_REACH, NEAR_BINS, FAR_BINS = 12, 10, 32  # each way: what counts as a peak's surroundings
-BLOCK, BLOCK_PEAKS = 32, 40  # frames, and how many peaks of a track are kept in them
-MARGIN = TIME_REACH + LANDMARK_WINDOW // LANDMARK_HOP  # frames that a picture needs around it
+# Each way: what counts as a peak's surroundings.
+TIME_REACH = 12  # frames
+NEAR_BINS = 10
+FAR_BINS = 32
+PEAK_REACH_CELLS = 2  # within which a peak tops all others
+BLOCK = 32  # frames
+BLOCK_PEAKS = 40  # of a track, that are kept in each block
+BLOCKS_AT_ONCE = 8
+MARGIN = TIME_REACH + LANDMARK_WINDOW // LANDMARK_HOP  # frames that a spectrogram needs around it
 FAINTEST = 0.08  # nats above its surroundings
 EMPTY_BAND = 0.003  # of the mean level
 
@@ -38,17 +44,24 @@ class Emphasis:
     loud: float  # how much a peak gains from lying in a loud band
 
 
-TRACK, QUERY = Emphasis(1.5, 0.5, 0.1), Emphasis(3.0, 0.7, 0.0)
+TRACK = Emphasis(floor=1.5, steady=0.5, loud=0.1)
+QUERY = Emphasis(floor=3.0, steady=0.7, loud=0.0)
+# All that decides a track's landmarks. Stored ones are outdated when any of it changes.
+SETTINGS = (
+    SAMPLE_RATE, LANDMARK_WINDOW, LANDMARK_HOP, FIRST_BIN, BINS, TIME_REACH, NEAR_BINS, FAR_BINS,
+    PEAK_REACH_CELLS, BLOCK, BLOCK_PEAKS, FAINTEST, EMPTY_BAND, astuple(TRACK),
+)  # fmt: skip
 
 
 class LandmarkListener:
     """Listens in on a stream of samples, and keeps its peaks in order of time."""
 
     def __init__(self) -> None:
-        self._chunker = Chunker(8 * BLOCK * LANDMARK_HOP, MARGIN * LANDMARK_HOP)
+        self._chunker = Chunker(BLOCKS_AT_ONCE * BLOCK * LANDMARK_HOP, MARGIN * LANDMARK_HOP)
         self._found, self.duration = [no_landmarks()], 0.0
 
     def tap(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        """Passes on the blocks of mono samples at SAMPLE_RATE."""
         for block in blocks:
             self._hear(self._chunker.feed(block))
             yield block
@@ -67,7 +80,7 @@ class LandmarkListener:
 
 
 def sound_windows(blocks: Iterable[Floats], frames: int) -> Iterator[Chunk]:
-    """A stream in pieces that `salience` takes."""
+    """A stream of samples in pieces of so many frames, as `whitened_spectrogram` takes them."""
     return chunks(blocks, frames * LANDMARK_HOP, MARGIN * LANDMARK_HOP)
 
 
@@ -78,37 +91,37 @@ def whitened_spectrogram(samples: Floats, emphasis: Emphasis = QUERY) -> Floats:
     # The mean holds down bands with nothing in them, such as those above a telephone's.
     around += EMPTY_BAND * np.abs(around, out=around).mean(axis=1, keepdims=True) + SILENCE
     level += np.float32(emphasis.floor) * around
-    picture = np.log(level, out=level)
-    picture -= _box(picture, 0, NEAR_BINS)
-    picture -= np.float32(emphasis.steady) * _box(picture, TIME_REACH, 0)
+    spectrogram = np.log(level, out=level)
+    spectrogram -= _box(spectrogram, 0, NEAR_BINS)
+    spectrogram -= np.float32(emphasis.steady) * _box(spectrogram, TIME_REACH, 0)
     if emphasis.loud:
         around /= around.mean(axis=1, keepdims=True)
-        picture *= np.exp(np.float32(emphasis.loud) * np.log(around))  # NumPy's power is slower
-    return picture[MARGIN:-MARGIN]
+        spectrogram *= np.exp(np.float32(emphasis.loud) * np.log(around))  # NumPy's power is slower
+    return spectrogram[MARGIN:-MARGIN]
 
 
-def strongest_peaks(picture: Floats, count: int) -> Landmarks:
-    """The `count` highest cells of each block that top all others within two cells."""
-    rows = _strongest_peaks(picture, count, 2)
+def strongest_peaks(spectrogram: Floats, count: int) -> Landmarks:
+    """Peak picking: the `count` highest local maxima in each BLOCK of a whitened spectrogram."""
+    rows = _strongest_peaks(spectrogram, count, PEAK_REACH_CELLS)
     peaks = np.empty(len(rows), LANDMARK)
     peaks["frame"], peaks["bin"], peaks["rank"] = rows.T
     return peaks
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _box(picture: Floats, rows: int, columns: int) -> Floats:
+def _box(spectrogram: Floats, rows: int, columns: int) -> Floats:
     """The mean within so many rows and columns; the edges repeat."""
-    height, width = picture.shape
-    means = np.empty_like(picture)
+    height, width = spectrogram.shape
+    means = np.empty_like(spectrogram)
     sums, running = np.zeros(width), np.zeros(width + 2 * columns + 1)
     scale = 1 / ((2 * rows + 1) * (2 * columns + 1))
     for t in range(-2 * rows, height):
-        entering = picture[min(max(t + rows, 0), height - 1)]
+        entering = spectrogram[min(max(t + rows, 0), height - 1)]
         for f in range(width):
             sums[f] += entering[f]
         if t < 0:
             continue
-        mean, leaving = means[t], picture[max(t - rows, 0)]
+        mean, leaving = means[t], spectrogram[max(t - rows, 0)]
         if columns:
             total = 0.0
             for f in range(width + 2 * columns):
@@ -123,17 +136,17 @@ def _box(picture: Floats, rows: int, columns: int) -> Floats:
 
 
 @numba.njit(cache=True, nogil=True)
-def _strongest_peaks(picture: Floats, count: int, reach: int) -> NDArray[np.int32]:
-    height, width = picture.shape
+def _strongest_peaks(spectrogram: Floats, count: int, reach: int) -> NDArray[np.int32]:
+    height, width = spectrogram.shape
     rows, size = np.empty((count * (height // BLOCK + 1), 3), np.int32), 0
     cells, depths = np.empty(BLOCK * width, np.int32), np.empty(BLOCK * width, np.float32)
     tops, around = np.zeros(width + 2 * reach, np.float32), np.empty(width, np.float32)
     for start in range(0, height, BLOCK):
         found = 0
         for t in range(start, min(start + BLOCK, height)):
-            row, inner = picture[t], tops[reach:]
+            row, inner = spectrogram[t], tops[reach:]
             inner[:width] = FAINTEST
-            for other in picture[max(t - reach, 0) : t + reach + 1]:
+            for other in spectrogram[max(t - reach, 0) : t + reach + 1]:
                 for f in range(width):
                     inner[f] = max(inner[f], other[f])
             around[:] = 0

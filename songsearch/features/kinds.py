@@ -1,0 +1,94 @@
+"""The kinds of stored feature, what makes each, and which of a track's are outdated.
+
+A track's document holds a hash for each kind, of all that went into it. A kind is outdated when
+today's hash is another, or when the track lacks it. A new kind is a line in RECIPES.
+"""
+
+import json
+from pathlib import Path
+
+from songsearch._db import AnalysisDocument
+from songsearch._transcribe.features import landmarks
+from songsearch._transcribe.models.manifests import digest, network_digests
+from songsearch._transcribe.structure import block_matching
+
+FINGERPRINTS = "fingerprints"  # the `model` of an analysis that has nothing else
+
+LANDMARKS = "landmarks"
+NOTES = "notes"  # a recording's pitched notes, melodic lines and chroma
+RHYTHM = "rhythm"  # a recording's beats and drums
+SCORE = "score"  # a score's notes, melodic lines and beats
+SECTIONS = "sections"
+
+# For each `model` of an analysis: its kinds, and the makers that each depends on, directly or
+# through the features that it is derived from.
+RECIPES: dict[str | None, dict[str, list[str]]] = {
+    None: {
+        SCORE: ["score readers"],
+        SECTIONS: ["score readers", "section weights"],
+    },
+    FINGERPRINTS: {
+        LANDMARKS: ["peak picking"],
+    },
+    "poly": {
+        LANDMARKS: ["peak picking"],
+        NOTES: ["pitched"],
+        RHYTHM: ["rhythm"],
+        SECTIONS: ["pitched", "rhythm", "section weights"],
+    },
+    "mono": {
+        LANDMARKS: ["peak picking"],
+        NOTES: ["pitched", "segmenter"],
+        RHYTHM: ["segmenter"],  # one voice's beats are counted from its notes
+        SECTIONS: ["pitched", "segmenter", "section weights"],
+    },
+}
+
+ALL_KINDS = {kind for kinds in RECIPES.values() for kind in kinds}
+
+# A hash of what the score readers give for some probe files. A test keeps it true.
+SCORE_READERS = Path(__file__).with_name("score_readers.json")
+# What the tracks of release 0.1, which stored no hashes, would have stored. It never changes.
+FIRST_RELEASE = Path(__file__).with_name("made_by_0.1.json")
+
+
+def makers() -> dict[str, str]:
+    """A hash of each thing that makes features today."""
+    return network_digests() | {
+        "peak picking": digest(landmarks.SETTINGS),
+        "score readers": json.loads(SCORE_READERS.read_text(encoding="utf-8"))["probes"],
+        "section weights": digest(block_matching.WEIGHTS),
+    }
+
+
+class Kinds:
+    """Today's hashes, read once, to compare stored analyses with."""
+
+    def __init__(self) -> None:
+        known = makers()
+        self._today = {
+            model: {kind: digest([known[name] for name in names]) for kind, names in kinds.items()}
+            for model, kinds in RECIPES.items()
+        }
+        released = json.loads(FIRST_RELEASE.read_text(encoding="utf-8"))
+        self._released = {entry["model"]: entry["made_by"] for entry in released}
+        self.digest = digest(list(self._today.values()))
+
+    def made_by(self, model: str | None) -> dict[str, str]:
+        """The hash of each kind that an analysis by this model has today."""
+        return dict(self._today[model])
+
+    def current(self, analysis: AnalysisDocument) -> set[str]:
+        """The kinds that a track has just as they would be made today."""
+        model = analysis["model"]
+        stored = analysis.get("made_by") or self._released.get(model, {})
+        return {
+            kind for kind, made in self._today.get(model, {}).items() if stored.get(kind) == made
+        }
+
+    def is_outdated(self, analysis: AnalysisDocument) -> bool:
+        """Whether any kind that the track's model gives today is older or missing."""
+        return self.current(analysis) != set(self._today.get(analysis["model"], ALL_KINDS))
+
+    def is_unfinished(self, analysis: AnalysisDocument) -> bool:
+        return analysis["model"] == FINGERPRINTS or self.is_outdated(analysis)

@@ -1,0 +1,171 @@
+"""A track's features as one compressed NumPy archive, which is how the database holds them."""
+
+import io
+import zipfile
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from songsearch._symbolic_search.matching import TrackFeatures, starts_of
+from songsearch._symbolic_search.melody.lines import FEWEST_NOTES, chroma_of_score, described_lines
+from songsearch._transcribe.core.beats import Music, make_beats
+from songsearch._transcribe.core.chroma import no_chroma
+from songsearch._transcribe.core.landmarks import (
+    BINS,
+    LANDMARK,
+    LANDMARK_RATE,
+    Landmarks,
+    no_landmarks,
+)
+from songsearch._transcribe.core.limits import MAX_HOURS
+from songsearch._transcribe.core.notes import Floats, Notes, make_notes
+from songsearch._transcribe.structure.bars import Barwise, bar_edges
+
+UNPACK_ERRORS = (KeyError, ValueError)
+MAX_UNPACKED_BYTES = 512 << 20
+MAX_TIME_SECONDS = (MAX_HOURS + 1) * 3600
+MAX_PITCH = 256
+USUAL_NOTE = make_notes([0], [0], [0])
+USUAL_BEAT = make_beats([0], [1])
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that is read from a score, or heard in a recording. `bars` and `sung` are not stored."""
+
+    music: Music
+    lines: list[Notes]
+    duration: float
+    model: str | None = None  # None for a score
+    bars: Barwise | None = None
+    sung: Notes = field(default_factory=make_notes)
+    landmarks: Landmarks = field(default_factory=no_landmarks)
+    chroma: Floats = field(default_factory=no_chroma)
+
+    @property
+    def edges(self) -> Floats:
+        """Where each bar starts and the last one ends, in seconds."""
+        return bar_edges(self.music.beats, self.duration)
+
+
+def pack(read: Reading) -> bytes:
+    """The archive. Only a recording's has landmarks and chroma."""
+    arrays: dict[str, Any] = {
+        "notes": read.music.notes,
+        "beats": read.music.beats,
+        "lines": np.concatenate([make_notes(), *read.lines]),
+        "line_starts": starts_of([len(line) for line in read.lines]),
+    }
+    if read.model:
+        peaks = read.landmarks
+        # Column by column, with the frames as steps, it compresses to a third.
+        columns = np.diff(peaks["frame"], prepend=0), peaks["bin"], peaks["rank"]
+        arrays["landmarks"] = np.array(columns, np.int32)
+        arrays["harmony"] = read.chroma.astype(np.float16)
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, **arrays)
+    return buffer.getvalue()
+
+
+def unpack(packed: bytes) -> TrackFeatures:
+    """A track as the matchers see it. Raises one of UNPACK_ERRORS if the bytes are damaged."""
+    arrays = _arrays(packed)
+    music = _music(arrays)
+    lines = described_lines(music.notes, _lines(arrays), music.beats)
+    if "landmarks" not in arrays:
+        chroma = chroma_of_score(music.notes, lines)
+        return TrackFeatures(music.notes, lines, is_recording=False, chroma=chroma)
+    return TrackFeatures(
+        music.notes, lines, is_recording=True, landmarks=_landmarks(arrays), chroma=_chroma(arrays)
+    )
+
+
+def unpack_music(packed: bytes) -> Music:
+    """The notes and beats alone. Raises as `unpack` does."""
+    return _music(_arrays(packed))
+
+
+def unpack_reading(packed: bytes, duration: float, model: str | None) -> Reading:
+    """The inverse of `pack`, given what the track's document holds. Raises as `unpack` does."""
+    arrays = _arrays(packed)
+    music, lines = _music(arrays), _lines(arrays)
+    if model is None:
+        return Reading(music, lines, duration)
+    landmarks, chroma = _landmarks(arrays), _chroma(arrays)
+    return Reading(music, lines, duration, model, landmarks=landmarks, chroma=chroma)
+
+
+def _arrays(packed: bytes) -> dict[str, Any]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+            _require(sum(entry.file_size for entry in archive.infolist()) < MAX_UNPACKED_BYTES)
+            return {
+                name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(name)))
+                for name in archive.namelist()
+            }
+    except Exception as error:  # zipfile and NumPy's header parser raise a dozen kinds
+        raise ValueError("damaged features") from error
+
+
+# The compiled matchers check no bounds, so what follows checks every value that they index by.
+
+
+def _music(arrays: dict[str, Any]) -> Music:
+    beats = _with_fields_of(USUAL_BEAT, arrays["beats"], {"time", "position"})
+    return Music(_notes(arrays["notes"]), beats)
+
+
+def _notes(stored: NDArray[np.void]) -> Notes:
+    notes = _with_fields_of(USUAL_NOTE, stored, {"onset", "offset", "pitch"})
+    _require((np.abs([notes["onset"], notes["offset"]]) < MAX_TIME_SECONDS).all())
+    _require((np.abs(notes["pitch"]) < MAX_PITCH).all())
+    return notes
+
+
+def _lines(arrays: dict[str, Any]) -> list[Notes]:
+    starts = arrays["line_starts"]
+    _require(starts.dtype == np.int64 and starts.ndim == 1)
+    lines = np.split(_notes(arrays["lines"]), starts)[1:-1]
+    _require(all(len(line) >= FEWEST_NOTES for line in lines))
+    return lines
+
+
+def _landmarks(arrays: dict[str, Any]) -> Landmarks:
+    columns = arrays["landmarks"]
+    _require(columns.dtype == np.int32 and columns.ndim == 2 and len(columns) == 3)
+    steps, bins, ranks = columns
+    _require((columns >= 0).all() and (bins < BINS).all() and (ranks < BINS).all())
+    _require(steps.sum(dtype=np.int64) <= MAX_TIME_SECONDS * LANDMARK_RATE)
+    landmarks = np.empty(len(steps), LANDMARK)
+    landmarks["frame"], landmarks["bin"], landmarks["rank"] = steps.cumsum(), bins, ranks
+    return landmarks
+
+
+def _chroma(arrays: dict[str, Any]) -> Floats:
+    chroma: Floats = arrays["harmony"]
+    _require(chroma.dtype == np.float16 and chroma.shape[1:] == no_chroma().shape[1:])
+    _require(np.isfinite(chroma).all())
+    return chroma.astype(np.float32)
+
+
+def _with_fields_of(
+    usual: NDArray[np.void], stored: NDArray[np.void], needed: set[str]
+) -> NDArray[np.void]:
+    """Records from another version: a field that they lack is as in `usual`; others are dropped."""
+    _require(stored.ndim == 1)
+    if stored.dtype == usual.dtype:
+        return stored
+    shared = set(stored.dtype.names or ()) & set(usual.dtype.names or ())
+    _require(needed <= shared)
+    records = np.repeat(usual, len(stored))
+    for name in shared:
+        _require(np.can_cast(stored.dtype[name], usual.dtype[name], "same_kind"))
+        records[name] = stored[name]
+    return records
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise ValueError("damaged features")
