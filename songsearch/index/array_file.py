@@ -1,28 +1,22 @@
 """Many arrays in one memory-mapped file, since each mapping holds a file descriptor."""
 
-import secrets
 from pathlib import Path
 
 import numpy as np
 from numpy.lib import format as npy
 
 from songsearch._symbolic_search.matching import Arrays
+from songsearch.atomic import atomic_write
 
-ALIGNMENT = 64
+ALIGNMENT_BYTES = 64
 
 
 def save_arrays(path: Path, arrays: Arrays) -> None:
     """The names, then each array, in NumPy's own format. The file appears whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{secrets.token_hex(8)}.partial")
-    try:
-        with partial.open("wb") as file:
-            for array in (np.array(list(arrays)), *arrays.values()):
-                file.write(bytes(-file.tell() % ALIGNMENT))
-                npy.write_array(file, np.ascontiguousarray(array), version=(1, 0))
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with atomic_write(path) as partial, partial.open("wb") as file:
+        for array in (np.array(list(arrays)), *arrays.values()):
+            file.write(bytes(-file.tell() % ALIGNMENT_BYTES))
+            npy.write_array(file, np.ascontiguousarray(array), version=(1, 0))
 
 
 def map_arrays(path: Path) -> Arrays:
@@ -31,7 +25,7 @@ def map_arrays(path: Path) -> Arrays:
     mapped, arrays = np.asarray(np.memmap(path, mode="c")), {}
     with path.open("rb") as file:
         for name in npy.read_array(file).tolist():
-            file.seek(-file.tell() % ALIGNMENT, 1)
+            file.seek(-file.tell() % ALIGNMENT_BYTES, 1)
             npy.read_magic(file)
             shape, _, dtype = npy.read_array_header_1_0(file)
             start, end = file.tell(), file.seek(int(np.prod(shape)) * dtype.itemsize, 1)

@@ -5,7 +5,6 @@ search the database's checksum of stamps is compared with the index's, so the in
 whoever wrote to the database, and any part of it may be deleted at any time.
 """
 
-import hashlib
 import math
 import secrets
 import threading
@@ -21,20 +20,26 @@ from songsearch._db.store import CHECKSUM_MODULUS
 from songsearch._symbolic_search.matchers import MATCHERS
 from songsearch._symbolic_search.matching import Arrays, IndexSegment, TrackFeatures
 from songsearch._transcribe.core.notes import Bools
-from songsearch.features.extraction import UNPACK_ERRORS, unpack
+from songsearch.features.kinds import Kinds
+from songsearch.features.packing import UNPACK_ERRORS, unpack
+from songsearch.index import folders
 from songsearch.index.array_file import map_arrays, save_arrays
 
-LAYOUT_VERSION = 1  # raise it when a matcher would build other arrays
 SEGMENT_NOTES = 1_000_000  # bounds the memory that building one takes
 FRAMES_A_NOTE = 3  # of landmarks, which cost as much
 MERGE_COUNT = 8  # segments of about one size that become one
+REBUILT_LIVE_SHARE = 0.5  # a segment is built again when no more of its tracks are left
 
 
 @dataclass
 class Segment:
-    arrays: Arrays  # "stamps", "ids", "sizes", "partial", and the matchers' as "index_name.array"
+    # For each track "stamps", "ids", "sizes", "partial" (fingerprints only) and "outdated"; and
+    # the matchers' arrays, as "index_name.array".
+    arrays: Arrays
     file: Path | None  # None when the cache cannot be written
     live: Bools = field(default_factory=lambda: np.zeros(0, bool))
+    _only: Collection[str] | None = None  # the last one asked for, which every matcher shares
+    _in_only: Bools = field(default_factory=lambda: np.zeros(0, bool))
 
     @property
     def tier(self) -> int:
@@ -43,7 +48,10 @@ class Segment:
     def among(self, only: Collection[str] | None) -> Bools:
         if only is None:
             return self.live
-        return self.live & np.array([i in only for i in self.arrays["ids"].tolist()])
+        if only is not self._only:
+            self._in_only = np.array([i in only for i in self.arrays["ids"].tolist()])
+            self._only = only
+        return self.live & self._in_only
 
     def delete(self) -> None:
         self.arrays = {}  # Windows deletes no file while it is mapped
@@ -57,17 +65,19 @@ def _size(track: TrackFeatures) -> int:
 
 
 class Index:
+    """An `only` is the ids of the tracks to consider, or None for all. It must not change later."""
+
     def __init__(self, store: Store, cache: Path) -> None:
         self._store = store
-        name = hashlib.sha256(f"{LAYOUT_VERSION} {store.name}".encode(errors="replace"))
-        self._folder = cache / name.hexdigest()[:16]
+        self._kinds = Kinds()
+        self._folder = folders.index_folder(cache, store.name, self._kinds.digest)
         self._segments: list[Segment] = []
         self._checksum: tuple[int, int] | None = None
         self._lock = threading.Lock()
         self.uncovered: list[str] = []  # the ids of tracks whose analysis cannot be read
 
     def segments(self, index_name: str, only: Collection[str] | None = None) -> list[IndexSegment]:
-        """The shelves that hold anything for one matcher, as of the last refresh."""
+        """The segments that hold anything for one matcher, as of the last refresh."""
         segments, prefix = [], f"{index_name}."
         with self._lock:
             for segment in self._segments:
@@ -78,17 +88,28 @@ class Index:
         return segments
 
     def fingerprints_only(self, only: Collection[str] | None = None) -> int:
+        """How many recordings have no notes yet, as of the last refresh."""
+        return self._count("partial", only)
+
+    def outdated(self, only: Collection[str] | None = None) -> int:
+        """How many tracks have older features or lack a new kind. They are still searched."""
+        return self._count("outdated", only)
+
+    def _count(self, flag: str, only: Collection[str] | None) -> int:
         with self._lock:
-            return sum(int((s.among(only) & s.arrays["partial"]).sum()) for s in self._segments)
+            return sum(int((s.among(only) & s.arrays[flag]).sum()) for s in self._segments)
 
     def discard(self) -> None:
+        """Delete the index, which the next refresh builds anew."""
         with self._lock:
             self._segments, self._checksum = [], None
-            for file in self._folder.glob("*"):  # also what a killed process left half written
-                Segment({}, file).delete()
+            folders.delete_index_files(self._folder)
 
     def refresh(self) -> None:
+        """Catch up with the database. If no features have changed, that costs one query."""
         with self._lock:
+            if self._checksum is None:
+                folders.delete_older_folders(self._folder, self._store.name)
             checksum = self._store.checksum()
             if checksum == self._checksum:
                 return
@@ -117,7 +138,8 @@ class Index:
             stamps = segment.arrays["stamps"].tolist()
             segment.live = np.array([stamp in missing for stamp in stamps])
             small = segment.arrays["sizes"].sum() < SEGMENT_NOTES / MERGE_COUNT
-            if segment.live.mean() <= 0.5 or (small and tiers.count(segment.tier) >= MERGE_COUNT):
+            crowded = tiers.count(segment.tier) >= MERGE_COUNT
+            if segment.live.mean() <= REBUILT_LIVE_SHARE or (small and crowded):
                 segment.delete()
             else:
                 kept.append(segment)
@@ -148,16 +170,19 @@ class Index:
 
     def _build(self, batch: dict[int, TrackFeatures], ids: dict[int, str]) -> Segment:
         tracks = list(batch.values())
+        analyses = self._store.analyses(batch)
+        outdated = {stamp for stamp, analysis in analyses if self._kinds.is_outdated(analysis)}
         arrays = {
             "stamps": np.array(list(batch), np.int64),
             "ids": np.array([ids[stamp] for stamp in batch]),
             "sizes": np.array([_size(track) for track in tracks]),
             "partial": np.array([track.is_recording and not len(track.chroma) for track in tracks]),
+            "outdated": np.array([stamp in outdated for stamp in batch]),
         }
         for index_name, matcher in {m.index_name: m for m in MATCHERS.values()}.items():
             arrays |= {f"{index_name}.{name}": a for name, a in matcher.index(tracks).items()}
         live = np.ones(len(batch), bool)
-        file = self._folder / f"{secrets.token_hex(8)}.segment"
+        file = self._folder / f"{secrets.token_hex(folders.NAME_CHARACTERS // 2)}.segment"
         try:
             save_arrays(file, arrays)
             return Segment(map_arrays(file), file, live)
@@ -166,7 +191,7 @@ class Index:
 
     def _load(self) -> Iterator[Segment]:
         mapped = {segment.file: segment.arrays for segment in self._segments}
-        for file in sorted(self._folder.glob("*.segment")):
+        for file in folders.files_named(self._folder, folders.SEGMENT_FILE):
             try:
                 yield Segment(mapped.get(file) or map_arrays(file), file)
             except (ValueError, EOFError):
