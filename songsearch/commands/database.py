@@ -22,8 +22,10 @@ def check(as_json: Json = False, db: Db = None) -> None:
         print_json(asdict(report))
     else:
         say(f"{counted(report.tracks, 'track')}, {counted(len(report.problems), 'problem')}.")
-        if report.unfinished:
-            say(f"{report.unfinished:,} have fingerprints only or are old: see `db reindex`.")
+        if report.outdated:
+            say(f"{report.outdated:,} with older features, still searched: see `db reindex`.")
+        if fingerprints_only := report.unfinished - report.outdated:
+            say(f"{fingerprints_only:,} with fingerprints only: see `db reindex`.")
         if report.offline:
             say(f"{report.offline:,} whose file is not there now.")
     finish(report.problems)
@@ -58,6 +60,8 @@ def reindex(
         report = library.reindex(
             everything=everything, jobs=jobs, cluster=cluster, patience=patience, progress=progress
         )
-    kept = f"; {report.unchanged:,} kept as they were, since their music is not at hand"
-    say(f"The index is new, with {report.changed:,} analysed again{kept * bool(report.unchanged)}.")
+    summary = f"The index is new, with {report.changed:,} analysed again"
+    if report.unchanged:
+        summary += f"; {report.unchanged:,} kept as they were, since their music is not at hand"
+    say(f"{summary}.")
     finish(report.errors)

@@ -39,8 +39,8 @@ def _copy_track(source: Store, target: Store, heading: Document) -> bool:
     """Also while others write: a track is read again if its features went meanwhile."""
     stamp = None
     while (track := source.track(heading["id"])) and track["stamp"] != stamp:
-        for _, packed in source.features([stamp := track["stamp"]]):
+        stamp = track["stamp"]
+        for _, packed in source.features([stamp]):
             return target.insert_track(track, packed)
-    return bool(
-        track and target.insert_track(track, b"")
-    )  # damaged, but its edits are worth keeping
+    # Its features are lost, but its edits are worth keeping.
+    return track is not None and target.insert_track(track, b"")

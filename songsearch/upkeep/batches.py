@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TypeVar
 
-BATCH = 500
+BATCH_DOCUMENTS = 500
 T = TypeVar("T")
 
 
 def batches(items: Iterator[T]) -> Iterator[list[T]]:
-    while batch := list(islice(items, BATCH)):
+    while batch := list(islice(items, BATCH_DOCUMENTS)):
         yield batch

@@ -1,6 +1,7 @@
 """Read a whole catalogue and say what is wrong with it."""
 
 import os
+from collections import Counter
 
 from songsearch._db import Document, Store
 from songsearch.catalogue.documents import merged_metadata
@@ -11,32 +12,50 @@ from songsearch.upkeep.report import CheckReport
 
 
 def check(store: Store, progress: Progress) -> CheckReport:
-    """Reads everything, and changes nothing."""
-    from songsearch.features.extraction import UNPACK_ERRORS, is_unfinished, unpack
+    """Reads every document and all features, and changes nothing."""
+    from songsearch.features.kinds import Kinds
 
-    problems, total = store.damage(), store.count()
-    count = unfinished = offline = 0
+    problems, total, kinds = store.damage(), store.count(), Kinds()
+    counts: Counter[str] = Counter()
     for batch in batches(store.tracks()):
-        readable = set()
-        for stamp, packed in store.features(track["stamp"] for track in batch):
-            try:
-                unpack(packed)
-            except UNPACK_ERRORS:
-                continue
-            readable.add(stamp)
+        readable = _readable_stamps(store, batch)
         for track in batch:
             try:
                 paths = Track.of(track).paths
-                unfinished += is_unfinished(track)
-                offline += not any(map(os.path.exists, paths))
+                if kinds.is_unfinished(track["analysis"]):
+                    counts["unfinished"] += 1
+                if kinds.is_outdated(track["analysis"]):
+                    counts["outdated"] += 1
+                if not any(map(os.path.exists, paths)):
+                    counts["offline"] += 1
                 if track["metadata"] != merged_metadata(track):
                     problems.append(f"{track['id']}: its metadata disagrees with its layers")
             except (KeyError, TypeError, AttributeError):
                 problems.append(f"{track['id']}: its document is damaged")
             if track["stamp"] not in readable and not _changed_meanwhile(store, track):
                 problems.append(f"{track['id']}: its analysis is damaged: run `db reindex`")
-        progress(count := count + len(batch), total)
-    return CheckReport(count, problems, unfinished, offline)
+        counts["tracks"] += len(batch)
+        progress(counts["tracks"], total)
+    return CheckReport(
+        tracks=counts["tracks"],
+        problems=problems,
+        unfinished=counts["unfinished"],
+        offline=counts["offline"],
+        outdated=counts["outdated"],
+    )
+
+
+def _readable_stamps(store: Store, tracks: list[Document]) -> set[int]:
+    from songsearch.features.packing import UNPACK_ERRORS, unpack
+
+    readable = set()
+    for stamp, packed in store.features(track["stamp"] for track in tracks):
+        try:
+            unpack(packed)
+        except UNPACK_ERRORS:
+            continue
+        readable.add(stamp)
+    return readable
 
 
 def _changed_meanwhile(store: Store, track: Document) -> bool:

@@ -1,13 +1,19 @@
-"""Analyse tracks again."""
+"""Analyse tracks again. Only their features and the tags of their files change."""
 
 import os
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
+from songsearch._db import Document, Store
+from songsearch._transcribe.io.sources import Piece, list_pieces
+from songsearch.catalogue.documents import clean_fields, merged_metadata, new_stamp
 from songsearch.catalogue.files import FileJob
 from songsearch.catalogue.track import Track
-from songsearch.features.extraction import is_unfinished
+from songsearch.errors import SongsearchError, as_user_error
+from songsearch.features.extraction import Analysis, analyse, analyse_outdated
+from songsearch.features.kinds import Kinds
 from songsearch.index.index import Index
 from songsearch.ingest.report import AddReport
 from songsearch.ingest.workers import Workers
@@ -15,29 +21,71 @@ from songsearch.progress import Progress
 
 
 def reindex(workers: Workers, index: Index, everything: bool, progress: Progress) -> AddReport:
+    """Build the index anew, and compute what is outdated, missing or damaged, or `everything`.
+
+    A track whose file is offline, or holds something else now, is counted as `unchanged`.
+    """
     index.discard()
     index.refresh()
-    ids = [track["id"] for track in workers.store.tracks() if everything or is_unfinished(track)]
-    report = reanalyse(workers, dict.fromkeys([*index.uncovered, *ids]), progress)
-    workers.store.sweep()
+    store, kinds = workers.store, Kinds()
+    ids = [t["id"] for t in store.tracks() if everything or kinds.is_unfinished(t["analysis"])]
+    wanted = dict.fromkeys([*index.uncovered, *ids])
+    jobs = _jobs(store, wanted)
+    report = AddReport()
+    progress(0, len(jobs))
+    for done, outcome in enumerate(workers.run(partial(_reanalyse, reuse=not everything), jobs), 1):
+        report.include(outcome)
+        progress(done, len(jobs))
+    report.unchanged = max(len(wanted) - report.changed - len(report.errors), 0)
+    store.sweep()
     index.refresh()
     return report
 
 
-def reanalyse(workers: Workers, ids: Iterable[str], progress: Progress) -> AddReport:
-    """A track whose file is offline, or holds something else now, is `unchanged`."""
-    from songsearch.ingest.file import reanalyse as task
-
+def _jobs(store: Store, ids: Iterable[str]) -> list[FileJob]:
+    """One for each file that is at hand, which may hold many of the tracks."""
     at_path: dict[str, set[str]] = defaultdict(set)
-    report, wanted = AddReport(), 0
-    for track in (Track.of(document) for document in map(workers.store.track, ids) if document):
-        wanted += 1
+    for track in (Track.of(document) for document in map(store.track, ids) if document):
         if track.path and os.path.isfile(track.path):
             at_path[track.path].add(track.id)
-    jobs = [FileJob(Path(path), True, damaged=frozenset(own)) for path, own in at_path.items()]
-    progress(0, len(jobs))
-    for done, outcome in enumerate(workers.run(task, jobs), 1):
-        report.include(outcome)
-        progress(done, len(jobs))
-    report.unchanged = max(wanted - report.changed - len(report.errors), 0)
+    return [
+        FileJob(Path(path), expected=True, damaged=frozenset(own)) for path, own in at_path.items()
+    ]
+
+
+def _reanalyse(store: Store, job: FileJob, *, reuse: bool) -> AddReport:
+    """A worker's task: those of the job's tracks that the file still holds."""
+    report = AddReport()
+    with as_user_error(job.path):
+        pieces = {piece.content_hash: piece for piece in list_pieces(job.path)}
+    for content_hash, piece in pieces.items():
+        track = store.track_with_content(content_hash)
+        if not track or track["id"] not in job.damaged:
+            continue
+        try:
+            with as_user_error(f"{job.path}, tune {piece.place}" if piece.place else job.path):
+                analysis = _analysis(store, job.path, piece, track, reuse)
+        except SongsearchError as error:
+            report.errors.append(str(error))
+            continue
+        if _replace_features(store, track, analysis):
+            report.changed += 1
     return report
+
+
+def _analysis(store: Store, path: Path, piece: Piece, track: Document, reuse: bool) -> Analysis:
+    if reuse and (packed := dict(store.features([track["stamp"]])).get(track["stamp"])):
+        return analyse_outdated(path, piece, track, packed)
+    return analyse(path, piece)
+
+
+def _replace_features(store: Store, analysed: Document, analysis: Analysis) -> bool:
+    """Edits made meanwhile stay. False if the track has gone, or has got other features."""
+    while (track := store.track(analysed["id"])) and track["stamp"] == analysed["stamp"]:
+        track |= analysis.fields
+        track["stamp"] = new_stamp()
+        track["tags"] |= clean_fields(analysis.tags)
+        track["metadata"] = merged_metadata(track)
+        if store.update_track(track, analysis.packed):
+            return True
+    return False

@@ -7,5 +7,6 @@ from dataclasses import dataclass
 class CheckReport:
     tracks: int
     problems: list[str]
-    unfinished: int  # tracks that have fingerprints only, or an older analysis
+    unfinished: int  # tracks that have fingerprints only, or older features
     offline: int  # tracks whose file is not there now
+    outdated: int  # those of the unfinished tracks that have older features
