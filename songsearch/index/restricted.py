@@ -25,6 +25,9 @@ class RestrictedIndex:
     def fingerprints_only(self, only: Collection[str] | None = None) -> int:
         return self._whole.fingerprints_only(self._among(only))
 
+    def outdated(self, only: Collection[str] | None = None) -> int:
+        return self._whole.outdated(self._among(only))
+
     @property
     def uncovered(self) -> list[str]:
         return list(self._among(self._whole.uncovered))

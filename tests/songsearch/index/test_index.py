@@ -1,5 +1,6 @@
 from contextlib import closing
 
+from songsearch import Library
 from songsearch._db import open_store
 from songsearch._transcribe.structure import block_matching
 from songsearch.index.index import Index
@@ -24,3 +25,11 @@ def test_outdated_tracks_are_counted_among_those_asked_for(
         assert index.outdated(some) == 1
         searched = {i for s in index.segments("melody", some) for i in s.ids[s.mask]}
         assert searched == {old[1], *new}
+
+
+def test_a_restricted_library_counts_no_hidden_track(tunes, monkeypatch):
+    monkeypatch.setitem(block_matching.WEIGHTS, "another", 1.0)
+    with Library(only="title=Greensleeves") as library:
+        library._index.refresh()
+        assert library._index.outdated() == 1
+        assert library.check().outdated == 1
