@@ -36,4 +36,5 @@ def test_the_log_examples(mongo_server, folder, run, capsys):
     Path("log.jsonl").write_text(run("log", "--json", "--db", db)[1])
     exec(re.findall(r"(?s)```python\n(.*?)```", manual)[0], {})
     rates, milliseconds = capsys.readouterr().out.splitlines()
-    assert rates == "{'hum': 0.5}" and float(milliseconds) > 0
+    assert rates == "{'hum': 0.5}"
+    assert float(milliseconds) > 0

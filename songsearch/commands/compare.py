@@ -9,6 +9,9 @@ from songsearch.commands.options import Json, Overwrite, Picture
 from songsearch.commands.output import key_and_tempo, print_json, print_table, say, span
 from songsearch.display.saving import PICTURES, check_output
 from songsearch.tools import comparison
+from songsearch.tools.comparison import SharedPassage
+
+LOWEST_MEASURED_CHANCE = 1e-4
 
 
 def compare(
@@ -28,14 +31,20 @@ def compare(
         return print_json(found.to_json())
     if not found.passages:
         return say("They share nothing that unrelated pieces do not often share.")
-    rows = [
-        (
-            *(span(p.a_start, p.a_end), span(p.b_start, p.b_end), p.kind),
-            *key_and_tempo(p.transposition, p.tempo_ratio),
-            f"1 pair in {1 / p.chance:,.0f}" + " or fewer" * (p.chance <= 1e-4),
-        )
-        for p in found.passages
-    ]
+    rows = map(_cells, found.passages)
     print_table(("in A", "in B", "shared", "key", "tempo", "by chance"), rows)
     say()
     say("This measures resemblance. It says nothing of who took what, or of the law.")
+
+
+def _cells(passage: SharedPassage) -> tuple[str, ...]:
+    chance = f"1 pair in {1 / passage.chance:,.0f}"
+    if passage.chance <= LOWEST_MEASURED_CHANCE:
+        chance += " or fewer"
+    return (
+        span(passage.a_start, passage.a_end),
+        span(passage.b_start, passage.b_end),
+        passage.kind,
+        *key_and_tempo(passage.transposition, passage.tempo_ratio),
+        chance,
+    )

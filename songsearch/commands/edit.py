@@ -6,7 +6,6 @@ from typer import Argument, Option
 
 from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Json
-from songsearch.commands.output import print_json
 from songsearch.commands.show import print_track
 from songsearch.errors import SongsearchError
 
@@ -29,4 +28,4 @@ def edit(
         raise SongsearchError(f'cannot read {malformed[0]!r}: write it like title="Blue in Green"')
     with open_library(db) as library:
         track = library.edit(name, dict(field.split("=", 1) for field in fields), ranges=ranges)
-    print_json(track.to_json()) if as_json else print_track(track)
+    print_track(track, as_json)

@@ -14,8 +14,10 @@ from songsearch.commands.output import counted, print_csv, print_json, print_tab
 from songsearch.errors import SongsearchError
 from songsearch.querylog.summary import PERCENTILES
 
-RECENT = 10
-HOURS = {"h": 1, "d": 24, "w": 24 * 7, "y": 24 * 365}
+RECENT_SEARCHES = 10
+SHOWN_QUERY_CHARACTERS = 40
+HOURS_PER_UNIT = {"h": 1, "d": 24, "w": 24 * 7, "y": 24 * 365}
+AGE = re.compile(r"(?P<count>[0-9]+) ?(?P<unit>h|hours?|d|days?|w|weeks?|y|years?)")
 BEST_FIELDS = ("id", "title", "artist", "score", "confidence")
 CSV_HEADER = (
     "id", "time", "query", "mode", "outcome", "error", "milliseconds", "intervals", "durations",
@@ -47,24 +49,26 @@ def log(
     with open_library(db) as library:
         if prune is not None:
             say(f"Deleted {counted(library.prune_log(_moment(prune)), 'log record')}.")
+        elif summary and as_json:
+            print_json(library.log_summary(start))
         elif summary:
-            (print_json if as_json else _print_summary)(library.log_summary(start))
+            _print_summary(library.log_summary(start))
         elif as_csv:
             print_csv(CSV_HEADER, map(_csv_row, islice(library.log(start), limit)))
         elif as_json:
             for query in islice(library.log(start), limit):
                 print_json(query)
         else:
-            _print_recent(list(islice(library.log(start), RECENT if limit is None else limit)))
+            count = RECENT_SEARCHES if limit is None else limit
+            _print_recent(list(islice(library.log(start), count)))
             _print_summary(library.log_summary(start))
 
 
 def _moment(text: str) -> datetime:
     try:
-        if age := re.fullmatch(
-            r"([0-9]+) ?(h|hours?|d|days?|w|weeks?|y|years?)", text.strip().lower()
-        ):
-            return datetime.now().astimezone() - timedelta(hours=int(age[1]) * HOURS[age[2][0]])
+        if age := AGE.fullmatch(text.strip().lower()):
+            hours = int(age["count"]) * HOURS_PER_UNIT[age["unit"][0]]
+            return datetime.now().astimezone() - timedelta(hours=hours)
         return datetime.fromisoformat(text.strip()).astimezone()
     except (ValueError, OverflowError):
         raise SongsearchError(
@@ -73,21 +77,23 @@ def _moment(text: str) -> datetime:
 
 
 def _csv_row(query: Document) -> list[object]:
-    best, heard = ((query[key] or [{}])[0] for key in ("results", "strings"))
-    return [
-        *(query["id"], query["time"].isoformat(), query["query"], query["mode"], query["outcome"]),
-        *(query["error"], query["milliseconds"]["total"]),
-        *(heard.get(name) for name in ("intervals", "durations")),
-        *(best.get(name) for name in BEST_FIELDS),
-        *(query["feedback"], query["chosen"]),
-    ]
+    best = query["results"][0] if query["results"] else {}
+    strings = query["strings"][0] if query["strings"] else {}
+    cells = query | {
+        "time": query["time"].isoformat(),
+        "milliseconds": query["milliseconds"]["total"],
+        "intervals": strings.get("intervals"),
+        "durations": strings.get("durations"),
+    }
+    cells |= {f"best_{name}": best.get(name) for name in BEST_FIELDS}
+    return [cells[name] for name in CSV_HEADER]
 
 
 def _print_recent(queries: list[Document]) -> None:
     rows = [
         (
             f"{query['time'].astimezone():%F %T}",
-            query["query"][-40:],
+            query["query"][-SHOWN_QUERY_CHARACTERS:],
             query["mode"],
             f"{query['milliseconds']['total']:.0f}",
             query["results"][0]["title"] if query["matched"] else query["error"] or "no match",

@@ -11,25 +11,32 @@ from datetime import datetime
 
 import typer
 
-NO_MATCH, FAILED = 1, 2  # exit statuses
-WIDEST_CELL = 44
+# Exit statuses.
+NO_MATCH = 1
+FAILED = 2
+
+MAX_CELL_CHARACTERS = 44
 # A tag could otherwise move the cursor, retitle the window or reverse the rest of the line.
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def plain(value: object) -> str:
+    """As text that is safe to print on one line."""
     return CONTROLS.sub(" ", "" if value is None else str(value))
 
 
 def say(text: object = "") -> None:
+    """Print a line of results to stdout."""
     print(plain(text))
 
 
 def tell(message: object) -> None:
+    """Print a message to stderr."""
     print(plain(message), file=sys.stderr)
 
 
 def complain(message: object) -> None:
+    """Print an error or a warning to stderr."""
     tell(f"songsearch: {message}")
 
 
@@ -54,7 +61,8 @@ def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 def _inert(text: str) -> str:
     """A spreadsheet would run text that starts like a formula."""
-    return "'" * plain(text).lstrip().startswith(("=", "+", "-", "@")) + plain(text)
+    text = plain(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -70,17 +78,19 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def _cut(value: object) -> str:
     text = plain(value)
-    return text if len(text) <= WIDEST_CELL else text[: WIDEST_CELL - 1] + "…"
+    return text if len(text) <= MAX_CELL_CHARACTERS else text[: MAX_CELL_CHARACTERS - 1] + "…"
 
 
 def _width(text: str) -> int:
+    """In a terminal's columns, of which an East Asian letter takes two."""
     if text.isascii():
         return len(text)
     letters = (letter for letter in text if not unicodedata.combining(letter))
-    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in letters)
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in letters)
 
 
 def clock(seconds: float) -> str:
+    """Like 3:07 or 1:03:07."""
     minutes, second = divmod(int(seconds), 60)
     hours, minute = divmod(minutes, 60)
     return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
@@ -91,6 +101,7 @@ def span(start: float, end: float) -> str:
 
 
 def key_and_tempo(transposition: float | None, tempo: float | None) -> tuple[str, str]:
+    """Two cells, like +2.0 (semitones) and x1.10."""
     return (
         "" if transposition is None else f"{transposition:+.1f}",
         f"x{tempo:.2f}" if tempo else "",
@@ -98,7 +109,7 @@ def key_and_tempo(transposition: float | None, tempo: float | None) -> tuple[str
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Json, Where
 from songsearch.commands.output import counted, print_json, print_table, say, span, tell
 
-SHOWN = 8  # occurrences of each pattern
+SHOWN_OCCURRENCES = 8  # of each pattern
 
 
 def patterns(
@@ -35,14 +35,8 @@ def patterns(
         times, tracks = len(pattern.occurrences), counted(pattern.tracks, "track")
         say(f"{times:,} times in {tracks}: {pattern.prototype}")
         rows = [
-            (
-                o.title,
-                span(o.start, o.end),
-                f"{o.transposition:+.0f}",
-                o.distance,
-                o.id,
-            )
-            for o in pattern.occurrences[:SHOWN]
+            (at.title, span(at.start, at.end), f"{at.transposition:+.0f}", at.distance, at.id)
+            for at in pattern.occurrences[:SHOWN_OCCURRENCES]
         ]
         print_table(("title", "at", "key", "distance", "id"), rows)
         say()

@@ -11,6 +11,7 @@ from typer import Argument, Option
 from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Json, Where
 from songsearch.commands.output import key_and_tempo, plain, print_csv, print_json, say, span
+from songsearch.search.modes import ScanMode
 from songsearch.search.results import Played
 
 ROW = "{:<17}{:<11}{:<12}{:<7}{:<7}{:<14}{}"  # fixed, because rows are printed as they come
@@ -19,7 +20,7 @@ ROW = "{:<17}{:<11}{:<12}{:<7}{:<7}{:<14}{}"  # fixed, because rows are printed 
 def scan(
     recording: Annotated[str, Argument(metavar="RECORDING", help="A file, or - for a pipe.")],
     mode: Annotated[
-        Literal["auto", "clip", "version"],
+        ScanMode,
         Option(case_sensitive=False, help="Look for recordings, other versions, or both."),
     ] = "auto",
     layout: Annotated[
@@ -44,8 +45,8 @@ def scan(
             for played in timeline:
                 print(f"{played.start:.3f}\t{played.end:.3f}\t{plain(_name(played))}")
         else:
-            for i, played in enumerate(timeline):
-                if not i:
+            for row, played in enumerate(timeline):
+                if row == 0:
                     say(ROW.format("at", "kind", "confidence", "key", "tempo", "id", "title"))
                 say(ROW.format(*_cells(played)))
     if pipe.interrupted:
@@ -79,7 +80,7 @@ def _name(played: Played) -> str:
 
 
 def _cells(played: Played) -> tuple[str, ...]:
-    sure = f"{played.confidence:.0%}" if played.confidence else ""
+    confidence = f"{played.confidence:.0%}" if played.confidence else ""
     changes = key_and_tempo(played.transposition, played.tempo_ratio)
     at = span(round(played.start), round(played.end))
-    return at, played.kind or "", sure, *changes, played.id or "", _name(played)
+    return at, played.kind or "", confidence, *changes, played.id or "", _name(played)

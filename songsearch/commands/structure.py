@@ -28,12 +28,17 @@ def structure(
     as_json: Json = False,
 ) -> None:
     """Show how a piece is built: its tempo, bars and sections. Needs no database."""
-    for path in [*(out or ()), *([patterns / "patterns.png"] if patterns else ())]:
+    for path in out or ():
         check_output(path, FORMATS, overwrite)
+    if patterns:
+        check_output(patterns / "patterns.png", FORMATS, overwrite)
     found = structuring.structure(music, method=method.lower())
     for path in dict.fromkeys(out or ()):
         found.save(path, overwrite=overwrite)
-    print_json(found.to_json()) if as_json else _print_sections(found)
+    if as_json:
+        print_json(found.to_json())
+    else:
+        _print_sections(found)
     if patterns:
         written = found.save_patterns(patterns, overwrite=overwrite)
         tell(f"{written[0]}, and {len(written) - 1} patterns beside it")
@@ -42,5 +47,8 @@ def structure(
 def _print_sections(found: Structure) -> None:
     bars = f"{len(found.downbeats):,} bars"
     say(f"{found.tempo:g} beats a minute, {bars}" if found.tempo else "No steady beat")
-    rows = [(span(s.start, s.end), s.label, s.name, "preview" * s.preview) for s in found.sections]
+    rows = [
+        (span(part.start, part.end), part.label, part.name, "preview" if part.preview else "")
+        for part in found.sections
+    ]
     print_table(("at", "label", "name", ""), rows)

@@ -9,6 +9,7 @@ from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Json, Where
 from songsearch.commands.output import counted, print_json, print_table, progress_bar, tell
 from songsearch.commands.search import print_hits
+from songsearch.search.results import Version
 
 
 def versions(
@@ -24,20 +25,24 @@ def versions(
     with open_library(db) as library:
         if name is not None:
             hits = library.versions_of(name, where=where, top=top)
-            for hit in hits * as_json:
+            if not as_json:
+                return print_hits(hits)
+            for hit in hits:
                 print_json(asdict(hit))
-            return None if as_json else print_hits(hits)
+            return
         with progress_bar("Comparing") as progress:
             works = library.versions(where, progress=progress)
     if as_json:
         for number, work in enumerate(works, 1):
             print_json({"work": number, "central": work[0].id, "tracks": list(map(asdict, work))})
         return
-    rows = [
-        (number, "*" * v.central, v.title, v.artist, f"{v.centrality:.0%}", v.id, v.path)
-        for number, work in enumerate(works, 1)
-        for v in work
-    ]
+    rows = [(number, *_cells(each)) for number, work in enumerate(works, 1) for each in work]
     if rows:
         print_table(("work", "", "title", "artist", "confidence", "id", "path"), rows)
     tell(f"{counted(len(works), 'work')} with several versions; * marks the most central of each")
+
+
+def _cells(version: Version) -> tuple[str | None, ...]:
+    mark = "*" if version.central else ""
+    confidence = f"{version.centrality:.0%}"
+    return mark, version.title, version.artist, confidence, version.id, version.path

@@ -11,7 +11,9 @@ from songsearch.catalogue.documents import new_id, now, storable
 from songsearch.errors import NotFoundError, SongsearchError
 from songsearch.search.results import CONFIDENT, Hit, SearchResult
 
-LOGGED_RESULTS, LOGGED_CHARACTERS = 20, 2000
+LOGGED_RESULTS = 20
+LOGGED_CHARACTERS = 2000  # of any one text
+INT32_LIMIT = 1 << 31
 LOGGED_FIELDS = (
     "id", "title", "artist", "kind", "score", "confidence", "start", "end", "section",
     "transposition", "tempo_ratio", "matcher",
@@ -22,7 +24,8 @@ logger = logging.getLogger("songsearch")
 
 class Entry:
     def __init__(self, query: str, mode: str, options: Document, logged: bool) -> None:
-        self._query, self._started = storable(query), time.perf_counter()
+        self._query = storable(query)
+        self._started = time.perf_counter()
         self.document: Document = {
             "id": new_id() if logged else None,
             "time": now(),
@@ -78,9 +81,11 @@ class Entry:
 
 
 def _plain(value: object) -> object:
-    small = value is None or (isinstance(value, int) and abs(value) < 1 << 31)
+    """As something small that either store can hold."""
+    if value is None or (isinstance(value, int) and abs(value) < INT32_LIMIT):
+        return value
     text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    return value if small else storable(text)[:LOGGED_CHARACTERS]
+    return storable(text)[:LOGGED_CHARACTERS]
 
 
 @contextmanager
@@ -107,6 +112,7 @@ def entry(
 
 
 def give_feedback(store: Store, query_id: str, track_id: str | None) -> None:
+    """Note which of a logged search's results was right or, with None, that none was."""
     if not (query := store.query(storable(query_id))):
         raise NotFoundError(f"no logged search has the id {query_id}")
     ids = [result["id"] for result in query["results"]]
@@ -114,5 +120,10 @@ def give_feedback(store: Store, query_id: str, track_id: str | None) -> None:
         raise SongsearchError(
             f"{track_id} is not among that search's first {LOGGED_RESULTS} results"
         )
-    feedback = "none" if track_id is None else "first" if track_id == ids[0] else "later"
+    if track_id is None:
+        feedback = "none"
+    elif track_id == ids[0]:
+        feedback = "first"
+    else:
+        feedback = "later"
     store.amend_query(query["id"], {"feedback": feedback, "chosen": track_id})

@@ -9,39 +9,54 @@ from itertools import islice
 
 from songsearch._db import Document, Store
 from songsearch.catalogue.documents import now
+from songsearch.search.modes import QUERY_KINDS
 
-PERCENTILES, TIMED = (50, 90, 99), 2000  # of the latest so many searches
-MOST_FOUND, FEWEST_PERIODS, MOST_PERIODS = 10, 7, 62
+PERCENTILES = (50, 90, 99)
+TIMED_SEARCHES = 2000  # the latest, of which the percentiles are
+RECENT_SEARCHES = 20_000  # the latest, for what was found and what was not
+MOST_FOUND_TRACKS = 10
+MIN_PERIODS = 7
+MAX_PERIODS = 62
 OUTCOMES = {"matched": "matched", "no_match": "no match", "failed": "failed"}
-MODES, VERDICTS = ("hum", "clip", "version"), ("first", "later", "none")
-LOOKED_AT, MOST_HUMS = 20_000, 1000  # of the latest searches: for what was found, and what was not
-FEWEST_STEPS, SAME_TUNE = 6, 0.7  # intervals; the share of them that two hums of one tune have
+VERDICTS = ("first", "later", "none")
+
+MAX_GROUPED_HUMS = 1000
+MIN_HUM_INTERVALS = 6  # without repeated notes
+SAME_TUNE_SIMILARITY = 0.7  # of the contours of two hums, from 0 to 1
+MAX_STEP_SEMITONES = 2
+MAX_SKIP_SEMITONES = 5  # anything wider is a leap
+# A group's typical hum is written around one pitch, and within a piano's range.
+MEDIAN_PITCH = 65
+LOWEST_PITCH = 24
+HIGHEST_PITCH = 108
 
 
 def summarise(store: Store, since: datetime | None) -> Document:
+    """What `log --summary --json` prints: counts, rates from 0 to 1, and milliseconds."""
     first = store.first_query_time() or now()
     since = max(since or first, first)
-    with ThreadPoolExecutor() as beside:  # each reads a whole index
-        counts = beside.map(lambda mode: store.count_queries("mode", mode, since), MODES)
+    with ThreadPoolExecutor() as threads:  # each reads a whole index
+        counts = threads.map(lambda mode: store.count_queries("mode", mode, since), QUERY_KINDS)
         periods = _periods(store, since)
     matched, unmatched, failed = (sum(each[name] for each in periods) for name in OUTCOMES)
     feedback = {verdict: store.count_queries("feedback", verdict, since) for verdict in VERDICTS}
     times: dict[str, list[float]] = defaultdict(list)
-    for query in islice(store.queries(since), TIMED):
-        for stage, milliseconds in () if query["error"] else query["milliseconds"].items():
-            times[stage].append(milliseconds)
+    for query in islice(store.queries(since), TIMED_SEARCHES):
+        if not query["error"]:
+            for stage, milliseconds in query["milliseconds"].items():
+                times[stage].append(milliseconds)
     return {
         "queries": matched + unmatched + failed,
         "failed": failed,
         "no_match_rate": unmatched / (matched + unmatched) if matched + unmatched else None,
-        "modes": {mode: count for mode, count in zip(MODES, counts, strict=True) if count},
+        "modes": {mode: count for mode, count in zip(QUERY_KINDS, counts, strict=True) if count},
         "periods": periods,
         "feedback": feedback,
         "accuracy": feedback["first"] / judged if (judged := sum(feedback.values())) else None,
         "milliseconds": {stage: _percentiles(sorted(values)) for stage, values in times.items()},
         "most_found": [
             {"id": track_id, "title": _title(store, track_id), "count": count}
-            for track_id, count in store.most_found(MOST_FOUND, since, LOOKED_AT)
+            for track_id, count in store.most_found(MOST_FOUND_TRACKS, since, RECENT_SEARCHES)
         ],
     }
 
@@ -49,8 +64,8 @@ def summarise(store: Store, since: datetime | None) -> Document:
 def _periods(store: Store, since: datetime) -> list[Document]:
     """Up to today, in whole UTC days. The last has no end, since another clock may be ahead."""
     midnight = since.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-    days = max((now() - midnight).days + 1, FEWEST_PERIODS)
-    step = math.ceil(days / MOST_PERIODS)
+    days = max((now() - midnight).days + 1, MIN_PERIODS)
+    step = math.ceil(days / MAX_PERIODS)
     tomorrow = midnight + timedelta((now() - midnight).days + 1)
     starts = [tomorrow - timedelta(back * step) for back in range(math.ceil(days / step), 0, -1)]
     return [
@@ -80,19 +95,22 @@ def unanswered_groups(queries: Iterable[Document]) -> list[Document]:
     from songsearch._transcribe.core.clustering import average_linkage
     from songsearch._transcribe.core.keys import note_name
 
-    hums = list(islice(filter(_is_unanswered_hum, islice(queries, LOOKED_AT)), MOST_HUMS))
+    unanswered = filter(_is_unanswered_hum, islice(queries, RECENT_SEARCHES))
+    hums = list(islice(unanswered, MAX_GROUPED_HUMS))
     steps = [[int(step) for step in hum["strings"][0]["intervals"].split()] for hum in hums]
     # Singers miss by a semitone and split notes, so only the rough size of each move counts.
-    shapes = ["".join(_rough(step) for step in line if step) for line in steps]
+    contours = ["".join(_contour_letter(step) for step in line if step) for line in steps]
     if len(hums) < 2:
         return []
-    alike = process.cdist(shapes, shapes, scorer=fuzz.ratio) / 100
-    family, groups = average_linkage(alike, SAME_TUNE), []
+    similarity = process.cdist(contours, contours, scorer=fuzz.ratio) / 100
+    family, groups = average_linkage(similarity, SAME_TUNE_SIMILARITY), []
     for members in (np.flatnonzero(family == each) for each in np.unique(family)):
         if len(members) > 1:
-            typical = members[alike[np.ix_(members, members)].sum(axis=1).argmax()]
+            typical = members[similarity[np.ix_(members, members)].sum(axis=1).argmax()]
             pitches = np.cumsum([0, *steps[typical]])
-            pitches = np.clip(pitches - int(np.median(pitches)) + 65, 24, 108)
+            pitches = np.clip(
+                pitches - int(np.median(pitches)) + MEDIAN_PITCH, LOWEST_PITCH, HIGHEST_PITCH
+            )
             groups.append(
                 {
                     "count": len(members),
@@ -104,11 +122,18 @@ def unanswered_groups(queries: Iterable[Document]) -> list[Document]:
     return sorted(groups, key=lambda group: -group["count"])
 
 
-def _rough(step: int) -> str:
-    return ("abc" if step > 0 else "xyz")[(abs(step) > 2) + (abs(step) > 5)]
+def _contour_letter(step: int) -> str:
+    """A step, a skip or a leap; a capital if it rises."""
+    if abs(step) <= MAX_STEP_SEMITONES:
+        letter = "a"
+    elif abs(step) <= MAX_SKIP_SEMITONES:
+        letter = "b"
+    else:
+        letter = "c"
+    return letter.upper() if step > 0 else letter
 
 
 def _is_unanswered_hum(query: Document) -> bool:
     missed = query["feedback"] == "none" or (query["outcome"] == "no match" and not query["chosen"])
     moves = [s for line in query["strings"][:1] for s in line["intervals"].split() if s != "0"]
-    return bool(missed) and query["mode"] == "hum" and len(moves) >= FEWEST_STEPS
+    return bool(missed) and query["mode"] == "hum" and len(moves) >= MIN_HUM_INTERVALS

@@ -3,6 +3,7 @@
 from typing import Literal, get_args
 
 Mode = Literal["auto", "hum", "clip", "version"]
+ScanMode = Literal["auto", "clip", "version"]
 
 MODES: tuple[Mode, ...] = get_args(Mode)
 QUERY_KINDS = tuple(mode for mode in MODES if mode != "auto")  # what `auto` takes a query for

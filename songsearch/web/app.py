@@ -32,7 +32,8 @@ def create_app(library: Library, settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.served = served = Served(library, settings)
-        (warming := threading.Thread(target=_warm_up, args=[served])).start()
+        warming = threading.Thread(target=_warm_up, args=[served])
+        warming.start()
         try:
             yield
         finally:
@@ -105,5 +106,8 @@ def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, StoreError | OSError):  # where the database lies is not a visitor's affair
         logger.warning("%s", error)
         return refusal(503, "the server cannot use its database or its disk just now")
-    is_too_long = isinstance(error.__cause__, TooLongError)
-    return refusal(404 if isinstance(error, NotFoundError) else 413 if is_too_long else 400, error)
+    if isinstance(error, NotFoundError):
+        return refusal(404, error)
+    if isinstance(error.__cause__, TooLongError):
+        return refusal(413, error)
+    return refusal(400, error)

@@ -5,6 +5,7 @@ import secrets
 import socket
 from collections import Counter
 from contextlib import suppress
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -25,35 +26,46 @@ SAFE_HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-cache",
 }
-# The bytes and the number at once of each kind of request.
-KINDS = {
-    "search": (limits.QUERY_BYTES, limits.MOST_SEARCHES),
-    "job": (limits.UPLOAD_BYTES, limits.MOST_JOBS),
-    "export": (limits.FORM_BYTES, limits.MOST_EXPORTS),
-    "other": (limits.FORM_BYTES, limits.MOST_REQUESTS),
+
+
+@dataclass(frozen=True)
+class Quota:
+    max_bytes: int  # of one request
+    max_requests: int  # at once
+
+
+QUOTAS = {  # by the kind of request
+    "search": Quota(limits.QUERY_BYTES, limits.MAX_SEARCHES),
+    "job": Quota(limits.UPLOAD_BYTES, limits.MAX_JOBS),
+    "export": Quota(limits.FORM_BYTES, limits.MAX_EXPORTS),
+    "other": Quota(limits.FORM_BYTES, limits.MAX_OTHER_REQUESTS),
 }
 JOB_PATHS = ("/api/tracks", "/api/transcribe", "/api/compare")
 
 
 class Guard:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app, self._settings, self._busy = app, settings, Counter[str]()
+        self._app = app
+        self._settings = settings
+        self._busy = Counter[str]()
         machine = socket.gethostname().lower()
         self._names = {settings.host.lower(), machine, f"{machine}.local", *settings.names}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        kind, received = _kind(scope), 0
+        kind = _kind(scope)
+        received = 0
 
-        async def counted() -> Message:
+        async def receive_within_quota() -> Message:
             nonlocal received
             message = await receive()
-            if (received := received + len(message.get("body", b""))) > KINDS[kind][0]:
+            received += len(message.get("body", b""))
+            if received > QUOTAS[kind].max_bytes:
                 raise _too_large(kind)
             return message
 
-        async def marked(message: Message) -> None:
+        async def send_with_safe_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(SAFE_HEADERS)
             await send(message)
@@ -61,10 +73,12 @@ class Guard:
         try:
             self._check(scope, kind)
         except HTTPException as error:
-            return await refusal(error.status_code, error.detail)(scope, receive, marked)
+            return await refusal(error.status_code, error.detail)(
+                scope, receive, send_with_safe_headers
+            )
         self._busy[kind] += 1
         try:
-            await self._app(scope, counted, marked)
+            await self._app(scope, receive_within_quota, send_with_safe_headers)
         finally:
             self._busy[kind] -= 1
 
@@ -89,10 +103,16 @@ class Guard:
             raise HTTPException(403, "this server shows only some tracks, and takes no new ones")
         if path.startswith("/api/log") and not settings.shows_log:
             raise HTTPException(403, "this server does not show its log")
-        if (size := headers.get("content-length", "")).isdecimal() and int(size) > KINDS[kind][0]:
+        self._check_quota(scope, kind)
+
+    def _check_quota(self, scope: Scope, kind: str) -> None:
+        size = Headers(scope=scope).get("content-length", "")
+        if size.isdecimal() and int(size) > QUOTAS[kind].max_bytes:
             raise _too_large(kind)
-        jobs = scope["app"].state.served.jobs.unfinished * (kind == "job")
-        if self._busy[kind] + jobs >= KINDS[kind][1]:
+        busy = self._busy[kind]
+        if kind == "job":
+            busy += scope["app"].state.served.jobs.unfinished
+        if busy >= QUOTAS[kind].max_requests:
             raise HTTPException(429, "the server is busy: try again in a moment")
 
     def _is_ours(self, name: str) -> bool:
@@ -105,8 +125,11 @@ class Guard:
 def _kind(scope: Scope) -> str:
     if re.search(r"/(sheet|notes\.\w+)$", scope["path"]):
         return "export"
-    path = scope["path"] if scope["method"] == "POST" else ""
-    return "search" if path == "/api/search" else "job" if path in JOB_PATHS else "other"
+    if scope["method"] == "POST" and scope["path"] == "/api/search":
+        return "search"
+    if scope["method"] == "POST" and scope["path"] in JOB_PATHS:
+        return "job"
+    return "other"
 
 
 def _host_name(url: str) -> str:
@@ -116,4 +139,5 @@ def _host_name(url: str) -> str:
 
 
 def _too_large(kind: str) -> HTTPException:
-    return HTTPException(413, f"larger than the limit of {KINDS[kind][0] >> 20:,} MB")
+    megabytes = QUOTAS[kind].max_bytes // limits.MEGABYTE
+    return HTTPException(413, f"larger than the limit of {megabytes:,} MB")

@@ -18,7 +18,16 @@ from songsearch.tools.transcription import Model, Transcribed
 from songsearch.web import tasks, uploads
 from songsearch.web.answers import answer
 from songsearch.web.jobs import Job
-from songsearch.web.served import Second, Served, Server, Suffix, Width, roll
+from songsearch.web.served import (
+    EXCERPT_SECONDS,
+    SHEET_WIDTH,
+    Second,
+    Served,
+    Server,
+    Suffix,
+    Width,
+    roll,
+)
 from songsearch.web.settings import UPLOAD_SECONDS
 
 router = APIRouter(prefix="/api", tags=["jobs"])
@@ -83,8 +92,9 @@ def compare(served: Server, a: UploadFile, b: UploadFile) -> Response:
     """The result is what `songsearch compare --json` prints."""
 
     def work(job: Job, paths: list[Path]) -> object:
-        result, job.kept = served.worker.call(tasks.compared, *paths)
-        return result
+        compared = served.worker.call(tasks.compared, *paths)
+        job.kept = compared.picture
+        return compared.result
 
     return _on_scratch_files(served, "compare", [a, b], work)
 
@@ -99,7 +109,7 @@ def _on_scratch_files(
         shutil.rmtree(folder)
         raise
 
-    def tidily(job: Job) -> object:
+    def work_and_clean_up(job: Job) -> object:
         try:
             return work(job, paths)
         except SongsearchError as error:
@@ -108,7 +118,7 @@ def _on_scratch_files(
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
-    return answer(served.jobs.start(Job(kind, 1), tidily).to_json(), 202)
+    return answer(served.jobs.start(Job(kind, 1), work_and_clean_up).to_json(), 202)
 
 
 @router.get("/jobs/{job_id}")
@@ -124,7 +134,7 @@ def export(served: Server, job_id: str, suffix: Suffix) -> Response:
 
 
 @router.get("/jobs/{job_id}/sheet", response_class=Response)
-def sheet(served: Server, job_id: str, start: Second = 0, width: Width = 2400) -> Response:
+def sheet(served: Server, job_id: str, start: Second = 0, width: Width = SHEET_WIDTH) -> Response:
     return served.sheet(_job(served, job_id, "transcribe").kept, start, width)
 
 
@@ -132,7 +142,7 @@ def sheet(served: Server, job_id: str, start: Second = 0, width: Width = 2400) -
 def audio(served: Server, job_id: str, start: Second = 0) -> Response:
     """Thirty seconds of a transcription, played by a small synthesiser."""
     heard: Transcribed = _job(served, job_id, "transcribe").kept
-    return Response(heard.played(start, 30), media_type="audio/wav")
+    return Response(heard.played(start, EXCERPT_SECONDS), media_type="audio/wav")
 
 
 @router.get("/jobs/{job_id}/picture", response_class=Response)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from songsearch._db import StoreError
 from songsearch.errors import SongsearchError
@@ -21,15 +21,16 @@ logger = logging.getLogger("songsearch")
 class Background:
     """One process, which is started when it is needed and replaced if it dies or hangs."""
 
-    def __init__(self, patience: float) -> None:
-        self._patience, self._lock = patience, threading.Lock()
+    def __init__(self, timeout_seconds: float) -> None:
+        self._timeout_seconds = timeout_seconds
+        self._lock = threading.Lock()
         self._pool: Any = None
 
     def call(self, function: Callable[..., T], *arguments: object) -> T:
         with self._lock:
             self._pool = self._pool or process_pool(1, NICENESS)
             try:
-                result: T = self._pool.submit(function, *arguments).result(self._patience)
+                result: T = self._pool.submit(function, *arguments).result(self._timeout_seconds)
             except (BrokenExecutor, TimeoutError):
                 self.close()
                 raise SongsearchError("the process that worked on it died or hung") from None
@@ -46,11 +47,15 @@ class Job:
     kind: str
     total: int
     id: str = field(default_factory=lambda: secrets.token_hex(16))
-    state: str = "waiting"  # then "running", and "done" or "failed"
+    state: Literal["waiting", "running", "done", "failed"] = "waiting"
     done: int = 0
     result: Any = None
     error: str | None = None
     kept: Any = None  # what its downloads are made from
+
+    def fail(self, error: str) -> None:
+        self.error = error
+        self.state = "failed"
 
     def to_json(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "kept"}
@@ -59,7 +64,8 @@ class Job:
 class Jobs:
     def __init__(self) -> None:
         self._jobs: dict[str, Job] = {}
-        self._runner, self._lock = ThreadPoolExecutor(1), threading.Lock()
+        self._runner = ThreadPoolExecutor(1)
+        self._lock = threading.Lock()
 
     @property
     def unfinished(self) -> int:
@@ -83,9 +89,11 @@ class Jobs:
 def _run(job: Job, work: Callable[[Job], object]) -> None:
     job.state = "running"
     try:
-        job.result, job.done, job.state = work(job), job.total, "done"
+        job.result = work(job)
+        job.done = job.total
+        job.state = "done"
     except (SongsearchError, StoreError) as error:
-        job.error, job.state = str(error), "failed"
+        job.fail(str(error))
     except Exception as error:
         logger.exception("a job failed: %r", error)
-        job.error, job.state = "it failed for a reason that the server has logged", "failed"
+        job.fail("it failed for a reason that the server has logged")

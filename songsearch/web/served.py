@@ -13,9 +13,18 @@ from songsearch.tools.transcription import Transcribed
 from songsearch.web import tasks
 from songsearch.web.answers import download
 from songsearch.web.jobs import Background, Jobs
-from songsearch.web.settings import EXPORT_PATIENCE, JOB_PATIENCE, SEARCHES_AT_ONCE, Settings
+from songsearch.web.settings import (
+    EXPORT_TIMEOUT_SECONDS,
+    JOB_TIMEOUT_SECONDS,
+    MAX_RUNNING_SEARCHES,
+    Settings,
+)
 
-SHEET_SECONDS, ROLL_SECONDS, MOST_ROLL_NOTES = 40, 600, 20_000
+SHEET_SECONDS = 40
+SHEET_WIDTH = 2400  # by default; in tenths of a millimetre
+EXCERPT_SECONDS = 30  # by default
+ROLL_SECONDS = 600
+MAX_ROLL_NOTES = 20_000
 
 
 @dataclass
@@ -23,9 +32,11 @@ class Served:
     library: Library
     settings: Settings
     jobs: Jobs = field(default_factory=Jobs)
-    worker: Background = field(default_factory=lambda: Background(JOB_PATIENCE))
-    exporter: Background = field(default_factory=lambda: Background(EXPORT_PATIENCE))
-    searching: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(SEARCHES_AT_ONCE))
+    worker: Background = field(default_factory=lambda: Background(JOB_TIMEOUT_SECONDS))
+    exporter: Background = field(default_factory=lambda: Background(EXPORT_TIMEOUT_SECONDS))
+    searching: CapacityLimiter = field(
+        default_factory=lambda: CapacityLimiter(MAX_RUNNING_SEARCHES)
+    )
     scratch: TemporaryDirectory[str] = field(
         default_factory=lambda: TemporaryDirectory("-songsearch")
     )
@@ -51,7 +62,7 @@ def roll(heard: Transcribed, start: float) -> dict[str, Any]:
     """Rows (onset, offset, pitch, instrument) for a piano roll."""
     notes = heard.notes[~heard.notes["is_drum"]]
     notes = notes[(notes["offset"] > start) & (notes["onset"] < start + ROLL_SECONDS)]
-    rows = notes[["onset", "offset", "pitch", "instrument"]][:MOST_ROLL_NOTES].tolist()
+    rows = notes[["onset", "offset", "pitch", "instrument"]][:MAX_ROLL_NOTES].tolist()
     return {"start": start, "notes": [[round(value, 2) for value in row] for row in rows]}
 
 

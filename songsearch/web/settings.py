@@ -6,16 +6,25 @@ from pathlib import Path
 
 from songsearch.errors import SongsearchError
 
-QUERY_BYTES, QUERY_SECONDS = 128 << 20, 10 * 60
-QUERY_SCORE_BYTES = 4 << 20  # once unpacked; a score is read in the server's own process
-UPLOAD_BYTES, UPLOAD_SECONDS = 2 << 30, 4 * 3600
-FORM_BYTES = 1 << 20  # of any other request
-SEARCHES_AT_ONCE, MOST_SEARCHES = 2, 32  # running, and running or waiting
-MOST_JOBS, KEPT_JOBS = 8, 100  # running or waiting; finished ones whose results can be fetched
-MOST_EXPORTS = 8  # downloads and sheets, running or waiting
-MOST_REQUESTS = 128  # of every other kind
-JOB_PATIENCE, EXPORT_PATIENCE = 3600, 120  # seconds
-SHORTEST_TOKEN = 12
+MEGABYTE = 1 << 20
+QUERY_BYTES = 128 * MEGABYTE
+QUERY_SECONDS = 10 * 60
+QUERY_SCORE_BYTES = 4 * MEGABYTE  # once unpacked; a score is read in the server's own process
+UPLOAD_BYTES = 2048 * MEGABYTE
+UPLOAD_SECONDS = 4 * 3600
+FORM_BYTES = MEGABYTE  # of any other request
+
+MAX_RUNNING_SEARCHES = 2
+# Running or waiting.
+MAX_SEARCHES = 32
+MAX_JOBS = 8
+MAX_EXPORTS = 8  # downloads and sheets
+MAX_OTHER_REQUESTS = 128
+
+KEPT_JOBS = 100  # whose results can be fetched
+JOB_TIMEOUT_SECONDS = 3600
+EXPORT_TIMEOUT_SECONDS = 120
+MIN_TOKEN_CHARACTERS = 12
 
 
 @dataclass(frozen=True)
@@ -33,9 +42,12 @@ class Settings:
             raise SongsearchError(
                 "other machines could reach it: set SONGSEARCH_TOKEN to a secret for them to give"
             )
-        if self.token and (len(self.token) < SHORTEST_TOKEN or not _fits_a_header(self.token)):
+        if self.token and (
+            len(self.token) < MIN_TOKEN_CHARACTERS or not _fits_a_header(self.token)
+        ):
             raise SongsearchError(
-                f"a token needs {SHORTEST_TOKEN} or more letters, digits or signs, without spaces"
+                f"a token needs {MIN_TOKEN_CHARACTERS} or more letters, digits or signs,"
+                " without spaces"
             )
 
     @property

@@ -1,5 +1,6 @@
 """What the background processes do. Arguments and results travel between processes."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,6 +14,13 @@ MEDIA_TYPES = {
     "json": "application/json",
     "csv": "text/csv",
 }
+MAX_PAGE_HEIGHT = 60_000  # Verovio's limit, in tenths of a millimetre
+
+
+@dataclass(frozen=True)
+class Compared:
+    result: dict[str, Any]  # as `compare --json` prints it
+    picture: bytes  # PNG
 
 
 def add(location: str, cache: Path, paths: list[Path]) -> AddReport:
@@ -24,11 +32,11 @@ def transcribed(path: Path, model: str) -> Transcribed:
     return transcribe(path, model=model).bare()
 
 
-def compared(a: Path, b: Path) -> tuple[dict[str, Any], bytes]:
+def compared(a: Path, b: Path) -> Compared:
     found = compare(a, b)
     with TemporaryDirectory(prefix="songsearch-") as folder:
         found.save_picture(picture := Path(folder, "comparison.png"))
-        return found.to_json() | {"a": a.name, "b": b.name}, picture.read_bytes()
+        return Compared(found.to_json() | {"a": a.name, "b": b.name}, picture.read_bytes())
 
 
 def exported(notes: Transcribed, suffix: str) -> bytes:
@@ -43,8 +51,14 @@ def engraved(notes: Transcribed, width: int) -> bytes:
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit()
     toolkit.setOptions(
-        {"pageWidth": width, "pageHeight": 60_000, "adjustPageHeight": True, "svgViewBox": True}
-        | {"header": "none", "footer": "none"}
+        {
+            "pageWidth": width,
+            "pageHeight": MAX_PAGE_HEIGHT,
+            "adjustPageHeight": True,
+            "svgViewBox": True,
+            "header": "none",
+            "footer": "none",
+        }
     )
     toolkit.loadData(exported(notes, "musicxml").decode())
     return str(toolkit.renderToSVG(1)).encode()

@@ -8,7 +8,21 @@ from starlette.responses import Response
 
 from songsearch.web.answers import answer
 from songsearch.web.folders import allowed_condition
-from songsearch.web.served import Id, Limit, Second, Server, Skip, Suffix, Width, roll
+from songsearch.web.served import (
+    EXCERPT_SECONDS,
+    SHEET_WIDTH,
+    Id,
+    Limit,
+    Second,
+    Server,
+    Skip,
+    Suffix,
+    Width,
+    roll,
+)
+
+MAX_EXCERPT_SECONDS = 60
+MAX_EDITED_FIELDS = 200
 
 router = APIRouter(prefix="/api/tracks", tags=["catalogue"])
 
@@ -28,7 +42,9 @@ def track(served: Server, track_id: Id) -> Response:
 
 @router.patch("/{track_id}")
 def edit(
-    served: Server, track_id: Id, fields: Annotated[dict[str, str | None], Body(max_length=200)]
+    served: Server,
+    track_id: Id,
+    fields: Annotated[dict[str, str | None], Body(max_length=MAX_EDITED_FIELDS)],
 ) -> Response:
     """Set fields. An empty value or null removes one."""
     return answer(served.library.edit(track_id, fields).to_json())
@@ -45,7 +61,7 @@ def audio(
     served: Server,
     track_id: Id,
     start: Second = 0,
-    seconds: Annotated[float, Query(ge=1, le=60)] = 30,
+    seconds: Annotated[float, Query(ge=1, le=MAX_EXCERPT_SECONDS)] = EXCERPT_SECONDS,
 ) -> Response:
     """Some seconds as WAV. A score is played by a small synthesiser."""
     return Response(served.library.excerpt(track_id, start, seconds), media_type="audio/wav")
@@ -64,7 +80,7 @@ def export(served: Server, track_id: Id, suffix: Suffix) -> Response:
 
 
 @router.get("/{track_id}/sheet", response_class=Response)
-def sheet(served: Server, track_id: Id, start: Second = 0, width: Width = 2400) -> Response:
+def sheet(served: Server, track_id: Id, start: Second = 0, width: Width = SHEET_WIDTH) -> Response:
     """Forty seconds of sheet music, as SVG."""
     return served.sheet(served.library.notes(track_id), start, width)
 

@@ -14,19 +14,23 @@ from songsearch._transcribe.io.sources import score_format
 from songsearch.catalogue.documents import storable
 from songsearch.catalogue.ranges import is_cue_sheet
 from songsearch.errors import as_user_error
-from songsearch.web.settings import QUERY_SCORE_BYTES
+from songsearch.web.settings import MEGABYTE, QUERY_SCORE_BYTES
 
+MAX_NAME_BYTES = 200  # most file systems allow 255
 UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
 DEVICES = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9]) *(\.|$)", re.IGNORECASE)
 
 
 def name_of(upload: UploadFile) -> str:
-    return storable(PureWindowsPath(upload.filename or "").name)[-200:] or "upload"
+    return storable(PureWindowsPath(upload.filename or "").name)[-MAX_NAME_BYTES:] or "upload"
 
 
 def save(upload: UploadFile, folder: Path) -> Path:
-    name = UNSAFE.sub("_", name_of(upload)).encode()[-200:].decode(errors="ignore").strip(" .")
-    path = folder / ("_" * (not name or bool(DEVICES.match(name))) + name)
+    encoded = UNSAFE.sub("_", name_of(upload)).encode()
+    name = encoded[-MAX_NAME_BYTES:].decode(errors="ignore").strip(" .")
+    if not name or DEVICES.match(name):
+        name = f"_{name}"
+    path = folder / name
     folder.mkdir(parents=True, exist_ok=True)
     with path.open("xb") as file:
         shutil.copyfileobj(upload.file, file)
@@ -42,7 +46,7 @@ def query(upload: UploadFile, folder: Path) -> Path:
                 size = sum(entry.file_size for entry in archive.infolist())
         if kind and size > QUERY_SCORE_BYTES:
             raise HTTPException(
-                413, f"larger than the limit of {QUERY_SCORE_BYTES >> 20} MB for a score"
+                413, f"larger than the limit of {QUERY_SCORE_BYTES // MEGABYTE} MB for a score"
             )
     return path
 

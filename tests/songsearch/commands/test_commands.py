@@ -26,14 +26,16 @@ def lines(text):
 
 def test_demo_finds_both_and_leaves_nothing(tmp_path):
     done = subprocess.run([*CLI, "demo"], capture_output=True, text=True, check=True)
-    assert "(hum): Greensleeves" in done.stdout and "(clip): Minuet in G, played" in done.stdout
+    assert "(hum): Greensleeves" in done.stdout
+    assert "(clip): Minuet in G, played" in done.stdout
     assert not any(tmp_path.iterdir())
 
 
 def test_a_listing_loads_no_heavy_library(tunes):
     command = [sys.executable, "-X", "importtime", *CLI[1:], "list"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
-    assert "sqlite3" in imported and not {"numpy", "pymongo", "av"} & set(imported)
+    assert "sqlite3" in imported
+    assert not {"numpy", "pymongo", "av"} & set(imported)
 
 
 def test_a_batch_carries_on_past_a_bad_file(run, location, folder):
@@ -43,21 +45,23 @@ def test_a_batch_carries_on_past_a_bad_file(run, location, folder):
         "search", "hum.wav", "gone.wav", "silence.wav", "--json", "--db", location
     )
     found, failed, silent = lines(out)
-    assert (status, err) == (2, "songsearch: gone.wav: No such file or directory\n")
-    assert (found["query"], found["matched"], found["results"][0]["title"]) == (
-        "hum.wav",
-        True,
-        "Ode to Joy",
-    )
-    assert set(found["results"][0]) >= HIT_FIELDS and "error" not in found
-    assert "error" in failed and not silent["matched"]
+    assert status == 2
+    assert err == "songsearch: gone.wav: No such file or directory\n"
+    assert found["query"] == "hum.wav"
+    assert found["matched"]
+    assert found["results"][0]["title"] == "Ode to Joy"
+    assert set(found["results"][0]) >= HIT_FIELDS
+    assert "error" not in found
+    assert "error" in failed
+    assert not silent["matched"]
     logged = lines(run("log", "--json", "--db", location)[1])
     assert {query["id"] for query in logged} == {line["query_id"] for line in lines(out)}
 
 
 def test_no_match_is_status_1(run, tunes):
     status, out, _ = run("search", "--notes", "C4 F#4 C#4 A4 Bb3 E4 Eb4 B4")
-    assert status == 1 and "no confident match" in out
+    assert status == 1
+    assert "no confident match" in out
 
 
 def test_list_show_edit_remove(run, tunes, folder):
@@ -67,7 +71,8 @@ def test_list_show_edit_remove(run, tunes, folder):
     assert "0 +1 +2 0 -2" in run("show", track["id"][:6])[1]
     assert run("remove", folder, "--pretend")[1].count("would remove") == len(tunes) == 8
     assert run("remove", "--where", "year=1824")[:2] == (0, f"removed {track['id']}  A=B\n")
-    assert (run("show", track["id"])[0], len(tunes)) == (2, 7)
+    assert run("show", track["id"])[0] == 2
+    assert len(tunes) == 7
 
 
 def test_titles_stay_text(run, tunes, folder):
@@ -92,14 +97,17 @@ def test_evaluate(run, tunes):
     midi_file("q.mid", ODE[:15])
     Path("q.csv").write_text("Query;Targets\nq.mid;ode to joy\ngone.mid;Greensleeves\n")
     status, out, err = run("evaluate", "q.csv", "--json")
-    assert (status, lines(out)[0]["mrr"]) == (2, 0.5) and "line 3" in err
+    assert status == 2
+    assert lines(out)[0]["mrr"] == 0.5
+    assert "line 3" in err
 
 
 def test_transcribe_writes_by_suffix_and_overwrites_only_when_asked(run, tmp_path):
     audio_file("a.wav", HUM), audio_file("b.wav", HUM)
     assert run("transcribe", "a.wav")[:2] == (0, "a.mid: 15 notes, by the mono model\n")
     Path("a.csv").write_text("mine")
-    assert (run("transcribe", "a.wav", "-o", "a.csv")[0], Path("a.csv").read_text()) == (2, "mine")
+    assert run("transcribe", "a.wav", "-o", "a.csv")[0] == 2
+    assert Path("a.csv").read_text() == "mine"
     assert run("transcribe", "a.wav", "-o", "a.csv", "--overwrite")[0] == 0
     assert Path("a.csv").read_text().startswith("onset,offset,pitch,")
     assert run("transcribe", "a.wav", "gone.wav", "b.wav", "-o", "out", "--format", "png")[0] == 2
@@ -130,4 +138,5 @@ def test_the_microphone(run, tunes, monkeypatch):
 )  # fmt: skip
 def test_bad_input_is_one_line(run, tunes, arguments):
     status, _, err = run(*arguments)
-    assert (status, len(err.splitlines())) == (2, 1)
+    assert status == 2
+    assert len(err.splitlines()) == 1

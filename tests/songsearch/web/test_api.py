@@ -59,7 +59,8 @@ def test_search_gives_what_the_command_prints(client, run):
     printed = json.loads(run("search", asked, "--json", "--top", 3)[1])
     for result in (served, printed):
         del result["query_id"], result["milliseconds"]
-    assert served == printed and served["matched"]
+    assert served == printed
+    assert served["matched"]
 
 
 def test_feedback_and_unanswered_hums_reach_the_log(library, folder, location, tmp_path):
@@ -76,17 +77,18 @@ def test_feedback_and_unanswered_hums_reach_the_log(library, folder, location, t
         summary = client.get("/api/log/summary?days=1").json()
         [group] = client.get("/api/log/unanswered").json()["groups"]
         assert len(client.get("/api/log?skip=1&limit=3").json()["queries"]) == 3
-    assert (summary["queries"], summary["no_match_rate"], summary["accuracy"]) == (5, 0.8, 1)
-    assert (sum(p["no_match"] for p in summary["periods"]), group["count"]) == (4, 3)
+    assert summary["queries"] == 5
+    assert summary["no_match_rate"] == 0.8
+    assert summary["accuracy"] == 1
+    assert sum(p["no_match"] for p in summary["periods"]) == 4
+    assert group["count"] == 3
 
 
 def test_paging_editing_and_removing(client, tunes):
     titles = [track.title for track in tunes.tracks()]
     page = client.get("/api/tracks?skip=2&limit=3").json()
-    assert ([track["title"] for track in page["tracks"]], page["total"]) == (
-        titles[2:5],
-        len(titles),
-    )
+    assert [track["title"] for track in page["tracks"]] == titles[2:5]
+    assert page["total"] == len(titles)
     url = f"/api/tracks/{page['tracks'][0]['id']}"
     assert client.get("/api/tracks", params={"where": "shelf:*"}).json()["total"] == 0
     assert (
@@ -143,10 +145,8 @@ def test_jobs_add_transcribe_and_compare(client, tmp_path):
     files = [("files", ("../../up.mid", song)), ("files", ("bad.wav", b"nothing"))]
     report = finished(client, client.post("/api/tracks", files=files))["result"]
     track = client.get(f"/api/tracks/{report['ids'][0]}").json()
-    assert (track["title"], report["errors"]) == (
-        "up",
-        ["bad.wav: not audio or a score, or damaged"],
-    )
+    assert track["title"] == "up"
+    assert report["errors"] == ["bad.wav: not audio or a score, or damaged"]
     assert [str(path) for path in (tmp_path / "uploads").rglob("*.*")] == [track["path"]]
 
     sound = wav_bytes(strike(random_piece(0, 4)))
@@ -158,7 +158,8 @@ def test_jobs_add_transcribe_and_compare(client, tmp_path):
     )
     assert client.get(f"/api/jobs/{job['id']}/picture").status_code == 404
     job = finished(client, client.post("/api/transcribe", files={"file": ("x.mid", song)}))
-    assert (job["state"], job["error"]) == ("failed", "x.mid: is a score already, not audio")
+    assert job["state"] == "failed"
+    assert job["error"] == "x.mid: is a score already, not audio"
 
     job = finished(client, client.post("/api/compare", files={"a": ("a", song), "b": ("b", song)}))
     assert job["result"]["passages"][0]["transposition"] == 0
@@ -210,7 +211,8 @@ def test_read_only_allows_searching_alone(tunes, tmp_path):
             client.get("/api/log"), client.get("/api/log/summary"),
             client.get("/api/log/unanswered"),
         ]  # fmt: skip
-    assert found["matched"] and {response.status_code for response in refused} == {403}
+    assert found["matched"]
+    assert {response.status_code for response in refused} == {403}
 
 
 def test_where_hides_the_other_tracks_everywhere(tunes, tmp_path):
@@ -231,10 +233,8 @@ def test_where_hides_the_other_tracks_everywhere(tunes, tmp_path):
         ]
         hidden += [client.patch(url, json={"title": "grace"}), client.delete(url)]
         assert {response.status_code for response in hidden} == {404}
-        assert (client.get("/api/log").status_code, client.get("/api/about").json()["tracks"]) == (
-            403,
-            1,
-        )
+        assert client.get("/api/log").status_code == 403
+        assert client.get("/api/about").json()["tracks"] == 1
 
 
 def test_an_upload_cannot_name_another_file(client, tmp_path):
@@ -251,16 +251,14 @@ def test_limits_are_answered_with_413_and_429(client, tunes, monkeypatch):
     audio_file("long.flac", np.zeros(601 * 16_000), "flac")
     with open("long.flac", "rb") as file:
         response = client.post("/api/search", files={"file": file})
-    assert (response.status_code, response.json()["error"]) == (
-        413,
-        "long.flac: longer than the limit of 10 minutes",
-    )
+    assert response.status_code == 413
+    assert response.json()["error"] == "long.flac: longer than the limit of 10 minutes"
 
     late = midi_file(Path("late.mid"), melody([60, 62, 64, 65], start=700)).read_bytes()
     for content in (late, late + bytes(5 << 20)):
         assert client.post("/api/search", files={"file": ("a.mid", content)}).status_code == 413
 
-    monkeypatch.setitem(guard.KINDS, "search", (1000, 1))
+    monkeypatch.setitem(guard.QUOTAS, "search", guard.Quota(max_bytes=1000, max_requests=1))
     form = {"Content-Type": "application/x-www-form-urlencoded"}
     assert client.post("/api/search", data={"notes": "C " * 999}).status_code == 413
     assert (
@@ -275,10 +273,12 @@ def test_limits_are_answered_with_413_and_429(client, tunes, monkeypatch):
     response = client.post("/api/search")
     leave.set()
     first.join()
-    assert (response.status_code, response.headers["retry-after"]) == (429, "2")
+    assert response.status_code == 429
+    assert response.headers["retry-after"] == "2"
 
 
 def test_the_api_describes_itself_and_the_page_needs_no_other_site(client):
     assert "/api/search" in client.get("/openapi.json").json()["paths"]
     page = client.get("/")
-    assert "default-src 'self'" in page.headers["content-security-policy"] and "//" not in page.text
+    assert "default-src 'self'" in page.headers["content-security-policy"]
+    assert "//" not in page.text
