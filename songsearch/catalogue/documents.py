@@ -12,7 +12,7 @@ from songsearch._db import Document, Store
 from songsearch.catalogue.track import STORED_BYTES
 from songsearch.errors import NotFoundError, SongsearchError
 
-MOST_FIELD_CHARACTERS = 20_000
+MAX_FIELD_CHARACTERS = 20_000
 BUILT_IN = ("id", "path", "added")  # facts about a track, which no tag can change
 YEAR = re.compile(r"(?<![0-9])(1[0-9]{3}|20[0-9]{2})(?:[01][0-9][0-3][0-9])?(?![0-9])")
 
@@ -52,7 +52,7 @@ def field_name(text: str) -> str:
 
 def clean_fields(fields: Mapping[str, object]) -> dict[str, str]:
     return {
-        field_name(name): storable(str(value)).strip()[:MOST_FIELD_CHARACTERS]
+        field_name(name): storable(str(value)).strip()[:MAX_FIELD_CHARACTERS]
         for name, value in fields.items()
         if field_name(name) and value is not None and str(value).strip()
     }

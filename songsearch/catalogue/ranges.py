@@ -8,21 +8,22 @@ from pathlib import Path, PureWindowsPath
 from songsearch._db import Document, Store
 from songsearch._transcribe.io.text import decode_text
 from songsearch.catalogue.documents import (
-    MOST_FIELD_CHARACTERS,
     change_track,
     folded,
     storable,
     stored_path,
 )
-from songsearch.catalogue.metadata_csv import FileNames
+from songsearch.catalogue.file_names import FileNames, differ_only_in_suffix
 from songsearch.catalogue.tables import Row, read_table
+from songsearch.catalogue.times import parse_seconds
 from songsearch.catalogue.track import Track
 from songsearch.errors import SongsearchError, as_user_error
 
-MOST_RANGES, MOST_CUE_BYTES = 5000, 4 << 20
-CUE_FRAMES = 75  # a second
+MAX_RANGES = 5000
+MAX_CUE_BYTES = 4 << 20
+MAX_TITLE_CHARACTERS = 1000
+CUE_FRAMES_PER_SECOND = 75
 CUE_LINE = re.compile(r"[ \t]*(FILE|TRACK|TITLE|PERFORMER|INDEX)[ \t]+(.*)", re.IGNORECASE)
-TIME = re.compile(r"(?:(?:([0-9]{1,3}):)?([0-9]{1,4}):)?([0-9]{1,7}(?:[.,][0-9]+)?) ?s?")
 LABEL = re.compile(r"^([0-9]+[.,][0-9]+)\t([0-9]+[.,][0-9]+)\t(.*?)\r?$", re.MULTILINE)
 logger = logging.getLogger("songsearch")
 
@@ -37,8 +38,8 @@ def read_ranges(path: Path) -> Ranges:
     found = _read_cue_sheet(path) if is_cue_sheet(path) else _read_csv(path)
     if not found:
         raise SongsearchError(f"{path}: has no ranges in it")
-    if max(map(len, found.values())) > MOST_RANGES:
-        raise SongsearchError(f"{path}: more than the limit of {MOST_RANGES:,} ranges in one file")
+    if max(map(len, found.values())) > MAX_RANGES:
+        raise SongsearchError(f"{path}: more than the limit of {MAX_RANGES:,} ranges in one file")
     return {name: sorted(parts, key=lambda part: part["start"]) for name, parts in found.items()}
 
 
@@ -48,10 +49,9 @@ def given_ranges(path: Path, files: list[Path], errors: list[str]) -> dict[Path,
     given: dict[Path, list[Document]] = {}
     for name, parts in found.items():
         named = names.named(name, path.parent) or names.named(_stem(name), path.parent)
-        named = named or files * (
-            len(files) == len(found) == 1 and (not name or is_cue_sheet(path))
-        )
-        if len({file.with_suffix("") for file in named}) == 1:
+        if not named and len(files) == len(found) == 1 and (not name or is_cue_sheet(path)):
+            named = files
+        if differ_only_in_suffix(named):
             given |= dict.fromkeys(named, parts)
         elif named or not name:
             errors.append(f"{path}: several files are being added: name one in a `file` column")
@@ -83,7 +83,9 @@ def cued_ranges(
         siblings = [file for file in sheet.parent.iterdir() if not is_cue_sheet(file)]
         for name, parts in listed.items():
             # The sound was often encoded, or renamed with its sheet, after the sheet was written.
-            stems = [_stem(name), *[sheet.stem, _stem(sheet.stem)] * (len(listed) == 1)]
+            stems = [_stem(name)]
+            if len(listed) == 1:
+                stems += [sheet.stem, _stem(sheet.stem)]
             for stem in map(folded, stems):
                 if files := [file for file in siblings if folded(file.stem) == stem]:
                     cued |= dict.fromkeys(files, parts)
@@ -92,6 +94,7 @@ def cued_ranges(
 
 
 def give_ranges(store: Store, track: Track, path: Path | None) -> None:
+    """Set a track's own ranges from a CSV or cue sheet. None takes all of its ranges away."""
     if not path:
         for layer in ("given", "cue"):
             _set_ranges(store, track, layer, [])
@@ -134,9 +137,7 @@ def _stem(name: str) -> str:
 
 
 def _range(start: float, end: float | None, title: str, artist: str | None) -> Document:
-    title, artist = (
-        storable(text or "")[: MOST_FIELD_CHARACTERS // 20] for text in (title, artist)
-    )
+    title, artist = (storable(text or "")[:MAX_TITLE_CHARACTERS] for text in (title, artist))
     return {"start": round(start, 3), "end": end, "title": title, "artist": artist or None}
 
 
@@ -148,8 +149,8 @@ def _read_csv(path: Path) -> Ranges:
         with as_user_error(f"{path}, line {line}"):
             if names_files and "file" not in row:
                 raise ValueError("the `file` cell is empty")
-            start = _seconds(row.get("start", ""))
-            end = _seconds(row["end"]) if "end" in row else None
+            start = parse_seconds(row.get("start", ""))
+            end = parse_seconds(row["end"]) if "end" in row else None
             if end is not None and end <= start:
                 raise ValueError("the range ends before it starts")
         artist = row.get("artist") or row.get("performer")
@@ -160,7 +161,7 @@ def _read_csv(path: Path) -> Ranges:
 def _audacity_labels(path: Path) -> list[tuple[int, Row]]:
     """Start, end and title, with tabs and no header. A label at one point has no end."""
     with as_user_error(path):
-        text = decode_text(path.read_bytes()) if path.stat().st_size <= MOST_CUE_BYTES else ""
+        text = decode_text(path.read_bytes()) if path.stat().st_size <= MAX_CUE_BYTES else ""
     return [
         (line, {"start": start, "title": title} | ({"end": end} if end != start else {}))
         for line, (start, end, title) in enumerate(
@@ -169,17 +170,10 @@ def _audacity_labels(path: Path) -> list[tuple[int, Row]]:
     ]
 
 
-def _seconds(text: str) -> float:
-    if not (time := TIME.fullmatch(text.lower())):
-        raise ValueError(f"cannot read the time {text!r}: write seconds, or like 1:02:03.5")
-    hours, minutes, seconds = (float(part.replace(",", ".")) for part in time.groups("0"))
-    return 3600 * hours + 60 * minutes + seconds
-
-
 def _read_cue_sheet(path: Path) -> Ranges:
     with as_user_error(path):
-        if path.stat().st_size > MOST_CUE_BYTES:
-            raise ValueError(f"larger than the limit of {MOST_CUE_BYTES >> 20} MB for a cue sheet")
+        if path.stat().st_size > MAX_CUE_BYTES:
+            raise ValueError(f"larger than the limit of {MAX_CUE_BYTES >> 20} MB for a cue sheet")
         text = decode_text(path.read_bytes())
     file, tracks = "", [dict[str, str]()]  # the first has the album's fields
     for number, line in enumerate(text.splitlines(), 1):
@@ -202,7 +196,7 @@ def _read_cue_sheet(path: Path) -> Ranges:
     for track in (track for track in tracks[1:] if "time" in track):
         minutes, seconds, frames = map(int, track["time"].split(":"))
         artist = track.get("PERFORMER") or tracks[0].get("PERFORMER")
-        start = 60 * minutes + seconds + frames / CUE_FRAMES
+        start = 60 * minutes + seconds + frames / CUE_FRAMES_PER_SECOND
         found[track["file"]].append(_range(start, None, track["TITLE"], artist))
     return found
 

@@ -9,9 +9,9 @@ from songsearch._transcribe.io.text import decode_text
 from songsearch.catalogue.documents import field_name
 from songsearch.errors import SongsearchError, as_user_error
 
-MOST_BYTES = 256 << 20
+MAX_BYTES = 256 << 20
 SEPARATORS = ",;\t|"
-HEADER_WITHIN = 50  # lines; a title or notes may stand above it
+HEADER_WITHIN_LINES = 50  # a title or notes may stand above it
 
 Row = dict[str, str]
 
@@ -19,11 +19,11 @@ Row = dict[str, str]
 def read_table(path: Path, *headers: list[str]) -> list[tuple[int, Row]]:
     """Each row with its line number. The header is the first line with one set of columns."""
     with as_user_error(path):
-        if path.stat().st_size > MOST_BYTES:
-            raise ValueError(f"larger than the limit of {MOST_BYTES >> 20} MB")
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"larger than the limit of {MAX_BYTES >> 20} MB")
         text = decode_text(path.read_bytes()).replace("\x1a", "")
     lines = list(io.StringIO(text, newline=None))
-    for above, line in enumerate(lines[:HEADER_WITHIN]):
+    for above, line in enumerate(lines[:HEADER_WITHIN_LINES]):
         for separator in SEPARATORS:
             names = [field_name(name) for name in line.split(separator)]
             if any(set(required) <= set(names) for required in headers):

@@ -14,10 +14,13 @@ from functools import lru_cache
 
 from songsearch._db import Document
 from songsearch.catalogue.documents import BUILT_IN, YEAR, field_name, folded
+from songsearch.catalogue.times import parse_seconds
 from songsearch.catalogue.track import REAL_BYTES
 from songsearch.errors import SongsearchError
 
-MOST_CHARACTERS, MOST_NESTING = 20_000, 50
+MAX_CHARACTERS = 20_000
+MAX_NESTING = 50
+REMEMBERED_VALUES = 4096  # for each term: years and genres recur
 QUOTED = r"""["“„](?:[^"“”\\]|\\.)*["”“]|'[^']*'(?![^\s)])"""
 TOKEN = re.compile(
     rf"""\s*(?:(?P<bracket>[()])|
@@ -43,12 +46,14 @@ Condition = Callable[[Fields], bool]
 
 @dataclass
 class Where:
+    """A parsed condition. Raises SongsearchError if the text cannot be read."""
+
     text: str
     fields: set[str] = field(default_factory=set)  # those that it names
 
     def __post_init__(self) -> None:
-        if len(self.text) > MOST_CHARACTERS:
-            raise SongsearchError(f"a condition may be at most {MOST_CHARACTERS:,} characters long")
+        if len(self.text) > MAX_CHARACTERS:
+            raise SongsearchError(f"a condition may be at most {MAX_CHARACTERS:,} characters long")
         self._tokens: list[re.Match[str]] = []
         at, end = 0, len(self.text.rstrip())
         while at < end:
@@ -99,8 +104,8 @@ class Where:
         return lambda fields: all(part(fields) for part in parts)
 
     def _one(self, depth: int) -> Condition:
-        if depth > MOST_NESTING:
-            raise _error(f"it is nested more than {MOST_NESTING} deep")
+        if depth > MAX_NESTING:
+            raise _error(f"it is nested more than {MAX_NESTING} deep")
         if self._take("NOT"):
             denied = self._one(depth + 1)
             return lambda fields: not denied(fields)
@@ -123,7 +128,7 @@ class Where:
         name, sign = field_name(token["field"]), token["sign"]
         self.fields.add(name)
         test = _test(sign, _in_seconds(value) if name == "duration" else value, quoted)
-        passes = lru_cache(4096)(lambda text: test(folded(text)))  # years and genres recur
+        passes = lru_cache(REMEMBERED_VALUES)(lambda text: test(folded(text)))
         return lambda fields: passes(fields[name]) if name in fields else sign == "!="
 
 
@@ -136,11 +141,10 @@ def _error(reason: str) -> SongsearchError:
 
 def _in_seconds(value: str) -> str:
     """Lengths are listed like 1:30, so they may be asked for so."""
-    ends = [end.removesuffix("s") for end in value.split("..")]
-    if not all(re.fullmatch(r"([0-9]+:){0,2}[0-9]+(\.[0-9]+)?", end) for end in ends):
-        raise _error("a duration is seconds, or like 1:30")
-    parts = (reversed(end.split(":")) for end in ends)
-    return "..".join(f"{sum(float(n) * 60**i for i, n in enumerate(part)):f}" for part in parts)
+    try:
+        return "..".join(f"{parse_seconds(end):f}" for end in value.split(".."))
+    except ValueError:
+        raise _error("a duration is seconds, or like 1:30") from None
 
 
 def _test(sign: str, value: str, quoted: bool) -> Callable[[str], bool]:
@@ -194,4 +198,6 @@ def _dates(text: str) -> set[str]:
 
 
 def _sign(a: str | float, b: str | float) -> int:
-    return (a > b) - (a < b)  # type: ignore[operator]
+    if a == b:
+        return 0
+    return 1 if a > b else -1  # type: ignore[operator]
