@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from typing import NamedTuple
 
 from songsearch._transcribe.io.text import decode_text
 
@@ -21,15 +22,31 @@ LETTERS = {
 }  # fmt: skip
 
 
-def abc_tunes(data: bytes) -> list[str]:
-    """Each tune's fields and music, without its number, after the file's defaults."""
+class Tune(NamedTuple):
+    """Its fields and music, without its number or comments."""
+
+    defaults: str  # the fields that it takes from the file's header
+    own: str
+
+    @property
+    def text(self) -> str:
+        return self.defaults + self.own
+
+
+def split_book(data: bytes) -> list[Tune]:
+    """The tunes of an ABC file, in order."""
     text = "\n".join(line.strip() for line in decode_text(data).splitlines())
     head, *tunes = re.split(r"(?m)^X:.*\n", text)
     defaults = re.findall(r"(?m)^[CLMOR]:.*", head)
     return [_tune(tune, defaults) for tune in tunes or [head]]
 
 
-def _tune(text: str, defaults: list[str]) -> str:
+def abc_tunes(data: bytes) -> list[str]:
+    """Each tune's text, as `read_abc` takes it."""
+    return [tune.text for tune in split_book(data)]
+
+
+def _tune(text: str, defaults: list[str]) -> Tune:
     lines: list[str] = []
     after_blank = False
     for line in text.splitlines():
@@ -42,10 +59,12 @@ def _tune(text: str, defaults: list[str]) -> str:
             lines.append(bare)
         after_blank = not line
     named = {line[:2] for line in lines}
-    return "\n".join([line for line in defaults if line[:2] not in named] + lines) + "\n"
+    inherited = "".join(f"{line}\n" for line in defaults if line[:2] not in named)
+    return Tune(inherited, "\n".join(lines) + "\n")
 
 
 def abc_tags(tune: str) -> dict[str, str]:
+    """The tune's title, composer and other fields, as plain text."""
     tags: dict[str, str] = {}
     fields = [field.groups() for field in map(FIELD.match, tune.splitlines()) if field]
     for letter, value in fields:

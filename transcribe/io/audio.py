@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from itertools import groupby
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import av
 import numpy as np
@@ -15,10 +15,12 @@ from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.errors import TooLongError, UnreadableError
 from songsearch._transcribe.core.limits import MAX_HOURS
 from songsearch._transcribe.core.notes import Floats
+from songsearch._transcribe.io.truncation import is_truncated
 
 BLOCK_SECONDS = 5
-LISTENING_RATE, RUN_UP = 44_100, 1.0  # a decoder needs some seconds before it sounds right
-OUT_OF_PHASE = -0.5  # correlation below which a channel is turned over before mixing
+LISTENING_RATE = 44_100  # Hz
+RUN_UP_SECONDS = 1.0  # a decoder needs this before it sounds right
+OUT_OF_PHASE_CORRELATION = -0.5  # below which a channel is turned over before mixing
 TECHNICAL_TAGS = {
     "encoder", "major_brand", "minor_version", "compatible_brands", "handler_name", "vendor_id",
     "duration", "itunsmpb", "itunnorm", "metadata_block_picture",
@@ -46,30 +48,38 @@ def _packets(container: InputContainer) -> Iterator[av.Packet]:
         yield from container.demux(container.streams.audio[0])
 
 
-def identify_audio(
-    path: Path, most_seconds: float = MAX_HOURS * 3600
-) -> tuple[str, dict[str, str]]:
-    """A hash of the coded sound alone, which retagging leaves as it was, and the tags."""
+class AudioIdentity(NamedTuple):
+    content_hash: str  # of the coded sound alone, which retagging leaves as it was
+    tags: dict[str, str]
+    truncated: bool  # it ends before its format says that it should
+
+
+def identify_audio(path: Path, most_seconds: float = MAX_HOURS * 3600) -> AudioIdentity:
+    """Read a file without decoding it. Raises UnreadableError, or TooLongError."""
     with _opened(path) as container:
         stream = container.streams.audio[0]
         codec = stream.codec_context
         digest = hashlib.sha256(f"{codec.sample_rate} {codec.channels}".encode())
-        ticks, most = 0, most_seconds / float(stream.time_base or 1)
+        tick_seconds = float(stream.time_base or 1)
+        ticks, last = 0, None
         for packet in _packets(container):
             if packet.size:
                 digest.update(packet)
-            if (ticks := ticks + (packet.duration or 0)) > most:  # known without decoding
+                last = packet
+            ticks += packet.duration or 0
+            if ticks * tick_seconds > most_seconds:
                 raise TooLongError(most_seconds)
-        tags = {**stream.metadata, **container.metadata}
-    return digest.hexdigest(), {
-        name: value.encode(errors="surrogateescape").decode(errors="replace")
-        for name, value in tags.items()
-        if name.lower() not in TECHNICAL_TAGS and not name.startswith("id3v2_priv")
-    }
+        truncated = last is not None and is_truncated(path, container, ticks, last)
+        tags = {
+            name: value.encode(errors="surrogateescape").decode(errors="replace")
+            for name, value in {**stream.metadata, **container.metadata}.items()
+            if name.lower() not in TECHNICAL_TAGS and not name.startswith("id3v2_priv")
+        }
+    return AudioIdentity(digest.hexdigest(), tags, truncated)
 
 
 def read_audio(source: Path | BinaryIO, most_seconds: float = MAX_HOURS * 3600) -> Iterator[Floats]:
-    """Blocks of mono samples at SAMPLE_RATE."""
+    """Blocks of about BLOCK_SECONDS: mono float32 of shape (samples,), at SAMPLE_RATE."""
     total = 0
     with _opened(source) as container:
         # Files joined end to end may change rate or channels midway.
@@ -89,8 +99,8 @@ def read_excerpt(path: Path, start: float, seconds: float) -> tuple[Floats, int]
     with _opened(path) as container:
         stream = container.streams.audio[0]
         origin, at = float((stream.start_time or 0) * (stream.time_base or 0)), None
-        if start > RUN_UP:
-            container.seek(int((origin + start - RUN_UP) * av.time_base))
+        if start > RUN_UP_SECONDS:
+            container.seek(int((origin + start - RUN_UP_SECONDS) * av.time_base))
         for _, frames in groupby(_frames(container), _shape):
             resampler = av.AudioResampler("flt", "stereo", LISTENING_RATE)
             for frame in frames:
@@ -145,5 +155,5 @@ def _mixed_down(blocks: Iterable[Floats]) -> Iterator[Floats]:
         products = products + block.T @ block
         power = np.diag(products)
         loudest = np.argmax(power)
-        opposed = products[loudest] < OUT_OF_PHASE * np.sqrt(power * power[loudest])
+        opposed = products[loudest] < OUT_OF_PHASE_CORRELATION * np.sqrt(power * power[loudest])
         yield block @ (np.where(opposed, -1, 1) / len(power)).astype(np.float32)

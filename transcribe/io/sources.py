@@ -13,6 +13,10 @@ from songsearch._transcribe.core.limits import MAX_HOURS, MAX_SCORE_BYTES, MAX_S
 from songsearch._transcribe.io.midi import read_midi
 
 HEAD_BYTES = 1 << 16
+TEXT_PROBE_BYTES = 4096
+MAX_CONTROL_BYTES = 40  # among those, in a text file
+MAX_NOTE_SECONDS = 60
+TUNE_HASH_DIGITS = 16
 SIGNATURES = {
     "midi": re.compile(rb"\A.{0,512}MThd\0\0\0", re.DOTALL),
     "mxl": re.compile(rb"\APK\x03\x04(?!.*epub).*(META-INF/container|musicxml)", re.DOTALL),
@@ -33,9 +37,12 @@ class Piece:
     tags: dict[str, str] = field(default_factory=dict)
     read_score: Callable[[], Music] | None = None  # None for audio
     place: int | None = None  # from 1, in a file that holds several
+    tune_hash: str | None = None  # of an ABC tune without the defaults from its file's header
+    truncated: bool = False  # audio that ends before its format says that it should
 
 
 def score_format(path: Path) -> str | None:
+    """One of "midi", "mxl", "musicxml", "kern" and "abc", by content; None for anything else."""
     if not path.is_file():
         path.stat()
         raise UnreadableError("is a folder" if path.is_dir() else "is not a regular file")
@@ -44,7 +51,10 @@ def score_format(path: Path) -> str | None:
     if not head:
         raise UnreadableError("is empty")
     signatures = dict(SIGNATURES)
-    if not head.startswith(b"ID3") and len(NOT_IN_TEXT.findall(head[:4096])) < 40:
+    if (
+        not head.startswith(b"ID3")
+        and len(NOT_IN_TEXT.findall(head[:TEXT_PROBE_BYTES])) < MAX_CONTROL_BYTES
+    ):
         signatures |= TEXT_SIGNATURES
     narrow = head.replace(b"\0", b"")  # UTF-16 pads every ASCII letter
     for name, signature in signatures.items():
@@ -54,11 +64,13 @@ def score_format(path: Path) -> str | None:
 
 
 def list_pieces(path: Path) -> list[Piece]:
+    """One for each tune of an ABC file, or else one. Raises UnreadableError or OSError."""
     kind = score_format(path)
     if kind is None:
         from songsearch._transcribe.io.audio import identify_audio
 
-        return [Piece(*identify_audio(path))]
+        audio = identify_audio(path)
+        return [Piece(audio.content_hash, audio.tags, truncated=audio.truncated)]
     if path.stat().st_size > MAX_SCORE_BYTES:
         raise UnreadableError(f"larger than the limit of {MAX_SCORE_BYTES >> 20} MB for a score")
     data = path.read_bytes()
@@ -69,24 +81,25 @@ def list_pieces(path: Path) -> list[Piece]:
 
     if kind != "abc":
         return [_score_piece(data, partial(notation.read_notation, data, kind))]
-    tunes = abc_book.abc_tunes(data)
-    return [
+    tunes = abc_book.split_book(data)
+    pieces = []
+    for place, tune in enumerate(tunes, 1):
         # A tune is the same tune when it is renumbered or others are put before it.
-        _score_piece(
-            tune.encode(), partial(abc_notation.read_abc, tune), i if len(tunes) > 1 else None
-        )
-        for i, tune in enumerate(tunes, 1)
-    ]
+        piece = _score_piece(tune.text.encode(), partial(abc_notation.read_abc, tune.text))
+        tune_hash = hashlib.sha256(tune.own.encode()).hexdigest()[:TUNE_HASH_DIGITS]
+        pieces.append(replace(piece, place=place if len(tunes) > 1 else None, tune_hash=tune_hash))
+    return pieces
 
 
 def only_piece(path: Path) -> Piece:
+    """Like `list_pieces`, for a file that must hold one."""
     first, *others = list_pieces(path)
     if others:
         raise UnreadableError(f"holds {1 + len(others)} tunes, and one is needed")
     return first
 
 
-def _score_piece(content: bytes, read: Callable[[], Music], place: int | None = None) -> Piece:
+def _score_piece(content: bytes, read: Callable[[], Music]) -> Piece:
     def checked() -> Music:
         music = read()
         notes = music.notes
@@ -98,7 +111,7 @@ def _score_piece(content: bytes, read: Callable[[], Music], place: int | None = 
         notes = notes[notes["onset"] <= MAX_HOURS * 3600]
         if not len(notes):
             raise TooLongError(MAX_HOURS * 3600)
-        notes["offset"] = notes["offset"].clip(max=notes["onset"] + 60)
+        notes["offset"] = notes["offset"].clip(max=notes["onset"] + MAX_NOTE_SECONDS)
         return replace(music, notes=notes)
 
-    return Piece(hashlib.sha256(content).hexdigest(), {}, checked, place)
+    return Piece(hashlib.sha256(content).hexdigest(), read_score=checked)
