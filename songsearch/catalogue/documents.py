@@ -4,15 +4,17 @@ import os
 import re
 import secrets
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
 
 from songsearch._db import Document, Store
+from songsearch.catalogue.locations import former_files, naming_file
 from songsearch.catalogue.track import STORED_BYTES
 from songsearch.errors import NotFoundError, SongsearchError
 
 MAX_FIELD_CHARACTERS = 20_000
+MIN_ID_DIGITS = 4  # that name a track
 BUILT_IN = ("id", "path", "added")  # facts about a track, which no tag can change
 YEAR = re.compile(r"(?<![0-9])(1[0-9]{3}|20[0-9]{2})(?:[01][0-9][0-3][0-9])?(?![0-9])")
 
@@ -24,10 +26,12 @@ def now() -> datetime:
 
 
 def new_id() -> str:
+    """Twelve random hexadecimal digits."""
     return secrets.token_hex(6)
 
 
 def new_stamp() -> int:
+    """A random name for a track's features, which fits a signed 64-bit integer."""
     return secrets.randbits(63)
 
 
@@ -37,6 +41,7 @@ def storable(text: str | Path) -> str:
 
 
 def stored_path(path: str | Path) -> str:
+    """A path as documents hold it: absolute, with its links resolved."""
     return storable(os.path.realpath(path))
 
 
@@ -51,6 +56,7 @@ def field_name(text: str) -> str:
 
 
 def clean_fields(fields: Mapping[str, object]) -> dict[str, str]:
+    """Fields as they are stored: names normalised, values cut to the limit, none empty."""
     return {
         field_name(name): storable(str(value)).strip()[:MAX_FIELD_CHARACTERS]
         for name, value in fields.items()
@@ -69,7 +75,7 @@ def edits_of(fields: Mapping[str, object]) -> dict[str, str | None]:
 def merged_metadata(track: Document) -> dict[str, str]:
     """A person's edits over their CSV, over the file's tags, over its name."""
     merged: dict[str, str | None] = {}
-    for file in track["files"][:1]:
+    if file := naming_file(track):
         place = f" ({file['place']})" if file["place"] else ""
         merged["title"] = PureWindowsPath(file["path"]).stem + place
     for layer in (track["tags"], track["imported"], track["edits"]):
@@ -87,12 +93,14 @@ def change_track(
 ) -> Document | None:
     """Apply the fields that `change` returns, again if someone else got in first.
 
+    `features` are stored if it returns a new stamp.
     None if the track is gone, or its new content turns out to be another track's.
     """
     while track := store.track(track_id):
         changed = track | change(track)
         changed["metadata"] = merged_metadata(changed)
-        if changed == track or store.update_track(changed, features):
+        new_features = features if changed["stamp"] != track["stamp"] else None
+        if changed == track or store.update_track(changed, new_features):
             return changed
         holder = store.track_with_content(changed["content_hash"])
         if holder and holder["id"] != track_id:
@@ -105,13 +113,26 @@ def lies_under(path: str, place: str) -> bool:
 
 
 def tracks_under(store: Store, path: str | os.PathLike[str]) -> list[Document]:
+    """The tracks of a file or folder, or if it has none now, those that were there before.
+
+    A folder also stands for the tracks that were in it and have no path left.
+    """
     place = stored_path(Path(path))
 
-    def there(tracks: Iterable[Document | None]) -> list[Document]:
-        return [t for t in tracks if t and any(lies_under(f["path"], place) for f in t["files"])]
+    def any_there(files: list[Document]) -> bool:
+        return any(lies_under(file["path"], place) for file in files)
 
     contents = (store.sighting(place) or {}).get("contents", [])
-    return there(map(store.track_with_content, contents)) or there(store.tracks())
+    in_file = filter(None, map(store.track_with_content, contents))
+    if found := [track for track in in_file if any_there(track["files"])]:
+        return found
+    elsewhere = []
+    for track in store.tracks():
+        if any_there(track["files"] or former_files(track)):
+            found.append(track)
+        elif any_there(former_files(track)):
+            elsewhere.append(track)
+    return found or elsewhere
 
 
 def find_tracks(store: Store, name: str | Path) -> list[Document]:
@@ -122,7 +143,7 @@ def find_tracks(store: Store, name: str | Path) -> list[Document]:
     if re.fullmatch("[0-9a-f]{12}", text) and not os.path.exists(text):
         raise NotFoundError(f"no track has the id or path {text}")
     found = tracks_under(store, name) if text else []
-    if not found and len(text) >= 4:
+    if not found and len(text) >= MIN_ID_DIGITS:
         found = [track for track in store.tracks() if track["id"].startswith(text)]
         if len(found) > 1:
             raise SongsearchError(f"{text} is the start of {len(found)} ids: give more of it")

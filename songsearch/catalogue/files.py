@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from songsearch._db import Document
-from songsearch.catalogue.track import REAL_BYTES
+from songsearch.catalogue.locations import real_path
 
 MUSIC_SUFFIXES = {
     ".wav", ".flac", ".mp3", ".m4a", ".aac", ".opus", ".ogg", ".oga", ".aif", ".aiff", ".au",
@@ -17,12 +17,15 @@ SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaD
 
 @dataclass(frozen=True)
 class FileJob:
+    """One file for a worker."""
+
     path: Path
     expected: bool  # named by the user or by its suffix as music, so failing is an error
     metadata: dict[str, str] = field(default_factory=dict)
     links_only: bool = False  # note where known content is, and analyse nothing
     damaged: frozenset[str] = frozenset()  # the ids of tracks to analyse again
     fingerprints_only: bool = False
+    counted: frozenset[str] = frozenset()  # the ids of tracks already reported at this path
 
 
 def file_state(path: Path) -> Document:
@@ -31,11 +34,11 @@ def file_state(path: Path) -> Document:
 
 
 def is_as_seen(sighting: Document | None) -> bool:
+    """Whether the file is there, with the size and time that it had."""
+    if sighting is None:
+        return False
     try:
-        return (
-            sighting is not None
-            and file_state(Path(sighting["path"].translate(REAL_BYTES))).items() <= sighting.items()
-        )
+        return file_state(real_path(sighting["path"])).items() <= sighting.items()
     except OSError:
         return False
 

@@ -11,7 +11,6 @@ from songsearch.catalogue.documents import (
     change_track,
     folded,
     storable,
-    stored_path,
 )
 from songsearch.catalogue.file_names import FileNames, differ_only_in_suffix
 from songsearch.catalogue.tables import Row, read_table
@@ -97,29 +96,21 @@ def give_ranges(store: Store, track: Track, path: Path | None) -> None:
     """Set a track's own ranges from a CSV or cue sheet. None takes all of its ranges away."""
     if not path:
         for layer in ("given", "cue"):
-            _set_ranges(store, track, layer, [])
+            set_ranges(store, track, layer, [])
         return
     found = list(read_ranges(path).values())
     if len(found) > 1:
         found = list(given_ranges(path, [Path(file) for file in track.paths], []).values())
     if not found:
         raise SongsearchError(f"{path}: names several files, and none is that track's")
-    _set_ranges(store, track, "given", found[0])
+    set_ranges(store, track, "given", found[0])
 
 
-def set_ranges_at(
-    store: Store, path: Path, layer: str, parts: list[Document], errors: list[str]
-) -> None:
-    for content in (store.sighting(stored_path(path)) or {}).get("contents", ()):
-        if track := store.track_with_content(content):
-            try:
-                _set_ranges(store, Track.of(track), layer, parts)
-            except SongsearchError as error:
-                errors.append(f"{path}: {error}")
+def set_ranges(store: Store, track: Track, layer: str, parts: list[Document]) -> Document | None:
+    """`layer` is "cue", or "given" for a person's own, which outrank a sheet's.
 
-
-def _set_ranges(store: Store, track: Track, layer: str, parts: list[Document]) -> None:
-    """`layer` is "cue", or "given" for a person's own, which outrank a sheet's."""
+    Returns the changed document, or None if the track is gone.
+    """
     if late := [part for part in parts if part["start"] >= track.duration]:
         message = (
             f"the range {late[0]['title']!r} starts at {late[0]['start']:g} s, after the"
@@ -129,7 +120,7 @@ def _set_ranges(store: Store, track: Track, layer: str, parts: list[Document]) -
             raise SongsearchError(message)
         logger.warning("%s: in its cue sheet %s", track.path, message)
         parts = parts[: -len(late)]
-    change_track(store, track.id, lambda t: {"ranges": t["ranges"] | {layer: parts}})
+    return change_track(store, track.id, lambda t: {"ranges": t["ranges"] | {layer: parts}})
 
 
 def _stem(name: str) -> str:

@@ -10,6 +10,7 @@ from songsearch._db import Document
 # A file name's undecodable bytes are stored as private-use characters.
 STORED_BYTES = {0xDC00 + byte: 0x10FE00 + byte for byte in range(128, 256)}
 REAL_BYTES = {stored: real for real, stored in STORED_BYTES.items()}
+INSTANT_SECONDS = 0.01  # the length that a point in time is given
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,10 @@ Part = TypeVar("Part", Section, Range)
 
 @dataclass(frozen=True)
 class Track:
+    """A recording or a score in the catalogue. Times are in seconds."""
+
     id: str
-    paths: list[str]  # everywhere it was seen, the latest first
+    paths: list[str]  # of its files, reachable or not, the latest first; may be empty
     place: int | None  # from 1, in a file that holds several tunes
     type: str  # "audio" or "score"
     duration: float
@@ -108,6 +111,6 @@ def _ranges(document: Document) -> list[Range]:
 
 def _most_of(parts: list[Part], start: float, end: float) -> Part | None:
     def shared(part: Part) -> float:
-        return min(part.end, max(end, start + 0.01)) - max(part.start, start)
+        return min(part.end, max(end, start + INSTANT_SECONDS)) - max(part.start, start)
 
     return max((part for part in parts if shared(part) > 0), key=shared, default=None)

@@ -73,8 +73,8 @@ class Where:
         for track in tracks:
             fields = track["metadata"]
             for name, fact in facts:
-                if name in BUILT_IN or name not in fields:
-                    fields = fields | {name: fact(track)}
+                if (name in BUILT_IN or name not in fields) and (value := fact(track)):
+                    fields = fields | {name: value}
             if unseen:
                 unseen -= fields.keys()
             if self.accepts(fields):

@@ -7,7 +7,17 @@ from typing import Annotated
 from typer import Argument, Option
 
 from songsearch.commands.options import Cluster, Db, Jobs, Json, Patience
-from songsearch.commands.output import counted, finish, print_json, progress_bar, say, tell
+from songsearch.commands.output import (
+    complain,
+    counted,
+    finish,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+    tell,
+)
+from songsearch.ingest.report import AddReport, Change
 from songsearch.library import Library
 
 
@@ -34,6 +44,7 @@ def add(
     """Add recordings and scores to the catalogue.
 
     What it already has is skipped, so run it again after an interruption or a move.
+    It never removes a track.
     """
     with Library(db) as library:
         try:
@@ -49,15 +60,45 @@ def add(
     if as_json:
         print_json(asdict(report))
     else:
-        others = {
-            "changed": report.changed,
-            "found at a new path": report.moved,
-            "unchanged": report.unchanged,
-            "not music": report.ignored,
-            "failed": len(report.errors),
-        }
-        for twin in report.duplicates:
-            say(f"{twin.path} is the same recording as {twin.same_as_path} ({twin.same_as})")
-        counts = "".join(f", {count:,} {name}" for name, count in others.items() if count)
-        say(f"{report.added:,} added{counts}. The catalogue has {counted(size, 'track')}.")
+        _print_report(report, size)
+    for warning in report.warnings:
+        complain(warning)
     finish(report.errors)
+
+
+def _print_report(report: AddReport, size: int) -> None:
+    # A new analysis, or new fields under the same title, are only counted.
+    listed = [
+        change
+        for change in report.changes
+        if change.kind not in ("analysed", "updated") or "title" in change.fields
+    ]
+    if listed:
+        rows = [(change.id, change.kind, change.title, _details(change)) for change in listed]
+        print_table(("id", "change", "title", "path"), rows)
+    for twin in report.duplicates:
+        place = twin.same_as_path or "a track without a file"
+        say(f"{twin.path} is the same recording as {place} ({twin.same_as})")
+    updated = {change.id for change in report.changes if change.kind == "updated"}
+    others = {
+        "changed": report.changed,
+        "found at a new path": report.moved,
+        "displaced but kept": report.displaced,
+        "unchanged": report.unchanged,
+        "not music": report.ignored,
+        "failed": len(report.errors),
+    }
+    counts = "".join(f", {count:,} {name}" for name, count in others.items() if count)
+    fields = (
+        f" Updated the fields or ranges of {counted(len(updated), 'track')}." if updated else ""
+    )
+    say(f"{report.added:,} added{counts}.{fields} The catalogue has {counted(size, 'track')}.")
+
+
+def _details(change: Change) -> str:
+    details = f"no longer at {change.path}" if change.kind == "displaced" else change.path
+    if change.old_path:
+        details += f", from {change.old_path}"
+    if change.old_title:
+        details += f' (was titled "{change.old_title}")'
+    return details

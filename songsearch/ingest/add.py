@@ -1,19 +1,21 @@
 """Add files and folders: skip what is known, and hand the rest to the workers."""
 
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 from songsearch._db import Document, Store
 from songsearch._symbolic_search.fingerprint.duplicates import find_duplicates
 from songsearch._symbolic_search.matching import IndexSegment
-from songsearch.catalogue import ranges
+from songsearch.catalogue import locations, ranges
 from songsearch.catalogue.documents import change_track, stored_path
 from songsearch.catalogue.files import FileJob, find_files, is_as_seen
 from songsearch.catalogue.metadata_csv import read_metadata
 from songsearch.catalogue.track import Track
+from songsearch.errors import SongsearchError
 from songsearch.index.index import Index
 from songsearch.ingest.file import ingest, needs_analysis
-from songsearch.ingest.report import AddReport, Duplicate
+from songsearch.ingest.report import AddReport, Change, Duplicate
 from songsearch.ingest.workers import Workers
 from songsearch.progress import Progress
 
@@ -27,9 +29,10 @@ def add(
     fingerprints_only: bool,
     progress: Progress,
 ) -> AddReport:
+    """Bring the catalogue and its index up to date with the files under `paths`."""
     index.refresh()
     damaged = frozenset(index.uncovered)
-    job = FileJob(Path(), True, damaged=damaged, fingerprints_only=fingerprints_only)
+    job = FileJob(Path(), expected=True, damaged=damaged, fingerprints_only=fingerprints_only)
     report = add_files(workers, paths, metadata, range_file, job, progress)
     index.refresh()
     report.duplicates = duplicates(workers.store, index.segments("landmarks"), report.ids)
@@ -54,51 +57,112 @@ def add_files(
     new: list[FileJob] = []
     changed: list[FileJob] = []
     for file in files:
-        job = replace(template, path=file.path, expected=file.expected)
-        job = replace(job, metadata=rows.get(job.path, {}))
+        fields = rows.get(file.path, {})
+        job = replace(template, path=file.path, expected=file.expected, metadata=fields)
         sighting = store.sighting(stored_path(job.path))
         if not sighting:
             new.append(job)
-        elif _up_to_date(store, job, sighting):
-            report.unchanged += len(sighting["contents"])
-        else:
+        elif not _skip_if_unchanged(store, job, sighting, report):
             changed.append(job)
 
-    # Where known content lies now must be settled before any path is taken to hold an edit of
-    # what it held: else renumbering a folder would hand each track its neighbour's sound.
-    work = [new + [replace(job, links_only=True) for job in changed], changed]
-    done, total = 0, sum(map(len, work))
-    progress(done, total)
-    for batch in work:
-        for outcome in workers.run(ingest, batch):
-            report.include(outcome)
-            done += 1
-            progress(done, total)
+    _ingest_in_order(workers, new, changed, report, progress)
     cued = ranges.cued_ranges(paths, [job.path for job in found], report.errors)
-    for layer, parts in (("cue", cued), ("given", given)):
-        for path, titled in parts.items():
-            ranges.set_ranges_at(store, path, layer, titled, report.errors)
+    _set_ranges(store, "cue", cued, report)
+    _set_ranges(store, "given", given, report)
     report.errors = list(dict.fromkeys(report.errors))
     return report
 
 
-def duplicates(store: Store, segments: list[IndexSegment], new: list[str]) -> list[Duplicate]:
-    found = []
-    for pair in find_duplicates(segments, new) if new else ():
-        if (ours := store.track(pair[0])) and (theirs := store.track(pair[1])):
-            found.append(Duplicate(pair[0], Track.of(ours).path, pair[1], Track.of(theirs).path))
-    return found
+def _ingest_in_order(
+    workers: Workers,
+    new: list[FileJob],
+    changed: list[FileJob],
+    report: AddReport,
+    progress: Progress,
+) -> None:
+    """First find known content, then follow edits, and only then add what is new.
+
+    Otherwise an edit could take over a track whose file was only renamed, and a copy of an edited
+    file could become a new track before the file itself is looked at.
+    """
+    links = [replace(job, links_only=True) for job in [*changed, *new]] if changed else []
+    done, total = 0, len(links) + len(changed) + len(new)
+    progress(done, total)
+    linked: dict[str, set[str]] = defaultdict(set)
+    for batch in (links, changed, new):
+        if linked:
+            batch = [replace(job, counted=_ids_at(linked, job.path)) for job in batch]
+        for outcome in workers.run(ingest, batch):
+            report.include(outcome)
+            for change in outcome.changes:
+                if change.kind in ("moved", "found"):
+                    linked[stored_path(change.path)].add(change.id)
+            done += 1
+            progress(done, total)
 
 
-def _up_to_date(store: Store, job: FileJob, sighting: Document) -> bool:
+def _ids_at(ids_by_path: dict[str, set[str]], path: Path) -> frozenset[str]:
+    return frozenset(ids_by_path.get(stored_path(path), ()))
+
+
+def _skip_if_unchanged(store: Store, job: FileJob, sighting: Document, report: AddReport) -> bool:
+    """Whether the file need not be read. If so, its tracks still get their row of metadata."""
     if not is_as_seen(sighting):
         return False
-    tracks = [store.track_with_content(content) for content in sighting["contents"]]
-    for track in filter(None, tracks if job.metadata else []):
-        change_track(store, track["id"], lambda t: {"imported": t["imported"] | job.metadata})
-    return all(
-        track
-        and not needs_analysis(track, job)
-        and any(file["path"] == sighting["path"] for file in track["files"])
-        for track in tracks
-    )
+    path, tracks = sighting["path"], []
+    inodes = locations.inodes(path)
+    for content in sighting["contents"]:
+        track = store.track_with_content(content)
+        file = locations.file_at(track, path) if track else None
+        if not track or not file or needs_analysis(track, job):
+            return False
+        if job.metadata or not inodes.items() <= file.items():
+            tracks.append(track)
+
+    def refresh(track: Document) -> Document:
+        files = [file | inodes if file["path"] == path else file for file in track["files"]]
+        return {"files": files, "imported": track["imported"] | job.metadata}
+
+    for track in tracks:
+        if refreshed := change_track(store, track["id"], refresh):
+            report.note(Change.between(track, refreshed, "updated", path))
+    report.unchanged += len(sighting["contents"])
+    return True
+
+
+def _set_ranges(
+    store: Store, layer: str, by_file: dict[Path, list[Document]], report: AddReport
+) -> None:
+    added = set(report.ids)
+    for path, parts in by_file.items():
+        sighting = store.sighting(stored_path(path)) or {}
+        for track in filter(None, map(store.track_with_content, sighting.get("contents", ()))):
+            if layer == "cue" and _is_stale(parts, sighting, track):
+                report.warnings.append(
+                    f"{path}: its cue sheet was written for the music that was there before;"
+                    " if it still fits, give it to `edit --ranges`"
+                )
+                continue
+            try:
+                titled = ranges.set_ranges(store, Track.of(track), layer, parts)
+            except SongsearchError as error:
+                report.errors.append(f"{path}: {error}")
+                continue
+            if titled and track["id"] not in added:
+                report.note(Change.between(track, titled, "updated", sighting["path"]))
+
+
+def _is_stale(parts: list[Document], sighting: Document, track: Document) -> bool:
+    """Whether a cue sheet still says what it said of a track that this one displaced."""
+    stale = sighting.get("stale_cue")
+    if not stale or track["ranges"].get("cue") == stale:
+        return False
+    return bool(parts[: len(stale)] == stale)
+
+
+def duplicates(store: Store, segments: list[IndexSegment], new: list[str]) -> list[Duplicate]:
+    found = []
+    for new_id, old_id in find_duplicates(segments, new) if new else ():
+        if (ours := store.track(new_id)) and (theirs := store.track(old_id)):
+            found.append(Duplicate(new_id, Track.of(ours).path, old_id, Track.of(theirs).path))
+    return found

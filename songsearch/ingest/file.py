@@ -1,13 +1,18 @@
 """Bring one file into the catalogue. Workers run this, each with its own connection.
 
-A track is its content. A sighting says which contents a path held at a given size and time; it is
-written last, so a file that was interrupted is simply looked at again.
+- A track is its content, at however many paths.
+- New content takes over a track only if it is the same music, in the track's only file.
+- Otherwise the track loses that path and nothing else. No track is deleted here.
+
+A sighting says which contents a path held at a given size and time. It is written last, so a file
+that was interrupted is simply looked at again.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from songsearch._db import Document, Store
 from songsearch._transcribe.io.sources import Piece, list_pieces
+from songsearch.catalogue import locations
 from songsearch.catalogue.documents import (
     change_track,
     clean_fields,
@@ -17,11 +22,13 @@ from songsearch.catalogue.documents import (
     now,
     stored_path,
 )
-from songsearch.catalogue.files import FileJob, file_state, is_as_seen
+from songsearch.catalogue.files import FileJob, file_state
 from songsearch.errors import SongsearchError, as_user_error
 from songsearch.features.extraction import FINGERPRINTS, Analysis, analyse
-from songsearch.ingest.report import AddReport
-from songsearch.ingest.resemblance import same_music
+from songsearch.ingest.copies import Copies, moved_from
+from songsearch.ingest.report import AddReport, Change, ChangeKind
+from songsearch.ingest.tags import merged_tags, tags_last_seen
+from songsearch.ingest.versions import Version, carried_ranges, is_remnant, music_of, pair_versions
 
 
 def needs_analysis(track: Document, job: FileJob) -> bool:
@@ -30,148 +37,259 @@ def needs_analysis(track: Document, job: FileJob) -> bool:
 
 
 def ingest(store: Store, job: FileJob) -> AddReport:
-    return Ingest(store, job).run()
+    """Bring the catalogue up to date with one file. Repeating it does no harm."""
+    try:
+        with as_user_error(job.path):
+            state = file_state(job.path)
+            pieces = list_pieces(job.path)
+    except SongsearchError as error:
+        if job.expected or isinstance(error.__cause__, OSError):
+            return AddReport(errors=[str(error)])
+        return AddReport(ignored=1)
+    distinct: dict[str, Piece] = {}
+    for piece in pieces:
+        distinct.setdefault(piece.content_hash, piece)
+    return Ingest(store, job, state).run(list(distinct.values()))
 
 
 def reanalyse(store: Store, job: FileJob) -> AddReport:
     """Only those of the job's `damaged` tracks that the file still holds; nothing else changes."""
-    work = Ingest(store, job)
     with as_user_error(job.path):
+        work = Ingest(store, job, file_state(job.path))
         for piece in list_pieces(job.path):
-            if (known := store.track_with_content(piece.content_hash)) and known[
-                "id"
-            ] in job.damaged:
-                work.analyse(piece, [], known)
+            known = store.track_with_content(piece.content_hash)
+            if known and known["id"] in job.damaged:
+                work.analyse_again(known, piece)
     return work.report
 
 
-def _was_edited(track: Document) -> bool:
-    return bool(track["edits"] or track["ranges"].get("given"))
+@dataclass(frozen=True)
+class Analysed:
+    piece: Piece
+    analysis: Analysis
+
+    @property
+    def tags(self) -> dict[str, str]:
+        return clean_fields(self.analysis.tags)
+
+    def fields(self) -> Document:
+        """What a track's document says of its content."""
+        content = {"content_hash": self.piece.content_hash, "truncated": self.piece.truncated}
+        return self.analysis.fields | content | {"stamp": new_stamp()}
+
+    def version(self) -> Version:
+        notes, landmarks = music_of(self.analysis.packed)
+        piece = self.piece
+        return Version(notes, landmarks, self.tags, piece.place, piece.tune_hash, piece.truncated)
 
 
-@dataclass
 class Ingest:
-    store: Store
-    job: FileJob
-    report: AddReport = field(default_factory=AddReport)
+    def __init__(self, store: Store, job: FileJob, state: Document) -> None:
+        self.store, self.job, self.state = store, job, state
+        self.path = stored_path(job.path)
+        self.inodes = locations.inodes(self.path)
+        self.sighting = store.sighting(self.path)
+        self.report = AddReport()
+        self.refused_places: set[int | None] = set()
 
-    def __post_init__(self) -> None:
-        self.path = stored_path(self.job.path)
-
-    def run(self) -> AddReport:
-        try:
-            with as_user_error(self.job.path):
-                state = file_state(self.job.path)
-                pieces = list_pieces(self.job.path)
-        except SongsearchError as error:
-            if self.job.expected or isinstance(error.__cause__, OSError):
-                return AddReport(errors=[str(error)])
-            return AddReport(ignored=1)
-
-        pieces = list({piece.content_hash: piece for piece in reversed(pieces)}.values())[::-1]
-        contents = [piece.content_hash for piece in pieces]
-        before = (self.store.sighting(self.path) or {"contents": []})["contents"]
-        displaced = [
-            track
-            for content in set(before) - set(contents)
-            if (track := self.store.track_with_content(content)) and self._here(track)
-        ]
+    def run(self, pieces: list[Piece]) -> AddReport:
+        missing = self._tracks_missing_from(pieces)
+        unknown = []
         for piece in pieces:
-            known = self.store.track_with_content(piece.content_hash)
-            if known and not needs_analysis(known, self.job):
-                self._link(known, piece)
-            elif not self.job.links_only:
-                self.analyse(piece, displaced, known)
+            if known := self.store.track_with_content(piece.content_hash):
+                self._update(known, piece)
+            else:
+                unknown.append(piece)
         if self.job.links_only:
-            return AddReport(moved=self.report.moved)
-        if not self.report.errors:
-            for track in displaced:
-                self._unlink(track)
-        else:  # so that it is tried again, and what it held is not forgotten
-            state = {"size": None, "modified_ns": None}
-            contents += [track["content_hash"] for track in displaced]
-        self.store.put_sighting({"path": self.path, **state, "contents": contents})
+            return AddReport(moved=self.report.moved, changes=self.report.changes)
+
+        analysed = filter(None, map(self._analyse, unknown))
+        if missing and unknown:
+            self._succeed(missing, list(analysed))
+        else:
+            for new in analysed:
+                self._insert(new)
+
+        kept, displaced = [], []
+        for track in self._tracks_missing_from(pieces) if missing else []:
+            # What cannot be read at a track's place may be that track, damaged.
+            if self._entry_of(track)["place"] in self.refused_places:
+                kept.append(track)
+            else:
+                displaced.append(track)
+                self._displace(track)
+        self._put_sighting(pieces, kept, displaced)
         return self.report
 
-    def _here(self, track: Document) -> list[Document]:
-        return [file for file in track["files"] if file["path"] == self.path]
+    def _tracks_missing_from(self, pieces: list[Piece]) -> list[Document]:
+        """Those that the catalogue has at this path, and the file does not."""
+        contents = {piece.content_hash for piece in pieces}
+        before = self.sighting["contents"] if self.sighting else []
+        tracks = (self.store.track_with_content(old) for old in before if old not in contents)
+        return [track for track in tracks if track and locations.file_at(track, self.path)]
 
-    def _elsewhere(self, track: Document) -> list[Document]:
-        return [file for file in track["files"] if file["path"] != self.path]
+    def _entry_of(self, track: Document) -> Document:
+        return locations.file_at(track, self.path) or {}
 
-    def _seen_here(self, track: Document, piece: Piece) -> Document:
-        return {
-            "files": [{"path": self.path, "place": piece.place}, *self._elsewhere(track)],
-            "imported": track["imported"] | self.job.metadata,
-        }
+    def _seen_here(self, track: Document, piece: Piece, origin: str | None = None) -> Document:
+        file = {"path": self.path, "place": piece.place, **self.inodes}
+        if piece.tune_hash:
+            file["tune_hash"] = piece.tune_hash
+        imported = track["imported"] | self.job.metadata
+        return locations.with_file(track, file, origin) | {"imported": imported}
 
-    def _link(self, known: Document, piece: Piece) -> None:
+    def _update(self, known: Document, piece: Piece) -> None:
+        """Known content: note where it is, and finish its analysis if need be."""
+        is_due = needs_analysis(known, self.job) and not self.job.links_only
+        kind = self._link(known, piece)
+        if is_due:
+            self.analyse_again(known, piece)
+        elif kind != "updated":
+            self.report.moved += 1
+        elif known["id"] not in self.job.counted:
+            self.report.unchanged += 1
+        self._warn_if_truncated(piece, known)
+
+    def _link(self, known: Document, piece: Piece) -> ChangeKind:
+        kind: ChangeKind = "updated"
+        origin = None
+        if not self._entry_of(known):
+            origin = moved_from(self.store, known, self.inodes, self.state)
+            kind = "moved" if origin else "found"
+        last_seen = self.store.sighting(origin) if origin else self.sighting
+
         def link(track: Document) -> Document:
-            # A retagged file has the last word; a bare copy does not wipe the original's tags.
-            tags = clean_fields(piece.tags)
-            if piece.read_score or not self._here(track):
-                tags = track["tags"] | tags
-            return self._seen_here(track, piece) | {"tags": tags}
+            before = tags_last_seen(track, last_seen)
+            tags = merged_tags(track["tags"], before, clean_fields(piece.tags))
+            return self._seen_here(track, piece, origin) | {"tags": tags}
 
-        change_track(self.store, known["id"], link)
-        self.report.include(AddReport(unchanged=1) if self._here(known) else AddReport(moved=1))
+        if linked := change_track(self.store, known["id"], link):
+            self.report.note(Change.between(known, linked, kind, self.path, origin))
+        return kind
 
-    def analyse(self, piece: Piece, displaced: list[Document], damaged: Document | None) -> None:
+    def _analyse(self, piece: Piece) -> Analysed | None:
+        subject = f"{self.job.path}, tune {piece.place}" if piece.place else self.job.path
         try:
-            with as_user_error(
-                f"{self.job.path}" + (f", tune {piece.place}" if piece.place else "")
-            ):
-                analysis = analyse(self.job.path, piece, self.job.fingerprints_only)
+            with as_user_error(subject):
+                return Analysed(piece, analyse(self.job.path, piece, self.job.fingerprints_only))
         except SongsearchError as error:
-            self.report.errors.append(str(error))
+            self._refuse(piece, str(error))
+            return None
+
+    def _refuse(self, piece: Piece, message: str) -> None:
+        self.report.errors.append(message)
+        self.refused_places.add(piece.place)
+
+    def analyse_again(self, known: Document, piece: Piece) -> None:
+        if not (new := self._analyse(piece)):
             return
-        tags = clean_fields(analysis.tags)
-        fresh = analysis.fields | {"content_hash": piece.content_hash, "tags": tags}
 
-        if earlier := damaged or self._earlier_version(piece, analysis, displaced):
+        def renew(track: Document) -> Document:
+            if track["content_hash"] != piece.content_hash:
+                return {}
+            return new.fields() | {"tags": new.tags | track["tags"]}
 
-            def replace(track: Document) -> Document:
-                return (
-                    fresh
-                    | self._seen_here(track if damaged else track | {"files": []}, piece)
-                    | {"stamp": new_stamp()}
-                    | ({"tags": track["tags"] | tags} if damaged else {})
-                )
+        if renewed := change_track(self.store, known["id"], renew, new.analysis.packed):
+            self.report.changed += 1
+            self.report.note(Change.between(renewed, renewed, "analysed", self.path))
 
-            if change_track(self.store, earlier["id"], replace, analysis.packed):
-                self.report.changed += 1
-                displaced[:] = [track for track in displaced if track is not earlier]
-                return
-            if damaged:  # removed meanwhile
-                return
-
-        track: Document = {"id": new_id(), "revision": 0, "stamp": new_stamp(), "added": now()}
-        track |= (
-            {"edits": {}, "ranges": {}}
-            | fresh
-            | self._seen_here({"files": [], "imported": {}}, piece)
-        )
-        if self.store.insert_track(track | {"metadata": merged_metadata(track)}, analysis.packed):
-            self.report.include(AddReport(added=1, ids=[track["id"]]))
-        elif known := self.store.track_with_content(piece.content_hash):
-            self._link(known, piece)  # another worker had a copy
-
-    def _earlier_version(
-        self, piece: Piece, analysis: Analysis, displaced: list[Document]
-    ) -> Document | None:
-        """The track that this piece is an edit of: it lay here, and now lies nowhere else."""
-        for track in displaced:
-            if any(is_as_seen(self.store.sighting(f["path"])) for f in self._elsewhere(track)):
+    def _succeed(self, missing: list[Document], analysed: list[Analysed]) -> None:
+        """Let each new piece take over the track that it is a version of, or else add it."""
+        tracks = {self._stored_version(track): track for track in missing}
+        pieces = {new.version(): new for new in analysed}
+        predecessors = pair_versions(list(tracks), list(pieces))
+        copies = Copies(self.store)
+        for version, new in pieces.items():
+            if version.truncated and (whole := [old for old in tracks if is_remnant(version, old)]):
+                message = f"is cut short, so track {tracks[whole[0]]['id']} keeps its analysis"
+                self._refuse(new.piece, f"{self.job.path}: {message}")
                 continue
-            has_history = _was_edited(track) or track["imported"] or self._elsewhere(track)
-            if not has_history and piece.place is None and self._here(track)[0]["place"] is None:
-                return track  # nothing of the old music can rub off on the new
-            stored = self.store.features([track["stamp"]])
-            if any(same_music(old, analysis.packed) for _, old in stored):
-                return track
+            old = predecessors.get(version)
+            if old and not copies.exist(tracks[old], besides=self.path):
+                track = tracks[old]
+                if self._take_over(track, new, old, version):
+                    continue
+            if added := self._insert(new):
+                self.report.note(Change.between(added, added, "added", self.path))
+
+    def _stored_version(self, track: Document) -> Version:
+        notes, landmarks = music_of(
+            dict(self.store.features([track["stamp"]])).get(track["stamp"], b"")
+        )
+        file = self._entry_of(track)
+        truncated = track.get("truncated", False)
+        return Version(
+            notes, landmarks, track["tags"], file["place"], file.get("tune_hash"), truncated
+        )
+
+    def _take_over(self, known: Document, new: Analysed, old: Version, version: Version) -> bool:
+        """False if another worker gave the track, or this content, another home first."""
+
+        def take_over(track: Document) -> Document:
+            if track["content_hash"] != known["content_hash"]:
+                return {}
+            stale = [file["path"] for file in track["files"] if file["path"] != self.path]
+            track = track | locations.without_files(track, stale)
+            tags = new.tags
+            if track["type"] == "audio":
+                tags = merged_tags(track["tags"], tags_last_seen(track, self.sighting), tags)
+            ranges = {
+                layer: carried_ranges(parts, old, version)
+                for layer, parts in track["ranges"].items()
+            }
+            seen = self._seen_here(track, new.piece)
+            return new.fields() | seen | {"tags": tags, "ranges": ranges}
+
+        edited = change_track(self.store, known["id"], take_over, new.analysis.packed)
+        if not edited or edited["content_hash"] != new.piece.content_hash:
+            return False
+        self.report.changed += 1
+        self.report.note(Change.between(known, edited, "edited", self.path))
+        self._warn_if_truncated(new.piece, edited)
+        return True
+
+    def _insert(self, new: Analysed) -> Document | None:
+        track: Document = {"id": new_id(), "revision": 0, "added": now(), "files": []}
+        track |= {"tags": new.tags, "imported": {}, "edits": {}, "ranges": {}}
+        track |= new.fields() | self._seen_here(track, new.piece)
+        track["metadata"] = merged_metadata(track)
+        if self.store.insert_track(track, new.analysis.packed):
+            self.report.include(AddReport(added=1, ids=[track["id"]]))
+            self._warn_if_truncated(new.piece, track)
+            return track
+        if known := self.store.track_with_content(new.piece.content_hash):
+            self._update(known, new.piece)  # another worker had a copy
         return None
 
-    def _unlink(self, track: Document) -> None:
-        left = change_track(self.store, track["id"], lambda t: {"files": self._elsewhere(t)})
-        if left and not (left["files"] or _was_edited(left)):
-            self.store.delete_track(track["id"])
+    def _warn_if_truncated(self, piece: Piece, track: Document) -> None:
+        if piece.truncated:
+            message = f"is cut short: only its first {track['duration']:.1f} s are in the catalogue"
+            self.report.warnings.append(f"{self.job.path}: {message}")
+
+    def _displace(self, known: Document) -> None:
+        offline = not locations.is_in_reach(self._entry_of(known))
+        displaced = change_track(
+            self.store, known["id"], lambda t: locations.without_files(t, [self.path], offline)
+        )
+        if displaced:
+            self.report.displaced += 1
+            self.report.note(Change.between(known, displaced, "displaced", self.path))
+
+    def _put_sighting(
+        self, pieces: list[Piece], kept: list[Document], displaced: list[Document]
+    ) -> None:
+        contents = [piece.content_hash for piece in pieces]
+        contents += [track["content_hash"] for track in kept]
+        sighting = {"path": self.path, **self.state, "contents": contents}
+        if self.report.errors:  # so that it is tried again
+            sighting |= {"size": None, "modified_ns": None}
+        before = self.sighting or {}
+        if not kept:
+            sighting["tags"] = clean_fields(pieces[0].tags)
+        elif "tags" in before:
+            sighting["tags"] = before["tags"]
+        # A cue sheet that was written for the displaced music must not title its successor.
+        cues = [track["ranges"].get("cue") for track in displaced] + [before.get("stale_cue")]
+        if stale := next(filter(None, cues), None):
+            sighting["stale_cue"] = stale
+        self.store.put_sighting(sighting)

@@ -1,30 +1,108 @@
-"""Whether a changed file still holds the same music."""
+"""Whether two analyses hold the same music.
 
-from songsearch._symbolic_search.fingerprint.hashes import STRETCH
-from songsearch._symbolic_search.matchers import MATCHERS
-from songsearch._symbolic_search.matching import Melody, Query, Sound, segment_of
-from songsearch._symbolic_search.melody.lines import tunefulness
-from songsearch._transcribe.core.landmarks import spectrogram_of
-from songsearch.features.extraction import UNPACK_ERRORS, unpack
-from songsearch.search.phrases import phrases
-from songsearch.search.results import CONFIDENT
+A search asks whether a query is *like* a track. Identity needs more: each version must be
+most of the other. So these tests are symmetric, and use no matcher.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from songsearch._transcribe.core.landmarks import LANDMARK_RATE, Landmarks
+from songsearch._transcribe.core.notes import Floats, Ints, Notes
+
+SAME_NOTES_SIMILARITY = 0.8
+SAME_SOUND_SHARE = 0.75  # of each recording, that the other must hold
+
+MAX_ALIGNED_NOTES = 50_000  # edit distance takes quadratic time
+NGRAM_INTERVALS = 6
+RHYTHM_STEPS_PER_OCTAVE = 4
+
+WINDOW_PEAKS = 80  # about two seconds
+MIN_WINDOW_PEAKS = 20
+MAX_WINDOWS = 200
+SLACK_SECONDS = 10  # by which a window may move, beyond the difference in length
+FOUND_PEAK_SHARE = 0.4  # of a window's peaks, at one offset
 
 
-def same_music(old: bytes, new: bytes) -> bool:
-    """Would a search with the new features find the old?"""
-    try:
-        before, after = unpack(old), unpack(new)
-    except UNPACK_ERRORS:
-        return False
-    lines = phrases(max(after.lines, key=tunefulness)) if after.lines else []
-    frames = int(after.landmarks["frame"].max(initial=0))
-    sound = Sound(spectrogram_of(after.landmarks, max(frames - STRETCH, 0) // 2, STRETCH))
-    query = Query(tuple(Melody((line,)) for line in lines), after.notes, (sound,) * (frames > 0))
-    for matcher in MATCHERS.values():
-        segments = [
-            segment for segment in [segment_of(matcher, {"old": before})] if segment.mask.any()
-        ]
-        matches = matcher.score(query, matcher.shortlist(query, segments)) if segments else []
-        if any(match.confidence >= CONFIDENT for match in matches):
-            return True
-    return False
+def melody_key(notes: Notes) -> bytes:
+    """Equal for scores with the same intervals and rhythm, in any key and at any tempo."""
+    gaps = np.diff(np.unique(notes["onset"].round(4)))
+    rhythm = np.rint(RHYTHM_STEPS_PER_OCTAVE * np.diff(np.log2(gaps))).astype(np.int16)
+    return np.diff(_pitches(notes)).tobytes() + rhythm.tobytes()
+
+
+def note_similarity(first: Notes, second: Notes) -> float:
+    """From 0 to 1, in any key: by edit distance, or by shared n-grams, which ignore repeats."""
+    ours, theirs = _pitches(first), _pitches(second)
+    similarity = _jaccard(_ngrams(ours), _ngrams(theirs))
+    if max(len(ours), len(theirs)) <= MAX_ALIGNED_NOTES:
+        for semitones in {0, round(ours.mean() - theirs.mean())}:
+            transposed = (theirs + semitones).tolist()
+            aligned = Levenshtein.normalized_similarity(ours.tolist(), transposed)
+            similarity = max(similarity, aligned)
+    return similarity
+
+
+def _pitches(notes: Notes) -> Ints:
+    return np.rint(notes["pitch"]).astype(np.int16)
+
+
+def _ngrams(pitches: Ints) -> set[bytes]:
+    intervals = np.diff(pitches)
+    starts = range(len(intervals) - NGRAM_INTERVALS + 1)
+    return {intervals[start : start + NGRAM_INTERVALS].tobytes() for start in starts}
+
+
+def _jaccard(first: set[bytes], second: set[bytes]) -> float:
+    return len(first & second) / max(len(first | second), 1)
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Where windows of one recording were found in another."""
+
+    share: float  # of the windows
+    seconds: Floats  # the middle of each one that was found
+    offsets: Floats  # seconds by which it lies later in the other recording
+
+    def offset_at(self, second: float) -> float:
+        """That of the first window from `second` on."""
+        window = min(int(np.searchsorted(self.seconds, second)), len(self.seconds) - 1)
+        return float(self.offsets[window])
+
+
+def overlap(part: Landmarks, whole: Landmarks) -> Overlap:
+    """How much of `part` is in `whole`. Each window of peaks votes for its own time offset.
+
+    Windows are counted in peaks, so silence counts for nothing.
+    """
+    if min(len(part), len(whole)) < MIN_WINDOW_PEAKS:
+        return Overlap(0.0, np.zeros(0), np.zeros(0))
+    difference = abs(int(part["frame"][-1]) - int(whole["frame"][-1]))
+    reach = difference + round(SLACK_SECONDS * LANDMARK_RATE)
+    cells = np.sort(_cells(whole))
+    windows = np.array_split(part, max(len(part) // WINDOW_PEAKS, 1))
+    windows = windows[:: len(windows) // MAX_WINDOWS + 1]
+    seconds, offsets = [], []
+    for window in windows:
+        votes = _vote_offsets(window, cells, reach)
+        if votes.max() >= FOUND_PEAK_SHARE * len(window):
+            seconds.append(window["frame"].mean() / LANDMARK_RATE)
+            offsets.append((votes.argmax() - reach) / LANDMARK_RATE)
+    return Overlap(len(seconds) / len(windows), np.array(seconds), np.array(offsets))
+
+
+def _cells(peaks: Landmarks) -> Ints:
+    """One number for each peak, which sorts by bin and then by frame."""
+    return (peaks["bin"].astype(np.int64) << 32) + peaks["frame"]
+
+
+def _vote_offsets(window: Landmarks, cells: Ints, reach: int) -> Ints:
+    """For each offset from -reach to reach frames, the peaks that recur within a frame of it."""
+    votes = np.zeros(2 * reach + 1, np.int32)
+    for cell in _cells(window):
+        first, last = np.searchsorted(cells, [cell - reach, cell + reach + 1])
+        votes[cells[first:last] - cell + reach] += 1
+    return np.convolve(votes, np.ones(3, np.int32), "same")

@@ -18,12 +18,16 @@ from songsearch.catalogue.files import FileJob
 from songsearch.errors import SongsearchError
 from songsearch.ingest.report import AddReport
 
-WORTH_A_POOL = 200_000  # bytes of input
+MIN_POOL_BYTES = 200_000  # of input, below which starting processes costs more than it saves
 IDLE_SECONDS = 20  # after which a worker leaves, also one whose parent was killed
-PATIENCE = 600.0  # seconds for any file, to which its size adds
-SLOWEST_BYTES, LONGEST_WAIT = 10_000, 12 * 3600  # a second; seconds
+PATIENCE_SECONDS = 600.0  # for any file, to which its size adds
+MIN_BYTES_PER_SECOND = 10_000
+MAX_WAIT_SECONDS = 12 * 3600
 RESTART_SECONDS = 30  # for which a database that went away is waited for
+RETRY_SECONDS = 0.5
 CONNECT_SECONDS = 10
+QUEUED_PER_WORKER = 2  # jobs
+SORTED_PER_WORKER = 8  # of the last jobs
 
 Task = Callable[[Store, FileJob], AddReport]
 logger = logging.getLogger("songsearch")
@@ -31,6 +35,8 @@ logger = logging.getLogger("songsearch")
 
 @dataclass(frozen=True)
 class Workers:
+    """Where tasks run, and the database that each opens at `location`."""
+
     store: Store
     location: str
     processes: int | None = None  # by default one a core
@@ -48,12 +54,12 @@ class Workers:
         import loky
 
         processes = min(self.processes or loky.cpu_count(), len(batch))
-        is_small = processes <= 1 or sum(map(_size, batch)) < WORTH_A_POOL
+        is_small = processes <= 1 or sum(map(_size, batch)) < MIN_POOL_BYTES
         if not batch or (is_small and self.cluster is None and self.patience is None):
             yield from (_attempt(task, self.store, job) for job in batch)
             return
         # The last files go largest first, so that the workers finish together.
-        last = max(len(batch) - 8 * processes, 0)
+        last = max(len(batch) - SORTED_PER_WORKER * processes, 0)
         waiting = deque([*batch[:last], *sorted(batch[last:], key=_size, reverse=True)])
         while waiting:
             for job in (yield from self._share(task, waiting, processes)):
@@ -67,14 +73,20 @@ class Workers:
         """Work until all is done, or a worker dies or hangs; returns what was then under way."""
         running: dict[Future[AddReport], FileJob] = {}
         opened = _pool(processes, running) if self.cluster is None else _cluster(self.cluster)
-        with opened as (executor, width, broken), suppress(*broken):
+        with opened as backend, suppress(backend.worker_died):
             while waiting or running:
-                for _ in range(min(len(waiting), 2 * width() - len(running))):
+                for _ in range(
+                    min(len(waiting), QUEUED_PER_WORKER * backend.width() - len(running))
+                ):
                     job = replace(waiting[0], path=waiting[0].path.absolute())
-                    future = executor.submit(_attempt, task, self.location, job)
+                    future = backend.executor.submit(_attempt, task, self.location, job)
                     running[future] = waiting.popleft()
-                longest = min(max(map(_size, running.values())) / SLOWEST_BYTES, LONGEST_WAIT)
-                done = wait(running, self.patience or PATIENCE + longest, FIRST_COMPLETED).done
+                longest = min(
+                    max(map(_size, running.values())) / MIN_BYTES_PER_SECOND, MAX_WAIT_SECONDS
+                )
+                done = wait(
+                    running, self.patience or PATIENCE_SECONDS + longest, FIRST_COMPLETED
+                ).done
                 if not done:
                     break
                 for future in done:
@@ -83,10 +95,15 @@ class Workers:
         return list(running.values())
 
 
-Opened = tuple[Executor, Callable[[], int], tuple[type[BaseException], ...]]
+@dataclass(frozen=True)
+class Backend:
+    executor: Executor
+    width: Callable[[], int]  # how many jobs it can run at once now
+    worker_died: type[BaseException]
 
 
 def process_pool(processes: int, niceness: int = 0) -> Any:
+    """A loky executor whose workers ignore Ctrl-C and leave when idle."""
     import loky
 
     # A worker grows as it loads the models; loky then replaces it, which is no cause for alarm.
@@ -105,16 +122,16 @@ def _start_worker(niceness: int) -> None:
 
 
 @contextmanager
-def _pool(processes: int, running: dict[Any, FileJob]) -> Iterator[Opened]:
+def _pool(processes: int, running: dict[Any, FileJob]) -> Iterator[Backend]:
     pool = process_pool(processes)
     try:
-        yield pool, lambda: processes, (BrokenExecutor,)
+        yield Backend(pool, lambda: processes, BrokenExecutor)
     finally:
         pool.shutdown(kill_workers=bool(running))
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[Opened]:
+def _cluster(address: str) -> Iterator[Backend]:
     try:
         from distributed import Client, KilledWorker
         from distributed.client import FutureCancelledError
@@ -133,7 +150,7 @@ def _cluster(address: str) -> Iterator[Opened]:
             return max(sum(client.nthreads().values()), 1)
 
         try:
-            yield client.get_executor(pure=False), width, (KilledWorker,)
+            yield Backend(client.get_executor(pure=False), width, KilledWorker)
         except (FutureCancelledError, OSError):
             raise SongsearchError(f"lost the Dask scheduler at {address}: run it again") from None
 
@@ -152,9 +169,10 @@ def _attempt(task: Task, store: Store | str, job: FileJob) -> AddReport:
         try:
             return task(_worker_store(store) if isinstance(store, str) else store, job)
         except UnreachableError:
-            if time.monotonic() > (deadline := deadline or time.monotonic() + RESTART_SECONDS):
+            deadline = deadline or time.monotonic() + RESTART_SECONDS
+            if time.monotonic() > deadline:
                 raise
-            time.sleep(0.5)
+            time.sleep(RETRY_SECONDS)
         except StoreError:
             raise
         except SongsearchError as error:

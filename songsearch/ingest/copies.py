@@ -1,0 +1,59 @@
+"""What became of a track's other files."""
+
+from songsearch._db import Document, Store
+from songsearch._transcribe.core.errors import UnreadableError
+from songsearch._transcribe.io.sources import list_pieces
+from songsearch.catalogue.files import is_as_seen
+from songsearch.catalogue.locations import (
+    former_files,
+    inodes,
+    is_deleted,
+    is_in_reach,
+    offline_files,
+    real_path,
+)
+
+
+def moved_from(store: Store, track: Document, file: Document, state: Document) -> str | None:
+    """The path that this very file had before. None if it is a copy, or may be one."""
+    for other in [*track["files"], *former_files(track)]:
+        path: str = other["path"]
+        if file["inode"] and other.get("inode") == file["inode"]:
+            if inodes(path)["inode"] != file["inode"]:  # else a hard link
+                return path
+        elif is_deleted(other) and state.items() <= (store.sighting(path) or {}).items():
+            return path  # a move to another drive keeps only the size and time
+    return None
+
+
+class Copies:
+    """Reads each changed file once, however many tracks it holds."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._contents: dict[str, set[str] | None] = {}
+
+    def exist(self, track: Document, besides: str) -> bool:
+        """Whether another file holds the track, or may: what is out of reach is not gone."""
+        others = [file for file in track["files"] if file["path"] != besides]
+        return bool(offline_files(track)) or any(self._may_hold(file, track) for file in others)
+
+    def _may_hold(self, file: Document, track: Document) -> bool:
+        if not is_in_reach(file):
+            return True
+        if is_deleted(file):
+            return False
+        if file["path"] not in self._contents:
+            self._contents[file["path"]] = self._read(file["path"])
+        contents = self._contents[file["path"]]
+        return contents is None or track["content_hash"] in contents
+
+    def _read(self, path: str) -> set[str] | None:
+        sighting = self._store.sighting(path)
+        if sighting and is_as_seen(sighting):
+            return set(sighting["contents"])
+        try:
+            pieces = list_pieces(real_path(path))
+        except (UnreadableError, OSError, ValueError):
+            return None
+        return {piece.content_hash for piece in pieces}

@@ -1,0 +1,135 @@
+"""Pair what a changed file holds now with the tracks that it held before."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+
+from songsearch._db import Document
+from songsearch._transcribe.core.landmarks import Landmarks, no_landmarks
+from songsearch._transcribe.core.notes import Notes, make_notes
+from songsearch.features.extraction import UNPACK_ERRORS, unpack
+from songsearch.ingest.resemblance import (
+    SAME_NOTES_SIMILARITY,
+    SAME_SOUND_SHARE,
+    melody_key,
+    note_similarity,
+    overlap,
+)
+
+MIN_SHIFT_SECONDS = 0.1  # a smaller offset is a coder's delay
+MIN_TELLING_PEAKS = 160  # about four seconds
+
+
+@dataclass(eq=False)
+class Version:
+    """A piece of music in a file, before or after the file changed."""
+
+    notes: Notes  # of a score
+    landmarks: Landmarks  # of a recording
+    tags: dict[str, str]
+    place: int | None
+    tune_hash: str | None
+    truncated: bool
+
+    @cached_property
+    def melody(self) -> bytes | None:
+        return melody_key(self.notes) if len(self.notes) else None
+
+
+def music_of(packed: bytes) -> tuple[Notes, Landmarks]:
+    """A score's notes or a recording's landmarks. Damaged features have neither."""
+    try:
+        features = unpack(packed)
+    except UNPACK_ERRORS:
+        return make_notes(), no_landmarks()
+    if features.is_recording:
+        return make_notes(), features.landmarks
+    return features.notes, no_landmarks()
+
+
+def pair_versions(old: list[Version], new: list[Version]) -> dict[Version, Version]:
+    """For each new version that has one, its predecessor. The strongest evidence goes first.
+
+    Books hold near-identical settings, so a tune in one must keep its notes or its title.
+    """
+    keys: list[Callable[[Version], Hashable]] = [
+        lambda version: version.tune_hash,  # only the file's header changed
+        lambda version: version.melody and (version.melody, version.tags.get("title")),
+        lambda version: version.melody,
+        lambda version: version.tags.get("title", ""),
+        lambda version: "the whole file" if version.place is None else None,
+    ]
+    pairs: dict[Version, Version] = {}
+    for key in keys:
+        taken = set(pairs.values())
+        olds = _grouped([version for version in old if version not in taken], key)
+        news = _grouped([version for version in new if version not in pairs], key)
+        for value in olds.keys() & news.keys():
+            pairs |= _closest_pairs(olds[value], news[value])
+    return pairs
+
+
+def _grouped(
+    versions: list[Version], key: Callable[[Version], Hashable]
+) -> dict[Hashable, list[Version]]:
+    groups = defaultdict(list)
+    for version in sorted(versions, key=lambda version: version.place or 0):
+        if (value := key(version)) is not None:
+            groups[value].append(version)
+    return groups
+
+
+def _closest_pairs(old: list[Version], new: list[Version]) -> dict[Version, Version]:
+    """Greedily: by their music, then by their tags, then in the order of the file."""
+    ranks = {
+        (before, after): (similarity, len(before.tags.items() & after.tags.items()), -abs(i - j))
+        for i, before in enumerate(old)
+        for j, after in enumerate(new)
+        if (similarity := _similarity(before, after))
+    }
+    pairs: dict[Version, Version] = {}
+    taken = set()
+    for before, after in sorted(ranks, key=ranks.__getitem__, reverse=True):
+        if before not in taken and after not in pairs:
+            pairs[after] = before
+            taken.add(before)
+    return pairs
+
+
+def _similarity(old: Version, new: Version) -> float:
+    """Up to 1, or 0 if they are not the same music."""
+    if old.tune_hash and old.tune_hash == new.tune_hash:
+        return 1.0
+    if len(old.notes) and len(new.notes):
+        similarity = note_similarity(old.notes, new.notes)
+        return similarity if similarity >= SAME_NOTES_SIMILARITY else 0.0
+    share = overlap(old.landmarks, new.landmarks).share
+    if share and not old.truncated:  # the whole file may follow a part of it
+        fewer, more = sorted([len(old.landmarks), len(new.landmarks)])
+        share = min(share, overlap(new.landmarks, old.landmarks).share, fewer / more)
+    return share if share >= SAME_SOUND_SHARE else 0.0
+
+
+def is_remnant(new: Version, old: Version) -> bool:
+    """Whether a truncated recording may be what is left of a longer one."""
+    if len(new.landmarks) > len(old.landmarks):
+        return False
+    too_short_to_tell = len(new.landmarks) < MIN_TELLING_PEAKS
+    return too_short_to_tell or overlap(new.landmarks, old.landmarks).share >= SAME_SOUND_SHARE
+
+
+def carried_ranges(parts: list[Document], old: Version, new: Version) -> list[Document]:
+    """Titled ranges, moved so that they stay on their sound when a recording is trimmed."""
+    found = overlap(old.landmarks, new.landmarks) if parts else None
+    if not found or not found.share:
+        return parts
+
+    def carried(second: float) -> float:
+        offset = found.offset_at(second)
+        return round(max(second + offset, 0), 3) if abs(offset) >= MIN_SHIFT_SECONDS else second
+
+    return [
+        part | {"start": carried(part["start"]), "end": part["end"] and carried(part["end"])}
+        for part in parts
+    ]
