@@ -112,9 +112,8 @@ def test_random_changes_agree_with_a_dictionary(store):
         name, data = f"id{number}", rng.randbytes(rng.randrange(20))
         stamps.append(rng.getrandbits(63))
         if action == "insert":
-            assert store.insert_track(track(number, stamp=stamps[step]), data) == (
-                name not in expected
-            )
+            is_new = name not in expected
+            assert store.insert_track(track(number, stamp=stamps[step]), data) == is_new
             expected.setdefault(name, (stamps[step], data))
         elif action == "update" and name in expected:
             assert store.update_track(store.track(name) | {"stamp": stamps[step]}, data)
@@ -123,10 +122,9 @@ def test_random_changes_agree_with_a_dictionary(store):
             store.delete_track(name)
             expected.pop(name, None)
         assert store.stamps() == {stamp: name for name, (stamp, _) in expected.items()}
-        assert store.checksum() == (
-            len(expected),
-            sum(s % CHECKSUM_MODULUS for s in store.stamps()),
-        )
+        count, total = store.checksum()
+        assert count == len(expected)
+        assert total == sum(stamp % CHECKSUM_MODULUS for stamp in store.stamps())
     assert dict(store.features(stamps)) == dict(expected.values())
 
 
@@ -159,7 +157,8 @@ def test_queries_are_counted_as_python_counts_them(store):
     store.log_queries(queries)
     store.amend_query("q150", {"feedback": "first"})
     queries[150]["feedback"] = "first"
-    assert (store.query("q150"), store.query("none")) == (queries[150], None)
+    assert store.query("q150") == queries[150]
+    assert store.query("none") is None
     assert store.first_query_time() == START
     for until, some in ((None, queries[60:]), (queries[151]["time"], queries[60:151])):
         for field, value in (("mode", "$clip"), ("feedback", "first"), ("outcome", "matched")):
@@ -179,7 +178,9 @@ def test_tracks_are_paged_and_their_revisions_summed(store):
     store.update_track(track(3))
     assert [each["id"] for each in store.tracks(3)] == ["id3", "id4"]
     assert store.count() == 5
-    assert (store.revisions(), store.damage(), store.sweep()) == (1, [], 0)
+    assert store.revisions() == 1
+    assert store.damage() == []
+    assert store.sweep() == 0
 
 
 def test_another_programs_file_is_left_alone(tmp_path):
@@ -203,6 +204,16 @@ def test_another_programs_file_is_left_alone(tmp_path):
 )
 def test_a_bad_server_is_one_line_without_the_password(uri, run, tmp_path):
     status, out, err = run("list", "--db", uri.format(f"127.0.0.1:{free_port()}"))
-    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert status == 2
+    assert out == ""
+    assert len(err.splitlines()) == 1
     assert "ter2" not in err
     assert not any(tmp_path.iterdir())
+
+
+def test_analyses_are_found_by_stamp(store):
+    analysis = {"version": 1, "model": None, "notes": 3, "made_by": {"score": "0a"}}
+    store.insert_track(track(1, stamp=2**62 + 1) | {"analysis": analysis}, b"")
+    store.insert_track(track(2, stamp=2) | {"analysis": analysis}, b"")
+    store.insert_track(track(3, stamp=3) | {"analysis": "damaged"}, b"")
+    assert dict(store.analyses([2**62 + 1, 3, 4])) == {2**62 + 1: analysis}

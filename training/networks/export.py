@@ -20,6 +20,7 @@ from songsearch._transcribe.models.manifests import save_network
 from training.networks.architectures import NETWORKS, Intervals, KeyBias, load_network
 
 PLAIN_OPERATIONS = {"Relu": "Relu", "Add": "Add", "Sigmoid": "Sigmoid", "StopGradient": "Identity"}
+INTERVALS_SPAN_SEMITONES = 48  # from the first tap of its kernel to the last
 
 
 class Graph:
@@ -61,8 +62,8 @@ class Graph:
             return self._intervals(layer, x, *weights)
         reach = (np.array(layer.kernel_size) // 2 * layer.dilation_rate).tolist()
         reach = [
-            r * (layer.padding == "same" and s == 1)
-            for r, s in zip(reach, layer.strides, strict=True)
+            cells if layer.padding == "same" and stride == 1 else 0
+            for cells, stride in zip(reach, layer.strides, strict=True)
         ]
         x = self.convolve(
             x, *weights, dilations=layer.dilation_rate, pads=reach * 2, strides=layer.strides
@@ -76,7 +77,11 @@ class Graph:
         for shift, part in zip(layer.shifts, kernels, strict=True):
             below = 12 * layer.below - shift
             y = self.convolve(
-                x, part, bias / len(kernels), dilations=(1, 12), pads=(0, below, 0, 48 - below)
+                x,
+                part,
+                bias / len(kernels),
+                dilations=(1, 12),
+                pads=(0, below, 0, INTERVALS_SPAN_SEMITONES - below),
             )
             total = self.add("Add", total, y) if total else y
         return total

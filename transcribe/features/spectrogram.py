@@ -1,4 +1,4 @@
-"""The front end: sound to the log-frequency picture that the network reads.
+"""The front end: sound to the log-frequency spectrogram that the networks read.
 
 Frame `i` is centred on sample `i * HOP`. Training imports this module, so the two cannot differ.
 """
@@ -18,7 +18,10 @@ SEMITONES = 96
 BINS_PER_SEMITONE = 3
 BINS = SEMITONES * BINS_PER_SEMITONE
 CHANNELS = 3 * BINS_PER_SEMITONE
-LONG_WINDOW, SHORT_WINDOW = 2048, 640  # samples: one resolves pitch, the other time
+LONG_WINDOW = 2048  # samples, to resolve pitch
+SHORT_WINDOW = 640  # samples, to resolve time
+CHUNK_SECONDS = 16
+FRAMES_AT_ONCE = 32
 LEVEL_REACH = FRAME_RATE  # frames each way over which loudness is evened out
 SILENCE = 1e-6  # amplitude below which nothing is amplified further
 DYNAMIC_RANGE = 1000.0  # amplitude ratio, 60 dB
@@ -36,9 +39,9 @@ FRONT_END: FrontEnd = {  # for the manifests of the networks that read it
 
 
 def spectrogram_blocks(blocks: Iterable[Floats]) -> Iterator[Floats]:
-    """The spectrogram of a stream, the same as if it had been taken whole."""
+    """The `spectrogram` of a stream of mono samples, the same as if it had been taken whole."""
     margin = LEVEL_REACH + -(-LONG_WINDOW // 2 // HOP)
-    for chunk in chunks(blocks, 16 * SAMPLE_RATE, margin * HOP):
+    for chunk in chunks(blocks, CHUNK_SECONDS * SAMPLE_RATE, margin * HOP):
         yield spectrogram(chunk.data)[margin:-margin]
 
 
@@ -49,10 +52,11 @@ def spectrogram(samples: Floats) -> Floats:
     the long window's peaks at their interpolated frequencies, which resolves bass notes.
     """
     long, short = magnitudes(samples, LONG_WINDOW), magnitudes(samples, SHORT_WINDOW)
+    peaks = _peaks(long)
     views = np.stack(
-        [long @ _filterbank(LONG_WINDOW), short @ _filterbank(SHORT_WINDOW), _peaks(long)], axis=-1
+        [long @ _filterbank(LONG_WINDOW), short @ _filterbank(SHORT_WINDOW), peaks], axis=-1
     )
-    loudest = np.pad(views[..., 2].max(axis=1), LEVEL_REACH)
+    loudest = np.pad(peaks.max(axis=1), LEVEL_REACH)
     weights = np.sqrt(np.hanning(2 * LEVEL_REACH + 3)[1:-1], dtype=np.float32)
     level = (sliding_window_view(loudest, len(weights)) * weights).max(axis=1)
     views *= (DYNAMIC_RANGE / np.maximum(level, SILENCE))[:, None, None]
@@ -70,8 +74,8 @@ def magnitudes(samples: Floats, size: int, hop: int = HOP, bins: slice = slice(N
     # Without a norm NumPy works in double precision, at a third of the speed. A few frames at
     # a time stay in the processor's cache.
     spectra = (
-        np.fft.rfft(frames[i : i + 32] * window, norm="forward")
-        for i in range(0, max(len(frames), 1), 32)
+        np.fft.rfft(frames[i : i + FRAMES_AT_ONCE] * window, norm="forward")
+        for i in range(0, max(len(frames), 1), FRAMES_AT_ONCE)
     )
     return np.concatenate([np.abs(some[:, bins]) for some in spectra])
 

@@ -7,5 +7,7 @@ ONSET, FRAME, OFFSET, VELOCITY, LEAD, FIRST_FAMILY = range(6)
 HEADS = FIRST_FAMILY + len(FAMILIES)
 
 # The rhythm network: for each frame, a logit of each drum's hit and force, then these two.
-HITS, FORCES = slice(0, len(DRUMS)), slice(len(DRUMS), 2 * len(DRUMS))
-BEAT, DOWNBEAT = 2 * len(DRUMS), 2 * len(DRUMS) + 1
+HITS = slice(0, len(DRUMS))
+FORCES = slice(len(DRUMS), 2 * len(DRUMS))
+BEAT = 2 * len(DRUMS)
+DOWNBEAT = BEAT + 1

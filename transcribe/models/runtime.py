@@ -11,14 +11,17 @@ from songsearch._transcribe.models.manifests import MODELS
 LENGTHS = 8  # each needs a session of its own, so input is padded to one of a few
 
 
-def run_network(name: str, picture: Floats, longest: int) -> Floats:
-    """(frames, pitches, channels) in, (heads, frames, pitches) out."""
+def run_network(name: str, features: Floats, longest: int) -> Floats:
+    """Features of shape (frames, pitches, channels) to logits of shape (heads, frames, pitches).
+
+    `longest` is the most frames that this network is ever given.
+    """
     step = -(-longest // LENGTHS)
-    frames = -(-len(picture) // step) * step
-    padded = np.zeros((1, picture.shape[2], frames, picture.shape[1]), np.float32)
-    padded[0, :, : len(picture)] = picture.transpose(2, 0, 1)
+    frames = -(-len(features) // step) * step
+    padded = np.zeros((1, features.shape[2], frames, features.shape[1]), np.float32)
+    padded[0, :, : len(features)] = features.transpose(2, 0, 1)
     logits: Floats = _session(name, frames).run(None, {"input": padded})[0]
-    return logits[0, :, : len(picture)]
+    return logits[0, :, : len(features)]
 
 
 @cache
@@ -30,11 +33,12 @@ def _session(name: str, frames: int) -> onnxruntime.InferenceSession:
 
 
 def sigmoid(logits: Floats) -> Floats:
+    """Logits to probabilities, without overflow."""
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
 def peaks(curve: Floats, threshold: float | Floats) -> Bools:
-    """Frames above the threshold and above the two on each side."""
+    """Peak picking along the first axis: above the threshold and the two frames on each side."""
     earlier = np.maximum(np.roll(curve, 1, axis=0), np.roll(curve, 2, axis=0))
     later = np.maximum(np.roll(curve, -1, axis=0), np.roll(curve, -2, axis=0))
     return (curve > threshold) & (curve > earlier) & (curve >= later)

@@ -5,7 +5,9 @@ import numpy as np
 from songsearch._transcribe.core.notes import Floats, Ints
 
 NEIGHBOURS = 12  # notes each way that have a say in a note's family
-NEAR_SECONDS, NEAR_SEMITONES = 2.0, 3.0
+NEAR_SECONDS = 2.0
+NEAR_SEMITONES = 3.0
+LEAST_FAMILY_COST = 2  # nats in all
 FAMILY_COST = 0.05  # nats a note that one more family must explain
 MOST_FAMILY_COST = 60.0  # nats in all, so that a short solo in a long piece can pay
 # Roughly how common each family is in training. Half of that prior is undone, or the common
@@ -36,6 +38,6 @@ def assign_families(logits: Floats, onset: Floats, key: Ints) -> Ints:
     while True:
         best = evidence[:, chosen].max(axis=1, keepdims=True)
         gain = np.maximum(evidence - best, 0).sum(axis=0)
-        if gain.max() < min(2 + FAMILY_COST * len(evidence), MOST_FAMILY_COST):
+        if gain.max() < min(LEAST_FAMILY_COST + FAMILY_COST * len(evidence), MOST_FAMILY_COST):
             return np.array(chosen)[evidence[:, chosen].argmax(axis=1)]
         chosen.append(int(gain.argmax()))

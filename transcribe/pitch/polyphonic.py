@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +21,11 @@ from songsearch._transcribe.pitch.instrument_labels import assign_families
 from songsearch._transcribe.pitch.lead import follow_lead, lead_notes
 from songsearch._transcribe.rhythm.drums_and_beats import RhythmListener, reduced
 
-WINDOW, MARGIN = 512, 32  # frames; the margin is the network's reach
+WINDOW = 512  # frames
+MARGIN = 32  # frames: the network's reach
 THRESHOLDS = manifest("pitched")["thresholds"]  # a probability for each head
 SHORTEST_NOTE = 2  # frames
+SLIDE_SEMITONES = 2  # keys this near the strongest are the same voice
 TIMBRE_FRAMES = np.arange(1, 9)  # after the onset: where a note's instrument is read
 PROGRAMS = np.array([family.program for family in FAMILIES])
 
@@ -41,7 +44,7 @@ class Polyphony:
     accompaniment: float  # how much sounds besides the strongest note, as a share of it
     duration: float
     chroma: Floats
-    activity: NDArray[np.uint8]  # as transcribe.bars takes it
+    activity: NDArray[np.uint8]  # as structure.bars.HeardBars takes it
 
     @property
     def main_program(self) -> int:
@@ -49,37 +52,53 @@ class Polyphony:
         return int(np.bincount(self.notes["program"], sounding, minlength=1).argmax())
 
 
+class _Decoded(NamedTuple):
+    """What is kept of a window, or of several laid end to end."""
+
+    starts: Notes  # START records
+    stops: Notes  # STOP records
+    lead: Notes  # LEAD_FRAME records of shape (frames, 2)
+    crowding: Floats
+    fine_chroma: Floats
+    activity: NDArray[np.uint8]
+
+
 def transcribe_polyphony(
     blocks: Iterable[Floats], rhythm: RhythmListener | None = None
 ) -> Polyphony:
-    """Only events and a coarse picture are kept, so length costs little memory."""
-    pictures = spectrogram_blocks(blocks)
-    windows = chunks(rhythm.tap(pictures) if rhythm else pictures, WINDOW, MARGIN)
+    """Onsets-and-frames transcription of a stream of mono samples at SAMPLE_RATE.
+
+    `rhythm` listens in on the spectrogram. Only events and coarse activations are kept, so length
+    costs little memory.
+    """
+    spectrograms = spectrogram_blocks(blocks)
+    windows = chunks(rhythm.tap(spectrograms) if rhythm else spectrograms, WINDOW, MARGIN)
     return decode((window, window_logits(window)) for window in windows)
 
 
 def window_logits(window: Chunk) -> Floats:
+    """Shape (HEADS, frames, KEYS), for a window of the spectrogram with its margins."""
     return run_network("pitched", window.data, WINDOW + 2 * MARGIN)[..., :KEYS]
 
 
 def decode(windows: Iterable[tuple[Chunk, Floats]]) -> Polyphony:
-    found = [_read_window(window, logits) for window, logits in windows]
-    starts, stops, lead, crowding, profiles, activity = map(
-        np.concatenate, zip(*found, strict=True)
-    )
-    top, rest = crowding.sum(axis=0).tolist()
+    """Notes from the logits of consecutive windows, by the manifest's thresholds."""
+    decoded = [_read_window(window, logits) for window, logits in windows]
+    whole = _Decoded(*map(np.concatenate, zip(*decoded, strict=True)))
+    any_lead, sung_lead = whole.lead.T
+    top, rest = whole.crowding.sum(axis=0).tolist()
     return Polyphony(
-        notes=_notes(starts, stops, len(lead)),
-        lead=lead_notes(lead[:, 0]),
-        singing=lead_notes(lead[:, 1]),
+        notes=_notes(whole.starts, whole.stops, len(whole.lead)),
+        lead=lead_notes(any_lead),
+        singing=lead_notes(sung_lead),
         accompaniment=rest / max(top, 1),
-        duration=len(lead) / FRAME_RATE,
-        chroma=chroma.pooled(profiles, chroma.POOLED),
-        activity=activity,
+        duration=len(whole.lead) / FRAME_RATE,
+        chroma=chroma.pooled(whole.fine_chroma, chroma.POOLED),
+        activity=whole.activity,
     )
 
 
-def _read_window(window: Chunk, logits: Floats) -> tuple[np.ndarray, ...]:
+def _read_window(window: Chunk, logits: Floats) -> _Decoded:
     onset, frame, offset, lead = (sigmoid(logits[head]) for head in (ONSET, FRAME, OFFSET, LEAD))
     origin, core = window.start - MARGIN, slice(MARGIN, MARGIN + window.length)
 
@@ -106,21 +125,21 @@ def _read_window(window: Chunk, logits: Floats) -> tuple[np.ndarray, ...]:
         chroma.pooled(roll[core], chroma.FINE_FRAMES) for roll in (spectrum, frame, lead, onset)
     )
     activity = np.stack([spectrum, np.sqrt(attacks), melody], axis=1)
-    return (
-        starts,
-        stops,
-        follow_lead(lead, struck, logits, window.data)[core],
-        _crowding(frame[core]),
-        chroma_views(sounding, melody, attacks).astype(np.float16),
-        np.rint(255 * activity.clip(0, 1)).astype(np.uint8),
+    return _Decoded(
+        starts=starts,
+        stops=stops,
+        lead=follow_lead(lead, struck, logits, window.data)[core],
+        crowding=_crowding(frame[core]),
+        fine_chroma=chroma_views(sounding, melody, attacks).astype(np.float16),
+        activity=np.rint(255 * activity.clip(0, 1)).astype(np.uint8),
     )
 
 
 def _crowding(frame: Floats) -> Floats:
     """One row: how much the strongest notes sound in all, and how much the others."""
-    sounding = frame * (frame > THRESHOLDS["frame"])
-    apart = np.abs(np.arange(KEYS) - sounding.argmax(axis=1)[:, None]) > 2  # a voice slides
-    return np.array([[sounding.max(axis=1).sum(), (sounding * apart).sum()]])
+    sounding = np.where(frame > THRESHOLDS["frame"], frame, 0)
+    apart = np.abs(np.arange(KEYS) - sounding.argmax(axis=1)[:, None]) > SLIDE_SEMITONES
+    return np.array([[sounding.max(axis=1).sum(), np.where(apart, sounding, 0).sum()]])
 
 
 def _notes(starts: Notes, stops: Notes, frames: int) -> Notes:

@@ -11,21 +11,27 @@ from songsearch._transcribe.core.notes import Notes
 from songsearch._transcribe.core.viterbi import cheapest_path
 
 DRIFTS = np.arange(-1.5, 1.51, 0.1)  # semitones that the reference may be off
-NOTE_ERROR, DRIFT_STEP = 0.22, 0.09  # standard deviations, in semitones
+NOTE_ERROR_SEMITONES = 0.22  # a standard deviation
+DRIFT_STEP_SEMITONES = 0.09  # a standard deviation, from one note to the next
+MAX_DRIFT_STEP_NATS = 8
 ACCIDENTAL_COST = 2.5  # nats for a note outside the scale
 DRIFT_COST = 0.1  # nats a note for a reference a semitone off, so that 440 Hz wins a tie
-MOVES = np.minimum(0.5 * ((DRIFTS[:, None] - DRIFTS) / DRIFT_STEP) ** 2, 8)
+MOVES = np.minimum(
+    0.5 * ((DRIFTS[:, None] - DRIFTS) / DRIFT_STEP_SEMITONES) ** 2, MAX_DRIFT_STEP_NATS
+)
 
 
 def resolve_tuning(notes: Notes) -> Notes:
+    """The same notes with whole MIDI pitches."""
     if not len(notes):
         return notes
     meant = notes["pitch"][:, None] - DRIFTS
     options = np.stack([np.floor(meant), np.floor(meant) + 1])
-    misfit = 0.5 * ((options - meant) / NOTE_ERROR) ** 2 + DRIFT_COST * DRIFTS**2
+    misfit = 0.5 * ((options - meant) / NOTE_ERROR_SEMITONES) ** 2 + DRIFT_COST * DRIFTS**2
     best, resolved = np.inf, notes.copy()
     for tonic in range(12):
-        costs = misfit + ACCIDENTAL_COST * ~np.isin((options - tonic) % 12, MAJOR_SCALE)
+        in_scale = np.isin((options - tonic) % 12, MAJOR_SCALE)
+        costs = np.where(in_scale, misfit, misfit + ACCIDENTAL_COST)
         total, path = cheapest_path(costs.min(axis=0), MOVES)
         if total < best:
             chosen = np.take_along_axis(options, costs.argmin(axis=0)[None], 0)[0]

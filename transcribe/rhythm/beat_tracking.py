@@ -16,22 +16,33 @@ PERIODS = np.arange(14, 58)  # frames: 214 to 53 beats a minute
 # metre_change_nats    for a bar in another metre than the last
 # odd_bar_nats         for a bar that is cut short
 THRESHOLDS = manifest("rhythm")["thresholds"]
-TRIPLE_TIME = 0.05  # a beat: three-four is the rarer metre
+TRIPLE_TIME_NATS = 0.05  # a beat: three-four is the rarer metre
 AUDIBLE_BEAT = 0.1  # the probability under which the first and last beats are dropped
 METRES = (4, 3)
+MIN_BEATS = 4
+BEAT_REACH_FRAMES = 2  # each way, over which a beat's time and its downbeat probability are read
+PROBABILITY_FLOOR = 0.01
+# A faint beat is a downbeat one time in four: these are added to the sums of the activations.
+PRIOR_DOWNBEATS = 0.05
+PRIOR_BEATS = 0.2
+DOWNBEAT_PROBABILITY_RANGE = (0.02, 0.98)
 
 
 def track_beats(beat: Floats, downbeat: Floats) -> Beats:
-    frames = _beat_frames(np.log(beat + 0.01) - np.log(THRESHOLDS["off_beat_odds"] * (1.01 - beat)))
-    around = np.clip(frames[:, None] + np.arange(-2, 3), 0, len(beat) - 1)
+    """Beat tracking by dynamic programming, from two probabilities of shape (frames,)."""
+    off_beat = THRESHOLDS["off_beat_odds"] * (1 + PROBABILITY_FLOOR - beat)
+    frames = _beat_frames(np.log(beat + PROBABILITY_FLOOR) - np.log(off_beat))
+    steps = np.arange(-BEAT_REACH_FRAMES, BEAT_REACH_FRAMES + 1)
+    around = np.clip(frames[:, None] + steps, 0, len(beat) - 1)
     audible = np.flatnonzero(beat[around].max(axis=1) > AUDIBLE_BEAT)
-    if len(audible) < 4:
+    if len(audible) < MIN_BEATS:
         return make_beats()
     around = around[audible[0] : audible[-1] + 1]
     weights = beat[around] ** 2 + 1e-4
     times = (around * weights).sum(axis=1) / weights.sum(axis=1) / FRAME_RATE
-    first = (downbeat[around].sum(axis=1) + 0.05) / (beat[around].sum(axis=1) + 0.2)
-    return make_beats(times, bar_positions(np.clip(first, 0.02, 0.98)))
+    first = downbeat[around].sum(axis=1) + PRIOR_DOWNBEATS
+    first /= beat[around].sum(axis=1) + PRIOR_BEATS
+    return make_beats(times, bar_positions(np.clip(first, *DOWNBEAT_PROBABILITY_RANGE)))
 
 
 def _beat_frames(evidence: Floats) -> Ints:
@@ -72,11 +83,10 @@ def bar_positions(first: Floats) -> Ints:
     """Each beat's place in its bar, from its probability of being the first."""
     metre, position = np.array([(m, p) for m in METRES for p in range(1, m + 1)]).T
     same, opens = metre[:, None] == metre, (position == 1)[:, None]  # to, from
-    moves = np.where(
-        opens,
-        THRESHOLDS["odd_bar_nats"] * (position != metre) + THRESHOLDS["metre_change_nats"] * ~same,
-        np.inf,
-    )
+    odd_bar = np.where(position == metre, 0, THRESHOLDS["odd_bar_nats"])
+    metre_change = np.where(same, 0, THRESHOLDS["metre_change_nats"])
+    moves = np.where(opens, odd_bar + metre_change, np.inf)
     moves[same & (position[:, None] == position + 1)] = 0
     costs = -np.log(np.where(position == 1, first[:, None], 1 - first[:, None]))
-    return position[cheapest_path(costs + TRIPLE_TIME * (metre == 3), moves)[1]]
+    _, path = cheapest_path(costs + np.where(metre == 3, TRIPLE_TIME_NATS, 0), moves)
+    return position[path]

@@ -15,27 +15,38 @@ from songsearch._transcribe.models.manifests import manifest
 from songsearch._transcribe.models.runtime import peak_offsets, peaks, run_network, sigmoid
 from songsearch._transcribe.rhythm.beat_tracking import track_beats
 
-WINDOW, MARGIN = 31 * FRAME_RATE, 260  # frames; the margin is the network's reach
+WINDOW = 31 * FRAME_RATE  # frames
+MARGIN = 260  # frames: the network's reach
 CHANGE_SPANS = (6, 24)  # frames before and after, which are compared to hear a new harmony
 CHANNELS = 5 + len(CHANGE_SPANS)
 THRESHOLDS = manifest("rhythm")["thresholds"]
-HIT_NAMES = ("kick", "snare", "hihat", "tom", "cymbal")  # of the thresholds, in the order of DRUMS
+DRUM_NAMES = [drum.name for drum in DRUMS]
+HIHAT = DRUM_NAMES.index("hihat")
+CYMBAL = DRUM_NAMES.index("cymbal")
+CYMBAL_OVER_HIHAT = 1.5  # the ratio of probabilities from which a stroke is no hi-hat
+PAD_FRAMES = 2  # as far as peak picking looks
 HIT_SECONDS = 0.1
 # A kit is playing where this many sure hits fall within this many seconds each way.
-SURE_HIT, KIT_HITS, KIT_SECONDS = 0.55, 8, 5
+KIT_HITS = 8
+KIT_SECONDS = 5
+SURE_HIT = 0.55  # a probability
 
 
 def reduced(spectrogram: Floats) -> Floats:
     """Shape (frames, SEMITONES, 2): each semitone in the short window, and among the peaks."""
+    # The channels are the long window, the short one and the peaks, for each third of a semitone.
     short = (spectrogram[..., 1] + spectrogram[..., 4] + spectrogram[..., 7]) / 3
     tones = np.maximum(np.maximum(spectrogram[..., 2], spectrogram[..., 5]), spectrogram[..., 8])
     return np.stack([short, tones], axis=-1)
 
 
-def rhythm_features(picture: Floats) -> Floats:
-    """Shape (frames, SEMITONES, CHANNELS), from what `reduced` gives."""
-    short, tones = picture.transpose(2, 0, 1).astype(np.float32)
-    reach, frames = max(CHANGE_SPANS), len(picture)
+def rhythm_features(reduction: Floats) -> Floats:
+    """Shape (frames, SEMITONES, CHANNELS), from what `reduced` gives.
+
+    The numbers only scale each input to about 1. The network was trained with them.
+    """
+    short, tones = reduction.transpose(2, 0, 1).astype(np.float32)
+    reach, frames = max(CHANGE_SPANS), len(reduction)
     sums = np.cumsum(np.pad(tones**2, ((reach + 1, reach), (0, 0))), axis=0)
     # A hi-hat may lie 60 dB under the kick, where the spectrogram is no longer logarithmic.
     deep, deep_tones = (np.log(DYNAMIC_RANGE**view - np.float32(0.95)) for view in (short, tones))
@@ -54,6 +65,7 @@ class RhythmListener:
         self._logits: list[Floats] = []
 
     def tap(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        """Runs the network on the blocks, and passes them on."""
         for block in blocks:
             self._hear(self._chunker.feed(reduced(block)))
             yield block
@@ -76,25 +88,26 @@ class RhythmListener:
 
     def drums(self, *, surely_there: bool = False) -> Notes:
         """Unless drums are surely there, lone hits are taken for some other instrument's attack."""
-        hits = np.pad(self._heard(HITS), ((2, 2), (0, 0)))
+        hits = np.pad(self._heard(HITS), ((PAD_FRAMES, PAD_FRAMES), (0, 0)))
         # What may be either a hi-hat or a cymbal is one stroke, not two.
-        hihat, cymbal = hits[:, 2].copy(), hits[:, 4].copy()
-        hits[:, 2] *= (hihat > cymbal / 1.5) | (hihat > SURE_HIT)
-        hits[:, 4] *= (cymbal > hihat) | (cymbal > SURE_HIT)
-        lowest = [THRESHOLDS[name] for name in HIT_NAMES]
+        hihat, cymbal = hits[:, HIHAT].copy(), hits[:, CYMBAL].copy()
+        hits[(hihat <= cymbal / CYMBAL_OVER_HIHAT) & (hihat <= SURE_HIT), HIHAT] = 0
+        hits[(cymbal <= hihat) & (cymbal <= SURE_HIT), CYMBAL] = 0
+        lowest = [THRESHOLDS[name] for name in DRUM_NAMES]
         t, drum = np.nonzero(peaks(hits, np.array(lowest)))
         late = peak_offsets(hits[t - 1, drum], hits[t, drum], hits[t + 1, drum])
-        onset = np.maximum(t - 2 + late.astype(float), 0) / FRAME_RATE
+        onset = np.maximum(t - PAD_FRAMES + late.astype(float), 0) / FRAME_RATE
         sure = np.sort(onset[hits[t, drum] > SURE_HIT])
-        nearby = np.searchsorted(sure, onset + KIT_SECONDS) - np.searchsorted(
-            sure, onset - KIT_SECONDS
-        )
-        kept = surely_there | (nearby >= KIT_HITS)
+        first = np.searchsorted(sure, onset - KIT_SECONDS)
+        last = np.searchsorted(sure, onset + KIT_SECONDS)
+        kept = surely_there | (last - first >= KIT_HITS)
         return make_notes(
             onset[kept],
             onset[kept] + HIT_SECONDS,
             np.array([each.key for each in DRUMS])[drum[kept]],
-            velocity=np.clip(np.round(127 * self._heard(FORCES)[t - 2, drum][kept]), 1, 127),
+            velocity=np.clip(
+                np.round(127 * self._heard(FORCES)[t - PAD_FRAMES, drum][kept]), 1, 127
+            ),
             instrument=DRUM_PART,
             is_drum=True,
         )
