@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from music21 import corpus
@@ -26,6 +27,29 @@ PIANO_PIECES = (
     "schumann_clara/polonaise_op1n3",
 )  # fmt: skip
 SOLO_PROGRAMS = (73, 0, 71, 40)
+PERFORMED_BEATS = 48
+BEAT_SECONDS_RANGE = (0.5, 0.8)
+TEMPO_DRIFT = 0.01  # the deviation of a beat's log length from the last one's
+ONSET_DEVIATION_SECONDS = 0.012
+EARLY_RELEASE_RANGE = (0.03, 0.2)  # as a share of a note's length
+MAX_RELEASED_SECONDS = 0.6  # of that length
+VELOCITY_RANGE = (65, 95)
+VALUE_TOLERANCE = 0.02
+EXTRA_BEATS = 8  # by which a sheet may start before the first tracked beat, or end after the last
+SHEET_SHIFTS_BEATS = range(-6, 8)
+
+
+class Excerpt(NamedTuple):
+    kind: str
+    music: Music
+    program: int  # that plays it
+
+
+class Performance(NamedTuple):
+    kind: str
+    notes: Notes
+    values: Floats  # each note's written length, in beats
+    sound: Path
 
 
 def drums(bench: Bench) -> None:
@@ -50,36 +74,36 @@ def beats(bench: Bench) -> None:
     report("F at 70 ms", beats=beat, downbeats=downbeat, librosa_beats=theirs)
 
 
-def scores() -> Iterator[tuple[str, Music, int]]:
-    """From music21's corpus: the kind, the music, and the program that plays it."""
+def scores() -> Iterator[Excerpt]:
+    """From music21's corpus."""
     for path in [p for p in corpus.getComposer("bach") if p.suffix == ".mxl"][20:340:20]:
-        yield "chorales", list_pieces(Path(path))[0].read_score(), 0  # type: ignore[misc]
+        yield Excerpt("chorales", list_pieces(Path(path))[0].read_score(), 0)  # type: ignore[misc]
     for name in PIANO_PIECES:
-        yield "piano", list_pieces(Path(corpus.getWork(name)))[0].read_score(), 0  # type: ignore[misc]
+        piece = list_pieces(Path(corpus.getWork(name)))[0]
+        yield Excerpt("piano", piece.read_score(), 0)  # type: ignore[misc]
     tunes = list_pieces(Path(corpus.getWork("essenFolksong/kinder0.abc")))
     for i, tune in enumerate(tunes[:160:10]):
-        yield "tunes", tune.read_score(), SOLO_PROGRAMS[i % len(SOLO_PROGRAMS)]  # type: ignore[misc]
+        yield Excerpt("tunes", tune.read_score(), SOLO_PROGRAMS[i % len(SOLO_PROGRAMS)])  # type: ignore[misc]
 
 
-def performances(bench: Bench) -> Iterator[tuple[str, Notes, Floats, Path]]:
-    """Each score's first 48 beats, loosely played: its kind, notes, their values, and the sound."""
+def performances(bench: Bench) -> Iterator[Performance]:
+    """Each score's first beats, loosely played."""
     rng = np.random.default_rng(0)
     for kind, music, program in scores():
-        times, notes = music.beats["time"][:49], music.notes
+        times, notes = music.beats["time"][: PERFORMED_BEATS + 1], music.notes
         notes = notes[(notes["offset"] <= times[-1]) & (notes["onset"] >= times[0])]
         notes = notes[np.unique(notes[["onset", "pitch"]], return_index=True)[1]]
         values = (notes["offset"] - notes["onset"]) / np.median(np.diff(times))
-        period = rng.uniform(0.5, 0.8) * np.exp(np.cumsum(rng.normal(0, 0.01, len(times))))
+        period = rng.uniform(*BEAT_SECONDS_RANGE)
+        periods = period * np.exp(np.cumsum(rng.normal(0, TEMPO_DRIFT, len(times))))
         for edge in ("onset", "offset"):
-            notes[edge] = np.interp(notes[edge], times, np.cumsum(period))
-        lift = np.minimum(notes["offset"] - notes["onset"], 0.6) * rng.uniform(
-            0.03, 0.2, len(notes)
-        )
-        notes["offset"] -= lift
-        notes["onset"] += rng.normal(0, 0.012, len(notes))
-        notes["velocity"] = rng.integers(65, 95, len(notes))
+            notes[edge] = np.interp(notes[edge], times, np.cumsum(periods))
+        lengths = np.minimum(notes["offset"] - notes["onset"], MAX_RELEASED_SECONDS)
+        notes["offset"] -= lengths * rng.uniform(*EARLY_RELEASE_RANGE, len(notes))
+        notes["onset"] += rng.normal(0, ONSET_DEVIATION_SECONDS, len(notes))
+        notes["velocity"] = rng.integers(*VELOCITY_RANGE, size=len(notes))
         notes["program"], notes["instrument"] = program, 0
-        yield kind, notes, values, render(bench, in_order(notes))
+        yield Performance(kind, notes, values, render(bench, in_order(notes)))
 
 
 def value_shares(bench: Bench, notes: Notes, values: Floats, heard: Music) -> list[float]:
@@ -88,7 +112,10 @@ def value_shares(bench: Bench, notes: Notes, values: Floats, heard: Music) -> li
     ratios = _written_ratios(
         notes, values, heard.beats, read_notation(path.read_bytes(), "musicxml")
     )
-    return [np.isclose(ratios, factor, rtol=0.02).sum() / len(notes) for factor in (1, 0.5, 2)]
+    return [
+        np.isclose(ratios, factor, rtol=VALUE_TOLERANCE).sum() / len(notes)
+        for factor in (1, 0.5, 2)
+    ]
 
 
 def note_values(bench: Bench) -> None:
@@ -110,11 +137,11 @@ def _written_ratios(truth: Notes, values: Floats, beats: Beats, sheet: Music) ->
     times = np.append(sheet.beats["time"], 2 * sheet.beats["time"][-1] - sheet.beats["time"][-2])
     start, end = (np.interp(written[edge], times, quarters) for edge in ("onset", "offset"))
     # The sheet starts at a bar line: try each beat that it could be.
-    places = np.arange(-8, len(beats) + 8)
+    places = np.arange(-EXTRA_BEATS, len(beats) + EXTRA_BEATS)
     clock = np.polyval(np.polyfit(np.arange(len(beats)), beats["time"], 1), places)
-    clock[8:-8] = beats["time"]
+    clock[EXTRA_BEATS:-EXTRA_BEATS] = beats["time"]
     best: list[tuple[int, int]] = []
-    for shift in range(-6, 8):
+    for shift in SHEET_SHIFTS_BEATS:
         written["onset"] = np.interp(start + shift, places, clock) / 2
         halved = truth.copy()
         halved["onset"] /= 2  # which doubles the tolerance

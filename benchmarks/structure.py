@@ -6,6 +6,7 @@ The segmenter is fitted to these songs, so each half is scored with weights from
 import json
 import time
 from collections.abc import Callable
+from functools import partial
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -19,10 +20,10 @@ from songsearch._transcribe.features.chroma import CLASSES
 from songsearch._transcribe.features.spectrogram import magnitudes
 from songsearch._transcribe.io.sources import only_piece
 from songsearch._transcribe.structure import labelling
-from songsearch._transcribe.structure.bars import HeardBars, autosimilarity, balanced
+from songsearch._transcribe.structure.bars import HeardBars, autosimilarity, balanced, uncompressed
 from songsearch._transcribe.structure.block_matching import boundaries
 from songsearch._transcribe.structure.compression import compressor
-from songsearch._transcribe.structure.sections import find_sections, uncompressed
+from songsearch._transcribe.structure.sections import find_sections
 from songsearch.features.extraction import read_piece
 from songsearch.tools.structure import METHODS
 from training.data.labelled_songs import Song, labelled_songs
@@ -30,6 +31,9 @@ from training.data.workspace import load, report, run_parts
 from training.fitting.sections import fitted_weights
 
 SLOW_EVERY = 10  # the autoencoders get every tenth song
+FFT_SAMPLES = 1024
+MEL_BREAK_HZ = 700
+LOG_COMPRESSION = 1000
 
 
 def _cross_validated(songs: list[Song], similarities: list[Floats]) -> list[dict[str, float]]:
@@ -45,7 +49,7 @@ def _scored(
 ) -> dict[str, float]:
     started = time.process_time()
     cuts = boundaries(similarity := similar(), song.edges, weights)
-    labels = labelling.letters(labelling.likeness(similarity, cuts))
+    labels = labelling.letters(labelling.section_similarity(similarity, cuts))
     spent = 1000 * (time.process_time() - started)
     return song.scores(song.edges[cuts], labels) | {"ms": spent}
 
@@ -54,11 +58,14 @@ def methods(bench: Bench) -> None:
     songs = labelled_songs(bench)
     weights = _cross_validated(songs, [song.similarity() for song in songs])
     for method in METHODS:
-        compress, every = compressor(method), SLOW_EVERY if "autoencoder" in method else 1
+        compress = compressor(method)
+        is_slow = "autoencoder" in method
+        if not is_slow:  # so that loading and compiling are not timed
+            _scored(songs[0], partial(songs[0].similarity, compress), weights[0])
         rows = [
-            _scored(song, lambda: song.similarity(compress), weights[i % 2])  # noqa: B023
-            for i, song in [(0, songs[0])] * (every == 1) + list(enumerate(songs))[::every]
-        ][every == 1 :]
+            _scored(songs[i], partial(songs[i].similarity, compress), weights[i % 2])
+            for i in range(0, len(songs), SLOW_EVERY if is_slow else 1)
+        ]
         _report(method, rows)
         if method == "none":
             _report("none, every tenth song", rows[::SLOW_EVERY])
@@ -80,11 +87,13 @@ def features(bench: Bench) -> None:
 
 
 def _log_mel(song: Song) -> np.ndarray:
-    mels = np.log1p(np.fft.rfftfreq(1024, 1 / SAMPLE_RATE) / 700)
+    mels = np.log1p(np.fft.rfftfreq(FFT_SAMPLES, 1 / SAMPLE_RATE) / MEL_BREAK_HZ)
     bank = np.maximum(1 - np.abs(mels[:, None] * (KEYS + 1) / mels[-1] - np.arange(1, KEYS + 1)), 0)
-    level = pooled(magnitudes(load(song.audio), 1024, HOP) @ bank.astype(np.float32), FINE_FRAMES)
-    picture = np.log1p(1000 * level / level.max()) / np.log(1001)
-    return np.repeat((255 * picture).astype(np.uint8)[:, None], 3, axis=1)
+    level = pooled(
+        magnitudes(load(song.audio), FFT_SAMPLES, HOP) @ bank.astype(np.float32), FINE_FRAMES
+    )
+    spectrogram = np.log1p(LOG_COMPRESSION * level / level.max()) / np.log1p(LOG_COMPRESSION)
+    return np.repeat((255 * spectrogram).astype(np.uint8)[:, None], 3, axis=1)
 
 
 def peer(bench: Bench) -> None:

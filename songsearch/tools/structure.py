@@ -11,15 +11,19 @@ from songsearch.display.saving import PICTURES, check_output, save_whole
 from songsearch.errors import SongsearchError, as_user_error
 
 if TYPE_CHECKING:
+    from songsearch._transcribe.core.notes import Floats
     from songsearch._transcribe.structure.sections import Part
     from songsearch.features.extraction import Reading
 
 METHODS = ("none", "pca", "nmf", "ntd", "ntd-kl", "autoencoder", "ntd-autoencoder")
 FORMATS = ("lab", *PICTURES)
+TEMPO_SPREAD = 0.15  # of the median gap between beats, within which gaps are averaged
 
 
 @dataclass(frozen=True)
 class Structure:
+    """A piece's beats and sections. Times are seconds."""
+
     tempo: float | None  # beats a minute; None without a beat
     beats: list[float]
     downbeats: list[float]
@@ -65,8 +69,6 @@ class Structure:
 
 def structure(music: str | os.PathLike[str], *, method: str = "none") -> Structure:
     """`method` says how bars are compressed before they are compared."""
-    import numpy as np
-
     from songsearch._transcribe.io.sources import only_piece
     from songsearch._transcribe.structure.compression import compressor
     from songsearch._transcribe.structure.sections import analyse_parts, label_sections
@@ -84,16 +86,27 @@ def structure(music: str | os.PathLike[str], *, method: str = "none") -> Structu
     assert read.bars
     parts = list(analyse_parts(read.bars, read.edges, compress))
     beats = read.music.beats[read.music.beats["time"] <= read.duration]
-    times, gaps = beats["time"].round(3), np.diff(beats["time"])
-    # Beats lie on a grid of frames, so the median of their gaps alone is coarse.
-    usual = gaps[np.abs(gaps - np.median(gaps)) <= 0.15 * np.median(gaps)] if len(gaps) else gaps
+    times = beats["time"].round(3)
     return Structure(
-        round(float(60 / usual.mean()), 1) if usual.any() else None,
-        times.tolist(),
-        times[beats["position"] == 1].tolist(),
-        [Section(**vars(found)) for found in label_sections(parts, read.sung)],
-        Path(music), read, parts,
-    )  # fmt: skip
+        tempo=_tempo(beats["time"]),
+        beats=times.tolist(),
+        downbeats=times[beats["position"] == 1].tolist(),
+        sections=[Section(**vars(found)) for found in label_sections(parts, read.sung)],
+        _source=Path(music),
+        _reading=read,
+        _parts=parts,
+    )
+
+
+def _tempo(beat_times: "Floats") -> float | None:
+    """Beats lie on a grid of frames, so the median of their gaps alone is coarse."""
+    import numpy as np
+
+    gaps = np.diff(beat_times)
+    if not len(gaps):
+        return None
+    usual = gaps[np.abs(gaps - np.median(gaps)) <= TEMPO_SPREAD * np.median(gaps)]
+    return round(float(60 / usual.mean()), 1) if usual.any() else None
 
 
 def _write_text(text: str, path: Path) -> None:

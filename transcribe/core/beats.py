@@ -10,9 +10,11 @@ from songsearch._transcribe.core.notes import Floats, Notes
 Beats = NDArray[np.void]
 BEAT = np.dtype([("time", "<f8"), ("position", "u1")])  # position in the bar: 1 is the downbeat
 MAX_BEATS = 200_000
+UNBARRED_BAR_BEATS = 4  # sequencers write 1/4 for music that was played without bar lines
 
 
 def make_beats(time: ArrayLike = (), position: ArrayLike = ()) -> Beats:
+    """Build beats from seconds and positions; a scalar position stands for all."""
     beats = np.zeros(np.size(time), BEAT)
     beats["time"], beats["position"] = time, position
     return beats
@@ -20,13 +22,18 @@ def make_beats(time: ArrayLike = (), position: ArrayLike = ()) -> Beats:
 
 @dataclass(frozen=True)
 class Music:
+    """Notes and beats in seconds, and tags such as "title"."""
+
     notes: Notes
     beats: Beats = field(default_factory=make_beats)
     tags: dict[str, str] = field(default_factory=dict)
 
 
 def counted_beats(metres: dict[float, tuple[int, int]], end: float) -> tuple[Floats, Floats]:
-    """Each beat's place in quarter notes and in its bar, from time signatures by their place."""
+    """Each beat's place in quarter notes, and its position in its bar from 1.
+
+    `metres` maps places to (numerator, denominator), in order. Beats stop at the place `end`.
+    """
     places: list[np.ndarray] = [np.zeros(0)]
     positions: list[np.ndarray] = [np.zeros(0)]
     for (start, (count, unit)), stop in zip(metres.items(), [*list(metres)[1:], end], strict=True):
@@ -34,6 +41,5 @@ def counted_beats(metres: dict[float, tuple[int, int]], end: float) -> tuple[Flo
         step = 4 / unit * group
         beats = np.arange(min(np.ceil((stop - start) / step), MAX_BEATS // len(metres)))
         places.append(start + beats * step)
-        # Sequencers write 1/4 for music that was played without bar lines.
-        positions.append(beats % (count // group if count > 1 else 4) + 1)
+        positions.append(beats % (count // group if count > 1 else UNBARRED_BAR_BEATS) + 1)
     return np.concatenate(places), np.concatenate(positions)

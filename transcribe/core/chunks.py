@@ -22,12 +22,14 @@ class Chunker:
         self._held: Floats | None = None
 
     def feed(self, block: Floats) -> Iterator[Chunk]:
+        """The chunks that a further block completes."""
         before = self._silence(block) if self._held is None else self._held
         self._held = np.concatenate([before, block], dtype=np.float32)
         while len(self._held) >= self._length + 2 * self._margin:
             yield self._take(self._held)
 
     def finish(self) -> Iterator[Chunk]:
+        """The last chunks, which may be short."""
         if self._held is not None:
             self._held = np.concatenate([self._held, self._silence(self._held)])
             while len(self._held) > 2 * self._margin:
@@ -43,6 +45,7 @@ class Chunker:
 
 
 def chunks(blocks: Iterable[Floats], length: int, margin: int) -> Iterator[Chunk]:
+    """Overlapping chunks of a stream. `length` and `margin` count along its first axis."""
     chunker = Chunker(length, margin)
     for block in blocks:
         yield from chunker.feed(block)

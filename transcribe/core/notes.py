@@ -10,7 +10,7 @@ Notes = NDArray[np.void]
 
 NOTE = np.dtype(
     [
-        ("onset", "<f8"),
+        ("onset", "<f8"),  # seconds
         ("offset", "<f8"),
         ("pitch", "<f4"),  # fractional when one voice sang it
         ("velocity", "u1"),
@@ -41,15 +41,20 @@ def make_notes(
 
 
 def in_order(notes: Notes) -> Notes:
+    """A copy, sorted by onset and then pitch."""
     return notes[np.lexsort((notes["pitch"], notes["onset"]))]
 
 
 def join_notes(parts: list[Notes]) -> Notes:
+    """The notes of any number of arrays, in order."""
     return in_order(np.concatenate([make_notes(), *parts]))
 
 
 def to_seconds(positions: Floats, tempo_map: dict[float, float]) -> Floats:
-    """`tempo_map` gives, in order from position 0, the seconds a unit from each position on."""
+    """Positions in any unit, such as ticks or quarter notes, as seconds.
+
+    `tempo_map` gives, in order from position 0, the seconds a unit from each position on.
+    """
     changes, unit = np.array(list(tempo_map.items())).T
     starts = np.concatenate([[0], np.cumsum(np.diff(changes) * unit[:-1])])
     i = np.searchsorted(changes, positions, side="right") - 1
@@ -57,8 +62,10 @@ def to_seconds(positions: Floats, tempo_map: dict[float, float]) -> Floats:
 
 
 def hz_to_midi(hz: ArrayLike) -> Floats:
+    """Fractional MIDI pitch, in which 69 is 440 Hz."""
     return 69 + 12 * np.log2(np.asarray(hz) / 440)
 
 
 def midi_to_hz(pitch: ArrayLike) -> Floats:
+    """The frequency of a MIDI pitch, in equal temperament at 440 Hz."""
     return 440 * 2 ** ((np.asarray(pitch) - 69) / 12)

@@ -1,4 +1,4 @@
-"""Autoencoders that learn one piece by heart. What they keep of each bar is its code."""
+"""Single-song autoencoders: each is trained on one piece, and gives each bar a code."""
 
 import os
 
@@ -10,15 +10,20 @@ import tensorflow as tf
 from keras import layers
 
 from songsearch._transcribe.core.notes import Floats
-from songsearch._transcribe.structure.compression import Tucker, rank_for, tucker
+from songsearch._transcribe.structure.tucker import Tucker, rank_for, tucker
 
-STEPS, BATCH, RATE = 400, 16, 3e-3
+TRAINING_STEPS = 400
+BATCH_BARS = 16
+LEARNING_RATE = 3e-3
+LOG_FLOOR = 1e-3  # of a factor's mean, which is added before its logarithm is taken
 
 
 def autoencoded(tensor: Floats, *, through_tucker: bool) -> Floats:
+    """Shape (bars, rank), from (bars, steps, frequencies). The decoder may be an NTD."""
     keras.utils.set_random_seed(0)
     bars = (tensor / (tensor.std() + 1e-6)).astype(np.float32)
-    rank, (steps, frequencies) = rank_for(tensor), tensor.shape[1:]
+    rank = rank_for(tensor)
+    _, steps, frequencies = tensor.shape
     encoder = keras.Sequential(
         [
             keras.Input((steps, frequencies)),
@@ -45,7 +50,7 @@ def autoencoded(tensor: Floats, *, through_tucker: bool) -> Floats:
             ]
         )
     weights = encoder.trainable_weights + decoder.trainable_weights
-    optimizer, rng = keras.optimizers.Adam(RATE), np.random.default_rng(0)
+    optimizer, rng = keras.optimizers.Adam(LEARNING_RATE), np.random.default_rng(0)
 
     @tf.function
     def learn(batch: tf.Tensor) -> None:
@@ -53,8 +58,8 @@ def autoencoded(tensor: Floats, *, through_tucker: bool) -> Floats:
             error = tf.reduce_mean((decoder(encoder(batch, training=True)) - batch) ** 2)
         optimizer.apply(tape.gradient(error, weights), weights)
 
-    for _ in range(STEPS):
-        learn(bars[rng.choice(len(bars), min(BATCH, len(bars)), replace=False)])
+    for _ in range(TRAINING_STEPS):
+        learn(bars[rng.choice(len(bars), min(BATCH_BARS, len(bars)), replace=False)])
     codes = encoder(bars, training=True)
     return np.asarray(decoder.mixes(codes) if through_tucker else codes)
 
@@ -70,7 +75,7 @@ class TuckerDecoder(layers.Layer):
         # As logarithms, they stay positive and all learn at one pace.
         self.logs = [
             self.add_weight(
-                f.shape, keras.initializers.Constant(np.log(f + 1e-3 * f.mean() + 1e-12))
+                f.shape, keras.initializers.Constant(np.log(f + LOG_FLOOR * f.mean() + 1e-12))
             )
             for f in factors
         ]

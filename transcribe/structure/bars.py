@@ -1,5 +1,6 @@
 """Music cut at its downbeats into a tensor of bar, time within the bar, and frequency."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -14,17 +15,27 @@ from songsearch._transcribe.core.notes import Floats, Notes
 SPECTRUM, ONSETS, LEAD = range(VIEWS := 3)  # the frequency axis is these, KEYS wide each
 VIEW_WEIGHTS = np.array([1, 1, 1.2], np.float32)
 STEPS = 16  # in a bar
-USUAL_BAR, SHORTEST_BAR = 2.0, 0.5  # seconds
-USUAL_REPEAT, FAINTEST_REPEAT = 0.7, 0.3  # similarities
+DEFAULT_BAR_SECONDS = 2.0  # in music without downbeats
+MIN_BAR_SECONDS = 0.5
+MAX_GAP_BARS = 2.5  # a longer time without a downbeat is cut into even bars
+MIN_VIEW_SPREAD = np.float32(0.02)  # keeps a view that holds only noise from being scaled up
+CENTRING_BARS = 64  # on either side of a bar
+NORM_FLOOR = 0.02  # of the mean norm, so that an average bar is like nothing
+USUAL_REPEAT_SIMILARITY = 0.7
+MIN_REPEAT_SIMILARITY = 0.3
+
+Compress = Callable[[Floats], Floats]  # (bars, steps, frequencies) to a row for each bar
 
 
 class Barwise(Protocol):
     def tensor(self, edges: Floats) -> Floats:
-        """Shape (bars, STEPS, VIEWS, KEYS), and never negative."""
+        """Shape (bars, STEPS, VIEWS, KEYS), never negative, between `edges` in seconds."""
 
 
 @dataclass(frozen=True)
 class HeardBars:
+    """A recording's bars, in which a step is the mean of the frames that it covers."""
+
     activity: NDArray[np.uint8]  # (frames at FINE_RATE, VIEWS, KEYS)
 
     def tensor(self, edges: Floats) -> Floats:
@@ -42,6 +53,8 @@ class HeardBars:
 
 @dataclass(frozen=True)
 class WrittenBars:
+    """A score's bars, as a binary piano roll."""
+
     notes: Notes
     lead: Notes
 
@@ -55,7 +68,8 @@ class WrittenBars:
                 np.interp(notes[edge], edges, np.arange(len(edges)) * STEPS).round().astype(int)
                 for edge in ("onset", "offset")
             )
-            last = np.minimum(np.maximum(last * (view != ONSETS), first + 1), steps)
+            last = first + 1 if view == ONSETS else np.maximum(last, first + 1)
+            last = np.minimum(last, steps)
             which = np.repeat(np.arange(len(notes)), last - first)
             step = np.arange(len(which)) + (last - np.cumsum(last - first))[which]
             keys = np.clip(notes["pitch"].round().astype(int) - LOWEST_PITCH, 0, KEYS - 1)
@@ -64,14 +78,14 @@ class WrittenBars:
 
 
 def bar_edges(beats: Beats, duration: float) -> Floats:
-    """The downbeats, and even steps wherever the music has none."""
+    """Seconds from 0 to `duration`: the downbeats, and even steps wherever the music has none."""
     downbeats = beats["time"][(beats["position"] == 1) & (beats["time"] <= duration)]
-    usual = float(np.median(np.diff(downbeats))) if len(downbeats) > 2 else USUAL_BAR
-    if usual < SHORTEST_BAR:
-        return np.linspace(0, duration, max(round(duration / USUAL_BAR), 1) + 1)
+    usual = float(np.median(np.diff(downbeats))) if len(downbeats) > 2 else DEFAULT_BAR_SECONDS
+    if usual < MIN_BAR_SECONDS:
+        return np.linspace(0, duration, max(round(duration / DEFAULT_BAR_SECONDS), 1) + 1)
     inner = downbeats[(downbeats > usual / 2) & (downbeats < duration - usual / 2)]
     known = np.unique(np.concatenate([[0], inner, [max(duration, 1e-3)]]))
-    counts = np.where(np.diff(known) > 2.5 * usual, np.round(np.diff(known) / usual), 1)
+    counts = np.where(np.diff(known) > MAX_GAP_BARS * usual, np.round(np.diff(known) / usual), 1)
     return np.interp(np.arange(counts.sum() + 1), np.cumsum([0, *counts]), known)
 
 
@@ -79,21 +93,28 @@ def balanced(tensor: Floats) -> Floats:
     """Shape (bars, STEPS, frequencies), with each view varying as much as its weight says."""
     centred = tensor - tensor.mean(axis=0)
     spreads = np.sqrt(np.einsum("bsvk,bsvk->v", centred, centred) / (len(tensor) * STEPS))
-    # The floor keeps a view that holds only noise from growing.
-    scales = VIEW_WEIGHTS[: tensor.shape[2]] / (spreads + np.float32(0.02))
+    scales = VIEW_WEIGHTS[: tensor.shape[2]] / (spreads + MIN_VIEW_SPREAD)
     return (tensor * scales[:, None]).reshape(len(tensor), STEPS, -1)
 
 
-def autosimilarity(codes: Floats, reach: int = 64) -> Floats:
-    """Cosines between bars, less what those within `reach` share: a tape's songs differ anyway."""
+def uncompressed(tensor: Floats) -> Floats:
+    """Each bar flattened into a row."""
+    return tensor.reshape(len(tensor), -1)
+
+
+def autosimilarity(codes: Floats) -> Floats:
+    """The self-similarity matrix, shape (bars, bars): cosines between the rows of `codes`.
+
+    Each row is first centred on the bars around it, since the songs of a long file differ anyway.
+    """
     bars = np.arange(len(codes))
-    near = (np.abs(bars[:, None] - bars) <= reach).astype(float)
+    near = (np.abs(bars[:, None] - bars) <= CENTRING_BARS).astype(float)
     centring = np.eye(len(codes)) - near / near.sum(axis=1, keepdims=True)
     centred = codes - codes.mean(axis=0)
     products = centring @ (centred @ centred.T) @ centring.T
     norms = np.sqrt(np.abs(np.diag(products)))
-    norms += 0.02 * norms.mean() + 1e-6
+    norms += NORM_FLOOR * norms.mean() + 1e-6
     cosines = (products / norms / norms[:, None]).astype(np.float32)
     # People repeat themselves less exactly than sequencers, so a usual repeat sets the scale.
     closest = np.where(np.eye(len(codes), dtype=bool), 0, cosines).max(axis=1).mean()
-    return cosines * np.float32(USUAL_REPEAT / max(closest, FAINTEST_REPEAT))
+    return cosines * np.float32(USUAL_REPEAT_SIMILARITY / max(closest, MIN_REPEAT_SIMILARITY))
