@@ -9,6 +9,10 @@ Document = dict[str, Any]  # one whose fields vary, such as a logged query
 class FileDocument(TypedDict):
     path: str
     place: int | None  # from 1, in a file that holds several tunes
+    inode: NotRequired[str | None]  # tells a moved file from a copy
+    folder: NotRequired[str | None]  # its inode, which tells a deleted file from an absent drive
+    tune_hash: NotRequired[str]  # of an ABC tune without its file's header
+    offline: NotRequired[bool]  # a former file that may still exist
 
 
 class RangeDocument(TypedDict):
@@ -42,6 +46,9 @@ class TrackDocument(TypedDict):
     type: Literal["audio", "score"]
     duration: float
     files: list[FileDocument]  # the latest first
+    former_files: NotRequired[list[FileDocument]]
+    named_after: NotRequired[FileDocument | None]  # gives a title to a track that has no other
+    truncated: NotRequired[bool]  # its audio is cut short
     tags: dict[str, str]
     imported: dict[str, str]
     edits: dict[str, str | None]  # None removes a field
@@ -60,3 +67,5 @@ class SightingDocument(TypedDict):
     size: int | None
     modified_ns: int | None
     contents: list[str]  # content hashes
+    tags: NotRequired[dict[str, str]]
+    stale_cue: NotRequired[list[RangeDocument]]  # written for the music that was there before

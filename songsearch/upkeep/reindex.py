@@ -1,4 +1,4 @@
-"""Analyse tracks again. Only their features and the tags of their files change."""
+"""Analyse tracks again. Their ids, files, edits and ranges stay as they are."""
 
 import os
 from collections import defaultdict
@@ -8,14 +8,14 @@ from pathlib import Path
 
 from songsearch._db import Document, Store
 from songsearch._transcribe.io.sources import Piece, list_pieces
-from songsearch.catalogue.documents import clean_fields, merged_metadata, new_stamp
+from songsearch.catalogue.documents import change_track, clean_fields, new_stamp, stored_path
 from songsearch.catalogue.files import FileJob
 from songsearch.catalogue.track import Track
 from songsearch.errors import SongsearchError, as_user_error
 from songsearch.features.extraction import Analysis, analyse, analyse_outdated
 from songsearch.features.kinds import Kinds
 from songsearch.index.index import Index
-from songsearch.ingest.report import AddReport
+from songsearch.ingest.report import AddReport, Change
 from songsearch.ingest.workers import Workers
 from songsearch.progress import Progress
 
@@ -68,8 +68,9 @@ def _reanalyse(store: Store, job: FileJob, *, reuse: bool) -> AddReport:
         except SongsearchError as error:
             report.errors.append(str(error))
             continue
-        if _replace_features(store, track, analysis):
+        if renewed := _renew(store, track, piece, analysis):
             report.changed += 1
+            report.note(Change.between(track, renewed, "analysed", stored_path(job.path)))
     return report
 
 
@@ -79,13 +80,15 @@ def _analysis(store: Store, path: Path, piece: Piece, track: Document, reuse: bo
     return analyse(path, piece)
 
 
-def _replace_features(store: Store, analysed: Document, analysis: Analysis) -> bool:
-    """Edits made meanwhile stay. False if the track has gone, or has got other features."""
-    while (track := store.track(analysed["id"])) and track["stamp"] == analysed["stamp"]:
-        track |= analysis.fields
-        track["stamp"] = new_stamp()
-        track["tags"] |= clean_fields(analysis.tags)
-        track["metadata"] = merged_metadata(track)
-        if store.update_track(track, analysis.packed):
-            return True
-    return False
+def _renew(store: Store, analysed: Document, piece: Piece, analysis: Analysis) -> Document | None:
+    """Edits made meanwhile stay. None if the track has gone, or has got other features."""
+    stamp = new_stamp()
+
+    def renew(track: Document) -> Document:
+        if track["stamp"] != analysed["stamp"]:
+            return {}
+        tags = clean_fields(analysis.tags) | track["tags"]  # retagging is for `add` to follow
+        return analysis.fields | {"stamp": stamp, "truncated": piece.truncated, "tags": tags}
+
+    renewed = change_track(store, analysed["id"], renew, analysis.packed)
+    return renewed if renewed and renewed["stamp"] == stamp else None

@@ -127,6 +127,7 @@ def test_only_what_is_outdated_is_computed(
         left = outdated & {offline}
         assert computed == runs
         assert report.changed == len(outdated - left)
+        assert {change.title for change in report.changes} == outdated - left
         assert report.unchanged == len(left)
         assert upgraded.check().outdated == len(left)
         assert upgraded._index.outdated() == len(left)
@@ -183,10 +184,10 @@ def test_what_is_written_meanwhile_stays(tunes, folder, monkeypatch):
         if path.stem == edited.title:
             tunes.edit(edited.id, {"shelf": "B12"})
         if path.stem == replaced.title:
-            tunes.add(midi_file(path, song_form("A")))
+            tunes.add(midi_file(path, performed(TUNES["Greensleeves"].notes, speed=2)))
         return analysis
 
     monkeypatch.setattr(reindex, "analyse", interrupted)
     assert tunes.reindex(everything=True, jobs=1).changed == len(tunes) - 1
     assert tunes.track(edited.id).metadata["shelf"] == "B12"
-    assert tunes.track(folder / "Greensleeves.mid").duration == 16
+    assert tunes.track(replaced.id).duration == pytest.approx(replaced.duration / 2, abs=1)
