@@ -13,6 +13,7 @@ BROWSER = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
 DRIVER = shutil.which("chromedriver")
+WAIT_SECONDS = 50  # for an element to appear
 FLAGS = (
     "headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
     "disable-component-update", "disable-sync", "disable-dev-shm-usage",
@@ -33,14 +34,11 @@ def server(*options):
 def chromium(microphone):
     options = webdriver.ChromeOptions()
     options.binary_location = BROWSER
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    for flag in (
-        *FLAGS,
-        *["no-sandbox"] * is_root,
-        f"use-file-for-fake-audio-capture={microphone}%noloop",
-    ):
+    for flag in (*FLAGS, f"use-file-for-fake-audio-capture={microphone}%noloop"):
         options.add_argument(f"--{flag}")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options.add_argument("--no-sandbox")  # Chromium refuses to run as root with one
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
     browser = webdriver.Chrome(options, webdriver.ChromeService(DRIVER))
-    browser.implicitly_wait(50)
+    browser.implicitly_wait(WAIT_SECONDS)
     return browser

@@ -1,3 +1,5 @@
+import os
+import re
 import sys
 import uuid
 from pathlib import Path
@@ -12,6 +14,30 @@ from tests.music import TUNES, midi_file
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+CLI = [sys.executable, str(Path(__file__).parents[1] / "cli.py")]
+# Reasons for a skip that mean that something is not installed. The last is `importorskip`'s.
+NOT_INSTALLED = re.compile("chrom(e|ium)|tensorflow|could not import", re.IGNORECASE)
+
+
+def fail_if_not_installed(report):
+    """CI installs all that the tests need, so there such a skip is a failure."""
+    if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
+        _path, _line, reason = report.longrepr
+        if NOT_INSTALLED.search(reason):
+            report.outcome = "failed"
+            report.longrepr = f"CI must run this test. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return fail_if_not_installed((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return fail_if_not_installed((yield))
 
 
 @pytest.fixture(autouse=True)
@@ -70,6 +96,3 @@ def run(capsys, monkeypatch):
         return stop.value.code or 0, *capsys.readouterr()
 
     return command
-
-
-CLI = [sys.executable, str(Path(__file__).parents[1] / "cli.py")]
