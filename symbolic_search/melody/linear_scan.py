@@ -13,16 +13,22 @@ from numpy import int16
 from songsearch._transcribe.core.notes import Ints
 
 BLOCK = 2048  # places at a time, to stay in the processor's cache
-OPENING_STEPS = 16
+OPENING_BITS = 4
+OPENING_STEPS = 1 << OPENING_BITS  # in which lines.OPENING, from 0 to 1, is stored
+WEIGHT_BITS = 3  # the weights of pitch and rhythm are in eighths
+UNREACHABLE = 8000  # above any path's cost, and far from overflowing 16 bits
+MAX_EXTRA_INTERVAL = 8  # fine steps: an extra note is the cheaper, the nearer to a neighbour
+PLACE_BITS = 20  # a cost and its place in a line are packed, to find both in one minimum
+INTERVAL, RATIO = range(2)  # the rows of strings.fine_steps
 
 
 class ScanCosts(NamedTuple):
     """In the units of strings.FINENESS. training/fitting/melody.py fits them."""
 
     pitch: int  # eighths of a unit for each unit of error
-    rhythm: int
-    pitch_cap: int
-    rhythm_cap: int
+    rhythm: int  # likewise
+    pitch_cap: int  # the largest error that counts
+    rhythm_cap: int  # likewise
     extra_note: int
     missed_note: int
     wrong_note: int
@@ -35,20 +41,24 @@ class ScanCosts(NamedTuple):
 def scan(query: Ints, steps: Ints, openings: Ints, c: ScanCosts) -> Ints:
     """The cost of the query's best alignment that ends at each note.
 
-    `query` and `steps` are as strings.fine_steps gives them; `openings` are in OPENING_STEPS.
+    Semi-global edit distance over intervals. `query` and `steps` have shape (2, notes), as
+    strings.fine_steps gives them; `openings` and the result have one value for each of `steps`.
     """
-    notes, reach = steps.shape[1], 2 * query.shape[1]
+    notes = steps.shape[1]
+    reach = 2 * query.shape[1]  # notes that an alignment can span
     costs = np.empty(notes, int16)
     rows = np.empty((3, BLOCK + reach), int16)
     for block in range(0, notes, BLOCK):
         first, last = max(block - reach, 0), min(block + BLOCK, notes)
         size = last - first
         older, old, new = rows[0, :size], rows[1, :size], rows[2, :size]
-        intervals, ratios, opens = steps[0, first:last], steps[1, first:last], openings[first:last]
+        intervals, ratios = steps[INTERVAL, first:last], steps[RATIO, first:last]
+        opens = openings[first:last]
         for j in range(size):
             inside = int16(OPENING_STEPS - opens[j])
-            old[j] = int16(int16(inside * c.mid_phrase) >> 4) + int16(c.later_phrase) * (inside > 0)
-            older[j] = 8000
+            later = int16(c.later_phrase * min(inside, int16(1)))
+            old[j] = int16(int16(inside * c.mid_phrase) >> OPENING_BITS) + later
+            older[j] = UNREACHABLE
         for i in range(1, query.shape[1]):
             rhythm = c.rhythm if i < query.shape[1] - 1 else 0  # the last note is cut short
             for j in range(min(size, 2)):
@@ -62,9 +72,10 @@ def scan(query: Ints, steps: Ints, openings: Ints, c: ScanCosts) -> Ints:
 
 @numba.njit(cache=True, inline="always")
 def _gap(a: int16, b: int16, cap: int, weight: int) -> int:
+    """The weighted, capped difference."""
     # Every step is narrowed again, or Numba widens it to 64 bits and the lanes are lost.
     distance = min(max(int16(a - b), int16(b - a)), int16(cap))
-    return int16(int16(distance * int16(weight)) >> 3)  # type: ignore[return-value]
+    return int16(int16(distance * int16(weight)) >> WEIGHT_BITS)  # type: ignore[return-value]
 
 
 @numba.njit(cache=True)
@@ -72,8 +83,11 @@ def _row(
     new: Ints, old: Ints, older: Ints, intervals: Ints, ratios: Ints,
     step: Ints, previous: Ints, rhythm: int, c: ScanCosts,
 ) -> None:  # fmt: skip
-    interval, ratio, two = step[0], step[1], int16(step[0] + previous[0])
-    extra = int16(c.extra_note + min(abs(interval), abs(previous[0]), 8) // 2)
+    """Fill `new` from the two rows before it, for the query's `step`, which follows `previous`."""
+    interval, ratio = step[INTERVAL], step[RATIO]
+    two = int16(interval + previous[INTERVAL])  # the query's interval over two steps
+    nearest = min(abs(interval), abs(previous[INTERVAL]), MAX_EXTRA_INTERVAL)
+    extra = int16(c.extra_note + nearest // 2)
     missed_note, wrong_note = int16(c.missed_note), int16(c.wrong_note)
     for j in range(len(new) - 2):
         one_step = intervals[j + 2]
@@ -91,9 +105,10 @@ def best_of_each(costs: Ints, starts: Ints) -> tuple[Ints, Ints]:
     """The lowest cost in each stretch `starts[i]:starts[i + 1]`, and the first place it occurs."""
     lowest, places = np.empty(len(starts) - 1, np.int32), np.empty(len(starts) - 1, np.int64)
     for i in range(len(lowest)):
-        best = 1 << 40
+        best = 1 << (2 * PLACE_BITS)
         stretch = costs[starts[i] : starts[i + 1]]
         for j in range(len(stretch)):
-            best = min(best, np.int64(stretch[j]) << 20 | j)  # type: ignore[assignment]
-        lowest[i], places[i] = best >> 20, starts[i] + (best & 0xFFFFF)
+            best = min(best, np.int64(stretch[j]) << PLACE_BITS | j)  # type: ignore[assignment]
+        lowest[i] = best >> PLACE_BITS
+        places[i] = starts[i] + (best & ((1 << PLACE_BITS) - 1))
     return lowest, places

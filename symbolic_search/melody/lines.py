@@ -10,14 +10,47 @@ from songsearch._transcribe.core.chroma import chroma_from_notes
 from songsearch._transcribe.core.keys import MAJOR_PROFILE
 from songsearch._transcribe.core.notes import Floats, Notes, make_notes
 
-ONSET, PITCH, IOI, DURATION, ACCENT, DEGREE, SALIENCE, OPENING, CERTAINTY = range(9)
+ONSET = 0  # seconds
+PITCH = 1  # MIDI, fractional when sung
+IOI = 2  # the inter-onset interval: seconds to the next note
+DURATION = 3  # seconds
+ACCENT = 4  # metrical weight from 0 to 1, or UNKNOWN
+DEGREE = 5  # semitones above the tonic, from 0 to 12
+SALIENCE = 6  # from 0 to 1: long notes and turning points stand out
+OPENING = 7  # from 0 to 1: how likely a phrase is to start here
+CERTAINTY = 8  # the probability that the note starts anew
 COLUMNS = 9
 UNKNOWN = -1.0  # the accent of a note whose beat is not known
-CHORD_SECONDS = 0.04  # onsets closer than this are one chord
-LONGEST_SPAN = 5.0  # in the line's usual notes: nobody hums a long rest in full
+
 FEWEST_NOTES = 3
-LONGEST_PAUSE = 600  # seconds
 SOUND_EFFECTS = 120  # General MIDI programs from here on have no tune
+POLYPHONIC_NOTE_RATIO = 1.2  # of all notes to those of the longest line
+CHORD_SECONDS = 0.04  # onsets closer than this are one chord
+# A note is masked by one that is this much higher, and is held over this share of its length.
+MASKING_SEMITONES = 5
+MASKING_SHARE = 0.6
+MIN_NOTE_SECONDS = 0.01
+MAX_IOI_RATIO = 5.0  # to the line's median: nobody hums a long rest in full
+MAX_PAUSE_SECONDS = 600
+
+MIN_MOVE_SEMITONES = 0.5  # a smaller interval is a repeated note
+USUAL_SALIENCE = 0.5
+SALIENCE_PER_DOUBLING = 0.25  # of a note's length
+TURN_SALIENCE = 0.15
+OPENING_PER_DOUBLING = 0.35  # of the time before a note
+MAX_INNER_OPENING = 0.7  # only a line's first note has more
+
+DOWNBEAT_ACCENT = 1
+BEAT_ACCENT = 2 / 3
+OFFBEAT_ACCENT = 1 / 3
+ON_BEAT_BEATS = 0.12  # a note nearer to a beat is on it
+OFFBEAT_BEATS = 0.4  # a note further from any beat is halfway between two
+
+MAX_STEP_SEMITONES = 4.5  # a larger interval is a leap
+TUNEFUL_STEP_SHARE = 0.45  # of its intervals: a line with so many steps is fully tuneful
+BASS_PITCH = 45  # a line with this median is not tuneful, and one an octave higher fully
+LENGTH_EXPONENT = 0.3  # how much its number of notes counts for the main line
+
 # A minor key counts as its relative major.
 KEY_PROFILES = np.array([np.roll(MAJOR_PROFILE, tonic) for tonic in range(12)])
 
@@ -28,20 +61,25 @@ def melodic_lines(notes: Notes) -> list[Notes]:
     if (musical := pitched["program"] < SOUND_EFFECTS).any():  # a lone part may have any program
         pitched = pitched[musical]
     parts = [pitched[pitched["instrument"] == i] for i in np.unique(pitched["instrument"])]
+    if len(parts) > 1:
+        parts.append(pitched)
     lines = {}
-    for line in map(top_line, parts + [pitched] * (len(parts) > 1)):
+    for line in map(top_line, parts):
         if len(line) >= FEWEST_NOTES:
             lines[np.diff(line["pitch"]).tobytes()] = line  # a doubled part is one line
     return list(lines.values())
 
 
 def is_polyphonic(notes: Notes, lines: list[Floats]) -> bool:
-    """A stray double stop does not make a tune polyphonic."""
-    return len(notes) > 1.2 * max(map(len, lines), default=0)
+    """Whether even the longest line leaves out many notes, and not just a stray double stop."""
+    return len(notes) > POLYPHONIC_NOTE_RATIO * max(map(len, lines), default=0)
 
 
 def described_lines(notes: Notes, lines: list[Notes], beats: Beats) -> list[Floats]:
-    """A line is the less certain, the more of its instruments' notes it leaves out."""
+    """`describe` for each of `lines`, which come from `notes`.
+
+    A line is the less certain, the more of its instruments' notes it leaves out.
+    """
     played = (np.isin(notes["instrument"], np.unique(line["instrument"])).sum() for line in lines)
     return [
         describe(line, beats, len(line) / max(count, len(line)))
@@ -50,13 +88,16 @@ def described_lines(notes: Notes, lines: list[Notes], beats: Beats) -> list[Floa
 
 
 def top_line(notes: Notes) -> Notes:
-    """The highest note of each chord, unless a higher one is still being held well over it."""
+    """The skyline: the highest note of each chord, unless a higher one is held well over it."""
     chord = np.cumsum(np.diff(notes["onset"], prepend=-np.inf) > CHORD_SECONDS)
     order = np.lexsort((notes["pitch"], chord))
     tops = notes[order[np.diff(chord[order], append=np.inf) > 0]]
-    kept, held_pitch, held_until = [], 0.0, 0.0
+    kept = []
+    held_pitch = held_until = 0.0
     for i, (onset, offset, pitch) in enumerate(tops[["onset", "offset", "pitch"]].tolist()):
-        if pitch > held_pitch - 5 or held_until - onset < 0.6 * (offset - onset):
+        is_below = pitch <= held_pitch - MASKING_SEMITONES
+        is_covered = held_until - onset >= MASKING_SHARE * (offset - onset)
+        if not (is_below and is_covered):
             kept.append(i)
             held_pitch, held_until = pitch, offset
     line = tops[kept]
@@ -65,38 +106,54 @@ def top_line(notes: Notes) -> Notes:
 
 
 def describe(notes: Notes, beats: Beats | None = None, certainty: Floats | float = 1) -> Floats:
-    """`certainty` is the probability that each note starts anew, and is no part of the last."""
-    onset, pitch = notes["onset"], notes["pitch"]
-    length = np.maximum(notes["offset"] - onset, 0.01)
-    span = np.maximum(np.append(np.diff(onset), length[-1]), 0.01)
-    usual = np.median(span)
-    line = np.empty((len(notes), COLUMNS), np.float32)
-    line[:, ONSET], line[:, PITCH], line[:, DURATION] = onset, pitch, length
-    line[:, IOI] = np.minimum(span, LONGEST_SPAN * usual)
-    line[:, ACCENT] = UNKNOWN if beats is None or len(beats) < 2 else _accents(onset, beats)
-    line[:, DEGREE], line[:, CERTAINTY] = _degrees(pitch, line[:, IOI]), certainty
+    """A line of shape (notes, COLUMNS), from notes that sound one at a time.
 
-    step = np.diff(pitch, prepend=pitch[0], append=pitch[-1])
-    turns = (step[:-1] * step[1:] < 0) & (np.abs(step[:-1]) > 0.5)
-    line[:, SALIENCE] = np.clip(0.5 + 0.25 * np.log2(length / usual) + 0.15 * turns, 0, 1)
-    # A phrase opens after a long note or a rest.
-    pause = (span + span - np.minimum(length, span))[:-1] / usual
-    line[:, OPENING] = np.append(1, np.clip(0.35 * np.log2(pause), 0, 0.7))
+    `certainty` is the probability that each note starts anew, and is no part of the last.
+    """
+    onset, pitch = notes["onset"], notes["pitch"]
+    duration = np.maximum(notes["offset"] - onset, MIN_NOTE_SECONDS)
+    ioi = np.maximum(np.append(np.diff(onset), duration[-1]), MIN_NOTE_SECONDS)
+    usual_ioi = np.median(ioi)
+    line = np.empty((len(notes), COLUMNS), np.float32)
+    line[:, ONSET] = onset
+    line[:, PITCH] = pitch
+    line[:, IOI] = np.minimum(ioi, MAX_IOI_RATIO * usual_ioi)
+    line[:, DURATION] = duration
+    line[:, ACCENT] = UNKNOWN if beats is None or len(beats) < 2 else _accents(onset, beats)
+    line[:, DEGREE] = _degrees(pitch, line[:, IOI])
+    line[:, SALIENCE] = _saliences(pitch, duration / usual_ioi)
+    line[:, OPENING] = _openings(ioi, duration, usual_ioi)
+    line[:, CERTAINTY] = certainty
     return line
 
 
+def _saliences(pitch: Floats, relative_duration: Floats) -> Floats:
+    steps = np.diff(pitch, prepend=pitch[0], append=pitch[-1])
+    before, after = steps[:-1], steps[1:]
+    turns = (before * after < 0) & (np.abs(before) > MIN_MOVE_SEMITONES)
+    salience = USUAL_SALIENCE + SALIENCE_PER_DOUBLING * np.log2(relative_duration)
+    return np.clip(salience + np.where(turns, TURN_SALIENCE, 0), 0, 1)
+
+
+def _openings(ioi: Floats, duration: Floats, usual_ioi: float) -> Floats:
+    """A phrase opens after a long note or a rest, and a rest counts twice."""
+    wait = (2 * ioi - np.minimum(duration, ioi))[:-1] / usual_ioi
+    return np.append(1, np.clip(OPENING_PER_DOUBLING * np.log2(wait), 0, MAX_INNER_OPENING))
+
+
 def _accents(onset: Floats, beats: Beats) -> Floats:
-    """1 on a downbeat, 2/3 on another beat, 1/3 halfway between beats, else 0."""
     place = np.interp(onset, beats["time"], np.arange(len(beats)))
     nearest = np.round(place).astype(int)
     distance = np.abs(place - nearest)
-    on_beat = np.where(beats["position"][nearest] == 1, 1, 2 / 3)
-    return np.where(distance < 0.12, on_beat, (distance > 0.4) / 3)
+    on_beat = np.where(beats["position"][nearest] == 1, DOWNBEAT_ACCENT, BEAT_ACCENT)
+    between = np.where(distance > OFFBEAT_BEATS, OFFBEAT_ACCENT, 0)
+    return np.where(distance < ON_BEAT_BEATS, on_beat, between)
 
 
 def _degrees(pitch: Floats, weight: Floats) -> Floats:
     """Semitones above the likeliest tonic, within an octave."""
-    tuned = pitch - np.angle(np.sum(weight * np.exp(2j * np.pi * pitch))) / (2 * np.pi)
+    tuning = np.angle(np.sum(weight * np.exp(2j * np.pi * pitch))) / (2 * np.pi)  # a circular mean
+    tuned = pitch - tuning
     heard = np.bincount(np.round(tuned).astype(int) % 12, weight, 12)
     return (tuned - np.argmax(KEY_PROFILES @ heard)) % 12
 
@@ -105,13 +162,16 @@ def main_line(lines: list[Floats]) -> Notes:
     """The notes of the line that is most like a whole melody."""
     if not lines:
         return make_notes()
-    line = max(lines, key=lambda line: tunefulness(line) * len(line) ** 0.3)
+    line = max(lines, key=lambda line: tunefulness(line) * len(line) ** LENGTH_EXPONENT)
     return make_notes(line[:, ONSET], line[:, ONSET] + line[:, DURATION], line[:, PITCH])
 
 
 def chroma_of_score(notes: Notes, lines: list[Floats]) -> Floats:
-    """Damage can put a stray note hours after the rest, so a very long pause ends the piece."""
-    pause = np.flatnonzero(np.diff(notes["onset"], prepend=0) > LONGEST_PAUSE)
+    """Chroma of shape (frames, VIEWS, 12) at CHROMA_RATE, with the main line as its lead.
+
+    Damage can put a stray note hours after the rest, so a very long pause ends the piece.
+    """
+    pause = np.flatnonzero(np.diff(notes["onset"], prepend=0) > MAX_PAUSE_SECONDS)
     end = notes["onset"][pause[0]] if len(pause) else np.inf
     lead = main_line(lines)
     return chroma_from_notes(notes[notes["onset"] < end], lead[lead["onset"] < end])
@@ -120,6 +180,7 @@ def chroma_of_score(notes: Notes, lines: list[Floats]) -> Floats:
 def tunefulness(line: Floats) -> float:
     """From 0 to 1: how much a line is like something that a person would hum."""
     steps = np.abs(np.diff(line[:, PITCH]))
-    stepwise = np.mean((steps > 0.5) & (steps < 4.5))
-    high_enough = np.clip((np.median(line[:, PITCH]) - 45) / 12, 0, 1)
-    return float(min(stepwise / 0.45, 1) * high_enough * np.sqrt(line[:, CERTAINTY].mean()))
+    step_share = np.mean((steps > MIN_MOVE_SEMITONES) & (steps < MAX_STEP_SEMITONES))
+    stepwise = min(step_share / TUNEFUL_STEP_SHARE, 1)
+    high_enough = np.clip((np.median(line[:, PITCH]) - BASS_PITCH) / 12, 0, 1)
+    return float(stepwise * high_enough * np.sqrt(line[:, CERTAINTY].mean()))

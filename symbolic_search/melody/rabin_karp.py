@@ -6,18 +6,22 @@ import numpy as np
 from songsearch._transcribe.core.notes import Ints
 
 GRAM = 5  # symbols
-BASE, MODULUS = 257, 2**31 - 1
+BASE = 257
+MODULUS = 2**31 - 1
+SYMBOL_OFFSET = 128  # makes an int8 positive
+HASH, START = range(2)  # the rows of a table
 
 
 @numba.njit(cache=True)
 def rolling_hashes(symbols: Ints) -> Ints:
     """The hash of every GRAM symbols in a row, each from the one before in constant time."""
     hashes = np.empty(max(len(symbols) - GRAM + 1, 0), np.int32)
-    leaving, value = BASE**GRAM % MODULUS, 0
+    leaving = BASE**GRAM % MODULUS  # the factor of the symbol that leaves the gram
+    value = 0
     for i in range(len(symbols)):
-        value = value * BASE + symbols[i] + 128
+        value = value * BASE + symbols[i] + SYMBOL_OFFSET
         if i >= GRAM:
-            value -= leaving * (symbols[i - GRAM] + 128)
+            value -= leaving * (symbols[i - GRAM] + SYMBOL_OFFSET)
         value %= MODULUS
         if i >= GRAM - 1:
             hashes[i - GRAM + 1] = value
@@ -37,20 +41,22 @@ def shared_grams(pattern: Ints, symbols: Ints, table: Ints, most: int) -> tuple[
     Grams that occur more than `most` times say nothing, and are passed over.
     """
     hashes = rolling_hashes(pattern)
-    first, last = (np.searchsorted(table[0], hashes, side) for side in ("left", "right"))
+    first = np.searchsorted(table[HASH], hashes, "left")
+    last = np.searchsorted(table[HASH], hashes, "right")
     which, rows = expand_ranges(first, np.where(last - first > most, first, last))
-    places, along = table[1, rows], np.arange(GRAM)
+    places = table[START, rows]
+    along = np.arange(GRAM)
     same = (pattern[which[:, None] + along] == symbols[places[:, None] + along]).all(axis=1)
     return which[same], places[same]
 
 
 def occurrences(pattern: Ints, symbols: Ints, table: Ints) -> Ints:
-    """Where the whole pattern starts."""
+    """The indices of `symbols` at which the whole pattern starts. `table` is `build_table`'s."""
     places: Ints
     if len(pattern) < GRAM:
         places = np.arange(len(symbols))
     else:
-        places = shared_grams(pattern[:GRAM], symbols, table, len(symbols))[1]
+        _, places = shared_grams(pattern[:GRAM], symbols, table, most=len(symbols))
     places = places[places + len(pattern) <= len(symbols)]
     for i, symbol in enumerate(pattern):
         places = places[symbols[places + i] == symbol]
@@ -58,7 +64,7 @@ def occurrences(pattern: Ints, symbols: Ints, table: Ints) -> Ints:
 
 
 def expand_ranges(first: Ints, last: Ints) -> tuple[Ints, Ints]:
-    """Every number in every range, each beside the index of its range."""
+    """For every number in every range `first[i]:last[i]`: its range's index, and the number."""
     counts = last - first
     which = np.repeat(np.arange(len(first)), counts)
     return which, np.arange(len(which)) + (last - np.cumsum(counts))[which]
