@@ -23,7 +23,9 @@ def test_adding_again_changes_nothing(library, folder):
     assert library.add(folder).added == len(TUNES)
     before = list(library.tracks())
     report = library.add(folder)
-    assert (report.added, report.unchanged, list(library.tracks())) == (0, len(TUNES), before)
+    assert report.added == 0
+    assert report.unchanged == len(TUNES)
+    assert list(library.tracks()) == before
 
 
 def test_clutter_is_passed_over_and_bad_music_is_named(library, folder):
@@ -35,7 +37,8 @@ def test_clutter_is_passed_over_and_bad_music_is_named(library, folder):
     (folder / "loop").symlink_to(folder)
     (folder / "broken.mp3").write_bytes(b"not sound")
     report = library.add(folder)
-    assert (report.added, report.ignored) == (len(TUNES), 3)
+    assert report.added == len(TUNES)
+    assert report.ignored == 3
     assert [error.split(":")[0] for error in report.errors] == [str(folder / "broken.mp3")]
 
 
@@ -45,7 +48,8 @@ def test_a_moved_folder_keeps_its_ids_and_edits(library, folder):
     moved = folder.rename(folder.with_name("elsewhere"))
     assert library.add(moved).moved == len(library) == len(TUNES)
     track = library.track(edited.id)
-    assert (track.path, track.artist) == (str(moved / "Ode to Joy.mid"), "Beethoven")
+    assert track.path == str(moved / "Ode to Joy.mid")
+    assert track.artist == "Beethoven"
 
 
 def test_swapped_files_stay_with_their_sound(library, folder):
@@ -65,7 +69,9 @@ def test_an_edited_score_keeps_its_track_in_every_copy(library, tmp_path):
     notes["pitch"][1] += 2
     assert library.add([midi_file(path, notes) for path in paths]).changed == len(library) == 1
     after = library.track(before.id)
-    assert (after.title, len(after.paths)) == ("Mine", 2) and after.strings != before.strings
+    assert after.title == "Mine"
+    assert len(after.paths) == 2
+    assert after.strings != before.strings
 
 
 def test_other_music_at_a_path_does_not_take_over_its_track(library, tmp_path):
@@ -73,10 +79,8 @@ def test_other_music_at_a_path_does_not_take_over_its_track(library, tmp_path):
     library.add(path)
     library.edit(path, {"title": "Wedding"})
     library.add(midi_file(path, TUNES["Greensleeves"].notes))
-    assert (library.track(path).title, library.search(notes=ODE).results[0].title) == (
-        "take1",
-        "Wedding",
-    )
+    assert library.track(path).title == "take1"
+    assert library.search(notes=ODE).results[0].title == "Wedding"
 
 
 def test_a_bad_tune_does_not_stop_its_neighbours_being_followed(library, tmp_path):
@@ -86,7 +90,8 @@ def test_a_bad_tune_does_not_stop_its_neighbours_being_followed(library, tmp_pat
     ode = library.edit(next(library.tracks("ode")).id, {"note": "mine"})
     path.write_text(book.replace("T:Ode to Joy", "T:An die Freude"), "utf-8")
     library.add(path)
-    assert (len(library), library.track(ode.id).title) == (len(TUNES), "An die Freude")
+    assert len(library) == len(TUNES)
+    assert library.track(ode.id).title == "An die Freude"
 
 
 def test_a_damaged_analysis_is_counted_and_made_again(library, location, folder):
@@ -112,25 +117,26 @@ def test_a_csv_row_stays_with_its_own_folder(tunes, tmp_path):
     (disc := tmp_path / "B" / "CD1").mkdir(parents=True)
     path = midi_file(disc / "01.mid", melody([60, 61, 70]))
     (tmp_path / "m.csv").write_text("file,title\nA/CD1/01.mid,First\nB/CD1/01.mid,Second\n")
-    assert (tunes.add(disc, metadata="m.csv").errors, tunes.track(path).title) == ([], "Second")
+    assert tunes.add(disc, metadata="m.csv").errors == []
+    assert tunes.track(path).title == "Second"
 
 
 def test_retagging_updates_tags_but_not_edits(library, tmp_path):
     sound, path = strike(random_piece(0, 4)), tmp_path / "a.flac"
     library.add(audio_file(path, sound, "flac", title="Old", artist="Old", date="1959-08-17"))
     edited = library.edit(path, {"artist": "Mine"})
-    assert (edited.title, edited.metadata["year"]) == ("Old", "1959")
+    assert edited.title == "Old"
+    assert edited.metadata["year"] == "1959"
     report = library.add(audio_file(path, sound, "flac", title="Newer", artist="Newer"))
-    assert (report.unchanged, library.track(path).metadata) == (
-        1,
-        {"title": "Newer", "artist": "Mine"},
-    )
+    assert report.unchanged == 1
+    assert library.track(path).metadata == {"title": "Newer", "artist": "Mine"}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
 def test_a_name_that_is_not_unicode(library, folder):
     path = (folder / "Ode to Joy.mid").rename(folder / os.fsdecode(b"caf\xe9.mid"))
-    assert (library.add(path).added, library.add(path).unchanged) == (1, 1)
+    assert library.add(path).added == 1
+    assert library.add(path).unchanged == 1
     assert library.search(notes=ODE).results[0].path == library.track(path).path == str(path)
 
 
