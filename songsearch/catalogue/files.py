@@ -65,6 +65,8 @@ def find_files(paths: Iterable[Path], errors: list[str]) -> Iterator[FileJob]:
                 for name in sorted(folders)
                 if name[0] != "." and name not in SYSTEM_FOLDERS and is_new(Path(folder, name))
             ]
-            for file in (Path(folder, name) for name in sorted(names) if not name.startswith("._")):
+            # By stem, so that "a.mp3" comes before "a copy.mp3" and gives the track its title.
+            names.sort(key=os.path.splitext)
+            for file in (Path(folder, name) for name in names if not name.startswith("._")):
                 if os.path.isfile(file) and is_new(file):
                     yield FileJob(file, expected=file.suffix.lower() in MUSIC_SUFFIXES)

@@ -139,7 +139,7 @@ def _set_ranges(
         for track in filter(None, map(store.track_with_content, sighting.get("contents", ()))):
             if layer == "cue" and _is_stale(parts, sighting, track):
                 report.warnings.append(
-                    f"{path}: its cue sheet was written for the music that was there before;"
+                    f"{path}: its cue sheet was written before the sound changed;"
                     " if it still fits, give it to `edit --ranges`"
                 )
                 continue
@@ -153,7 +153,7 @@ def _set_ranges(
 
 
 def _is_stale(parts: list[Document], sighting: Document, track: Document) -> bool:
-    """Whether a cue sheet still says what it said of a track that this one displaced."""
+    """Whether a cue sheet still says what it said of the sound that was at the path before."""
     stale = sighting.get("stale_cue")
     if not stale or track["ranges"].get("cue") == stale:
         return False

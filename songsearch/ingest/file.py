@@ -91,6 +91,8 @@ class Ingest:
         self.sighting = store.sighting(self.path)
         self.report = AddReport()
         self.refused_places: set[int | None] = set()
+        # What a cue sheet said of sound that is no longer here, or no longer at those times.
+        self.stale_cue = (self.sighting or {}).get("stale_cue")
 
     def run(self, pieces: list[Piece]) -> AddReport:
         missing = self._tracks_missing_from(pieces)
@@ -110,15 +112,14 @@ class Ingest:
             for new in analysed:
                 self._insert(new)
 
-        kept, displaced = [], []
+        kept = []
         for track in self._tracks_missing_from(pieces) if missing else []:
             # What cannot be read at a track's place may be that track, damaged.
             if self._entry_of(track)["place"] in self.refused_places:
                 kept.append(track)
             else:
-                displaced.append(track)
                 self._displace(track)
-        self._put_sighting(pieces, kept, displaced)
+        self._put_sighting(pieces, kept)
         return self.report
 
     def _tracks_missing_from(self, pieces: list[Piece]) -> list[Document]:
@@ -243,6 +244,8 @@ class Ingest:
         edited = change_track(self.store, known["id"], take_over, new.analysis.packed)
         if not edited or edited["content_hash"] != new.piece.content_hash:
             return False
+        if edited["ranges"].get("cue") != known["ranges"].get("cue"):
+            self.stale_cue = self.stale_cue or known["ranges"].get("cue")
         self.report.changed += 1
         self.report.note(Change.between(known, edited, "edited", self.path))
         self._warn_if_truncated(new.piece, edited)
@@ -272,12 +275,11 @@ class Ingest:
             self.store, known["id"], lambda t: locations.without_files(t, [self.path], offline)
         )
         if displaced:
+            self.stale_cue = known["ranges"].get("cue") or self.stale_cue
             self.report.displaced += 1
             self.report.note(Change.between(known, displaced, "displaced", self.path))
 
-    def _put_sighting(
-        self, pieces: list[Piece], kept: list[Document], displaced: list[Document]
-    ) -> None:
+    def _put_sighting(self, pieces: list[Piece], kept: list[Document]) -> None:
         contents = [piece.content_hash for piece in pieces]
         contents += [track["content_hash"] for track in kept]
         sighting = {"path": self.path, **self.state, "contents": contents}
@@ -288,8 +290,6 @@ class Ingest:
             sighting["tags"] = clean_fields(pieces[0].tags)
         elif "tags" in before:
             sighting["tags"] = before["tags"]
-        # A cue sheet that was written for the displaced music must not title its successor.
-        cues = [track["ranges"].get("cue") for track in displaced] + [before.get("stale_cue")]
-        if stale := next(filter(None, cues), None):
-            sighting["stale_cue"] = stale
+        if self.stale_cue:
+            sighting["stale_cue"] = self.stale_cue
         self.store.put_sighting(sighting)

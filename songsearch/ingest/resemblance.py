@@ -5,6 +5,7 @@ most of the other. So these tests are symmetric, and use no matcher.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -18,6 +19,7 @@ SAME_SOUND_SHARE = 0.75  # of each recording, that the other must hold
 MAX_ALIGNED_NOTES = 50_000  # edit distance takes quadratic time
 NGRAM_INTERVALS = 6
 RHYTHM_STEPS_PER_OCTAVE = 4
+ONSET_DECIMALS = 4  # closer notes are one chord
 
 WINDOW_PEAKS = 80  # about two seconds
 MIN_WINDOW_PEAKS = 20
@@ -26,37 +28,38 @@ SLACK_SECONDS = 10  # by which a window may move, beyond the difference in lengt
 FOUND_PEAK_SHARE = 0.4  # of a window's peaks, at one offset
 
 
-def melody_key(notes: Notes) -> bytes:
-    """Equal for scores with the same intervals and rhythm, in any key and at any tempo."""
-    gaps = np.diff(np.unique(notes["onset"].round(4)))
-    rhythm = np.rint(RHYTHM_STEPS_PER_OCTAVE * np.diff(np.log2(gaps))).astype(np.int16)
-    return np.diff(_pitches(notes)).tobytes() + rhythm.tobytes()
+class NoteSequence:
+    """A score's notes, prepared once for many comparisons. There must be at least one."""
+
+    def __init__(self, notes: Notes) -> None:
+        self.pitches = np.rint(notes["pitch"]).astype(np.int16)
+        self.mean_pitch = float(self.pitches.mean())
+        self._onsets = np.unique(notes["onset"].round(ONSET_DECIMALS))
+
+    @cached_property
+    def key(self) -> bytes:
+        """Equal for scores with the same intervals and rhythm, in any key and at any tempo."""
+        ioi_ratios = np.diff(np.log2(np.diff(self._onsets)))
+        rhythm = np.rint(RHYTHM_STEPS_PER_OCTAVE * ioi_ratios).astype(np.int16)
+        return np.diff(self.pitches).tobytes() + rhythm.tobytes()
+
+    @cached_property
+    def ngrams(self) -> set[bytes]:
+        intervals = np.diff(self.pitches)
+        starts = range(len(intervals) - NGRAM_INTERVALS + 1)
+        return {intervals[start : start + NGRAM_INTERVALS].tobytes() for start in starts}
 
 
-def note_similarity(first: Notes, second: Notes) -> float:
+def note_similarity(first: NoteSequence, second: NoteSequence) -> float:
     """From 0 to 1, in any key: by edit distance, or by shared n-grams, which ignore repeats."""
-    ours, theirs = _pitches(first), _pitches(second)
-    similarity = _jaccard(_ngrams(ours), _ngrams(theirs))
-    if max(len(ours), len(theirs)) <= MAX_ALIGNED_NOTES:
-        for semitones in {0, round(ours.mean() - theirs.mean())}:
-            transposed = (theirs + semitones).tolist()
-            aligned = Levenshtein.normalized_similarity(ours.tolist(), transposed)
+    shared = len(first.ngrams & second.ngrams)
+    similarity = shared / max(len(first.ngrams) + len(second.ngrams) - shared, 1)
+    if max(len(first.pitches), len(second.pitches)) <= MAX_ALIGNED_NOTES:
+        for semitones in {0, round(first.mean_pitch - second.mean_pitch)}:
+            transposed = (second.pitches + semitones).tolist()
+            aligned = Levenshtein.normalized_similarity(first.pitches.tolist(), transposed)
             similarity = max(similarity, aligned)
     return similarity
-
-
-def _pitches(notes: Notes) -> Ints:
-    return np.rint(notes["pitch"]).astype(np.int16)
-
-
-def _ngrams(pitches: Ints) -> set[bytes]:
-    intervals = np.diff(pitches)
-    starts = range(len(intervals) - NGRAM_INTERVALS + 1)
-    return {intervals[start : start + NGRAM_INTERVALS].tobytes() for start in starts}
-
-
-def _jaccard(first: set[bytes], second: set[bytes]) -> float:
-    return len(first & second) / max(len(first | second), 1)
 
 
 @dataclass(frozen=True)

@@ -3,21 +3,20 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cached_property
 
 from songsearch._db import Document
 from songsearch._transcribe.core.landmarks import Landmarks, no_landmarks
-from songsearch._transcribe.core.notes import Notes, make_notes
 from songsearch.features.extraction import UNPACK_ERRORS, unpack
 from songsearch.ingest.resemblance import (
     SAME_NOTES_SIMILARITY,
     SAME_SOUND_SHARE,
-    melody_key,
+    NoteSequence,
     note_similarity,
     overlap,
 )
 
 MIN_SHIFT_SECONDS = 0.1  # a smaller offset is a coder's delay
+MIN_RANGE_END_SECONDS = 0.001  # an end of 0 would mean "up to the next range"
 MIN_TELLING_PEAKS = 160  # about four seconds
 
 
@@ -25,27 +24,27 @@ MIN_TELLING_PEAKS = 160  # about four seconds
 class Version:
     """A piece of music in a file, before or after the file changed."""
 
-    notes: Notes  # of a score
+    notes: NoteSequence | None  # of a score
     landmarks: Landmarks  # of a recording
     tags: dict[str, str]
     place: int | None
     tune_hash: str | None
     truncated: bool
 
-    @cached_property
+    @property
     def melody(self) -> bytes | None:
-        return melody_key(self.notes) if len(self.notes) else None
+        return self.notes.key if self.notes else None
 
 
-def music_of(packed: bytes) -> tuple[Notes, Landmarks]:
+def music_of(packed: bytes) -> tuple[NoteSequence | None, Landmarks]:
     """A score's notes or a recording's landmarks. Damaged features have neither."""
     try:
         features = unpack(packed)
     except UNPACK_ERRORS:
-        return make_notes(), no_landmarks()
+        return None, no_landmarks()
     if features.is_recording:
-        return make_notes(), features.landmarks
-    return features.notes, no_landmarks()
+        return None, features.landmarks
+    return NoteSequence(features.notes) if len(features.notes) else None, no_landmarks()
 
 
 def pair_versions(old: list[Version], new: list[Version]) -> dict[Version, Version]:
@@ -101,7 +100,7 @@ def _similarity(old: Version, new: Version) -> float:
     """Up to 1, or 0 if they are not the same music."""
     if old.tune_hash and old.tune_hash == new.tune_hash:
         return 1.0
-    if len(old.notes) and len(new.notes):
+    if old.notes and new.notes:
         similarity = note_similarity(old.notes, new.notes)
         return similarity if similarity >= SAME_NOTES_SIMILARITY else 0.0
     share = overlap(old.landmarks, new.landmarks).share
@@ -129,7 +128,8 @@ def carried_ranges(parts: list[Document], old: Version, new: Version) -> list[Do
         offset = found.offset_at(second)
         return round(max(second + offset, 0), 3) if abs(offset) >= MIN_SHIFT_SECONDS else second
 
-    return [
-        part | {"start": carried(part["start"]), "end": part["end"] and carried(part["end"])}
-        for part in parts
-    ]
+    moved = []
+    for part in parts:
+        end = max(carried(part["end"]), MIN_RANGE_END_SECONDS) if part["end"] else None
+        moved.append(part | {"start": carried(part["start"]), "end": end})
+    return moved

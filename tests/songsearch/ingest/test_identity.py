@@ -191,6 +191,20 @@ def test_ranges_stay_on_their_sound_when_the_start_is_trimmed(library, tmp_path)
     assert change.fields == ["ranges"]
 
 
+def test_an_old_cue_sheet_does_not_undo_a_trim(library, tmp_path):
+    (tmp_path / "side.cue").write_text(CUE.replace("00:00:00", "00:05:00"))
+    add(library, path := record(tmp_path / "side.wav", 0))
+    assert "cue sheet" in add(library, record(path, 0, start=1.5)).warnings[0]
+    assert library.track(path).ranges[0].start == pytest.approx(3.5, abs=0.07)
+
+
+def test_a_copy_added_with_its_original_does_not_name_it(library, tmp_path):
+    original = record(tmp_path / "music" / "track01.mp3", 0)
+    shutil.copy(original, original.with_stem("track01 copy"))
+    add(library, original.parent)
+    assert library.track(original).title == "track01"
+
+
 def test_a_second_disc_leaves_the_first_discs_track(library, tmp_path):
     (tmp_path / "m.csv").write_text("file,shelf\ntrack01,B12\n")
     path = record(tmp_path / "disc" / "track01.wav", 0)
