@@ -52,17 +52,6 @@ def ingest(store: Store, job: FileJob) -> AddReport:
     return Ingest(store, job, state).run(list(distinct.values()))
 
 
-def reanalyse(store: Store, job: FileJob) -> AddReport:
-    """Only those of the job's `damaged` tracks that the file still holds; nothing else changes."""
-    with as_user_error(job.path):
-        work = Ingest(store, job, file_state(job.path))
-        for piece in list_pieces(job.path):
-            known = store.track_with_content(piece.content_hash)
-            if known and known["id"] in job.damaged:
-                work.analyse_again(known, piece)
-    return work.report
-
-
 @dataclass(frozen=True)
 class Analysed:
     piece: Piece
@@ -144,7 +133,7 @@ class Ingest:
         is_due = needs_analysis(known, self.job) and not self.job.links_only
         kind = self._link(known, piece)
         if is_due:
-            self.analyse_again(known, piece)
+            self._analyse_again(known, piece)
         elif kind != "updated":
             self.report.moved += 1
         elif known["id"] not in self.job.counted:
@@ -181,7 +170,7 @@ class Ingest:
         self.report.errors.append(message)
         self.refused_places.add(piece.place)
 
-    def analyse_again(self, known: Document, piece: Piece) -> None:
+    def _analyse_again(self, known: Document, piece: Piece) -> None:
         if not (new := self._analyse(piece)):
             return
 
