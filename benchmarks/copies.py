@@ -7,7 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from songsearch import Library
-from songsearch._db import Document
+from songsearch._db import (
+    TrackDocument,
+)
 from songsearch._symbolic_search.matching import TrackFeatures
 from songsearch._symbolic_search.melody.lines import DURATION, ONSET, PITCH
 from songsearch._transcribe.core.beats import Music
@@ -33,7 +35,7 @@ def add_copies(source: Library, target: Library, count: int, harmony_only: bool 
         ]
     for heading, features in islice(cycle(originals), count):
         name = f"copy {new_id()}"
-        track: Document = heading | {"id": new_id(), "stamp": new_stamp(), "added": now()}
+        track: TrackDocument = heading | {"id": new_id(), "stamp": new_stamp(), "added": now()}
         track |= {"content_hash": secrets.token_hex(), "files": [{"path": name, "place": None}]}
         track |= {"tags": {}, "metadata": {"title": name}, "strings": [], "sections": []}
         target._store.insert_track(track, pack(_perturbed(features, rng)))

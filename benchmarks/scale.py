@@ -20,7 +20,9 @@ from benchmarks.copies import add_copies
 from benchmarks.harness import Bench
 from benchmarks.mongod import free_port, mongod
 from songsearch import Library
-from songsearch._db import Document
+from songsearch._db import (
+    TrackDocument,
+)
 from songsearch._transcribe.core.beats import Music
 from songsearch.catalogue.documents import new_id, new_stamp, now
 from songsearch.display.synthesis import write_wav
@@ -48,15 +50,22 @@ def _large(bench: Bench) -> Library:
     _small(bench).copy_to(large.name)
     for i, notes in enumerate(distinct_tunes(bench.work, TUNES - len(large))):
         tags = {"title": f"tune {i}", "year": str(1900 + i % 120)}
-        track: Document = {
+        track: TrackDocument = {
             "id": new_id(),
             "content_hash": secrets.token_hex(),
             "stamp": new_stamp(),
+            "revision": 0,
+            "added": now(),
+            "type": "score",
+            "duration": float(notes["offset"][-1]),
+            "files": [{"path": f"tunes/{i}.mid", "place": None}],
+            "tags": tags,
+            "imported": {},
+            "edits": {},
+            "metadata": tags,
+            "ranges": {},
+            "analysis": {"version": ANALYSIS_VERSION, "model": None, "notes": len(notes)},
         }
-        track |= {"files": [{"path": f"tunes/{i}.mid", "place": None}], "revision": 0}
-        track |= {"tags": tags, "metadata": tags, "imported": {}, "edits": {}, "ranges": {}}
-        track |= {"type": "score", "duration": float(notes["offset"][-1]), "added": now()}
-        track |= {"analysis": {"version": ANALYSIS_VERSION, "model": None, "notes": len(notes)}}
         notes["offset"] -= notes["onset"][0]
         notes["onset"] -= notes["onset"][0]
         packed = pack(Reading(Music(notes), [notes], 0))

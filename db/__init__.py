@@ -3,15 +3,32 @@
 import re
 from pathlib import Path
 
-from songsearch._db.documents import AnalysisDocument, Document, SightingDocument, TrackDocument
+from songsearch._db.documents import (
+    AnalysisDocument,
+    Document,
+    FileDocument,
+    FileState,
+    Inodes,
+    RangeDocument,
+    SectionDocument,
+    SightingDocument,
+    TrackChanges,
+    TrackDocument,
+)
 from songsearch._db.store import Store, StoreError, UnreachableError
 
 __all__ = [
     "AnalysisDocument",
     "Document",
+    "FileDocument",
+    "FileState",
+    "Inodes",
+    "RangeDocument",
+    "SectionDocument",
     "SightingDocument",
     "Store",
     "StoreError",
+    "TrackChanges",
     "TrackDocument",
     "UnreachableError",
     "open_store",

@@ -6,11 +6,14 @@ from typing import Any, Literal, NotRequired, TypedDict
 Document = dict[str, Any]  # one whose fields vary, such as a logged query
 
 
-class FileDocument(TypedDict):
+class Inodes(TypedDict, total=False):
+    inode: str | None  # tells a moved file from a copy
+    folder: str | None  # tells a deleted file from one whose drive is away
+
+
+class FileDocument(Inodes):
     path: str
     place: int | None  # from 1, in a file that holds several tunes
-    inode: NotRequired[str | None]  # tells a moved file from a copy
-    folder: NotRequired[str | None]  # its inode, which tells a deleted file from an absent drive
     tune_hash: NotRequired[str]  # of an ABC tune without its file's header
     offline: NotRequired[bool]  # a former file that may still exist
 
@@ -60,12 +63,37 @@ class TrackDocument(TypedDict):
     sections: NotRequired[list[SectionDocument]]
 
 
-class SightingDocument(TypedDict):
-    """What a path held at a given size and time, which are None if it must be read again."""
+class TrackChanges(TypedDict, total=False):
+    """New values for some of a track's fields."""
 
-    path: str
+    content_hash: str
+    stamp: int
+    type: Literal["audio", "score"]
+    duration: float
+    files: list[FileDocument]
+    former_files: list[FileDocument]
+    named_after: FileDocument | None
+    truncated: bool
+    tags: dict[str, str]
+    imported: dict[str, str]
+    edits: dict[str, str | None]
+    ranges: dict[str, list[RangeDocument]]
+    analysis: AnalysisDocument
+    strings: list[dict[str, str]]
+    sections: list[SectionDocument]
+
+
+class FileState(TypedDict):
+    """Both are None if the file must be read again."""
+
     size: int | None
     modified_ns: int | None
+
+
+class SightingDocument(FileState):
+    """What a path held at a given size and time."""
+
+    path: str
     contents: list[str]  # content hashes
     tags: NotRequired[dict[str, str]]
     stale_cue: NotRequired[list[RangeDocument]]  # written for the music that was there before

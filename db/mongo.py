@@ -1,18 +1,23 @@
 """The shared store. It needs no transactions, so a standalone server will do."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import groupby, islice
-from typing import cast
+from typing import Any, cast
 
 from bson import ObjectId, decode_all
 from pymongo import MongoClient, errors
 from pymongo.collection import Collection
 
-from songsearch._db.documents import AnalysisDocument, Document
+from songsearch._db.documents import (
+    AnalysisDocument,
+    Document,
+    SightingDocument,
+    TrackDocument,
+)
 from songsearch._db.store import (
     CHECKSUM_MODULUS,
     COUNTED,
@@ -99,7 +104,7 @@ class MongoStore:
             reason = REFUSALS.get(getattr(error, "code", 0), str(error).split("\n")[0])
             raise StoreError(f"cannot use MongoDB at {self.name}: {reason}") from None
 
-    def insert_track(self, track: Document, features: bytes) -> bool:
+    def insert_track(self, track: TrackDocument, features: bytes) -> bool:
         with self._guarded():
             # Features go first: they are invisible until a track names their stamp.
             self._put_features(track["stamp"], features)
@@ -111,7 +116,7 @@ class MongoStore:
                 return False
         return True
 
-    def update_track(self, track: Document, features: bytes | None = None) -> bool:
+    def update_track(self, track: TrackDocument, features: bytes | None = None) -> bool:
         unchanged = {"_id": track["id"], "revision": track["revision"]}
         revised = _stored({**track, "revision": track["revision"] + 1})
         with self._guarded():
@@ -138,18 +143,18 @@ class MongoStore:
             if old := self._db.tracks.find_one_and_delete({"_id": track_id}, ["stamp"]):
                 self._db.features.delete_many({"stamp": old["stamp"]})
 
-    def track(self, track_id: str) -> Document | None:
+    def track(self, track_id: str) -> TrackDocument | None:
         return self._one_track("_id", track_id)
 
-    def track_with_content(self, content_hash: str) -> Document | None:
+    def track_with_content(self, content_hash: str) -> TrackDocument | None:
         return self._one_track("content_hash", content_hash)
 
-    def _one_track(self, field: str, value: str) -> Document | None:
+    def _one_track(self, field: str, value: str) -> TrackDocument | None:
         with self._guarded():
             found = self._db.tracks.find_one({field: {"$eq": value}})
-        return found and _loaded(found)
+        return _loaded(found) if found else None
 
-    def tracks(self, skip: int = 0, *, brief: bool = False) -> Iterator[Document]:
+    def tracks(self, skip: int = 0, *, brief: bool = False) -> Iterator[TrackDocument]:
         fields = dict.fromkeys(LISTED if brief else DETAILS, brief)
         found = self._db.tracks.find_raw_batches({}, fields, skip, batch_size=TRACKS_A_BATCH)
         # The server gathers the next batch while this one is decoded.
@@ -201,17 +206,17 @@ class MongoStore:
             rows = self._db.tracks.aggregate([{"$match": {"revision": {"$gt": 0}}}, total])
             return sum(row["sum"] for row in rows)
 
-    def sighting(self, path: str) -> Document | None:
+    def sighting(self, path: str) -> SightingDocument | None:
         with self._guarded():
             found = self._db.sightings.find_one({"_id": {"$eq": path}})
-        return found and _loaded(found, "path")
+        return _loaded(found, "path") if found else None
 
-    def put_sighting(self, sighting: Document) -> None:
+    def put_sighting(self, sighting: SightingDocument) -> None:
         with self._guarded():
             document = _stored(sighting, "path")
             self._db.sightings.replace_one({"_id": document["_id"]}, document, upsert=True)
 
-    def sightings(self) -> Iterator[Document]:
+    def sightings(self) -> Iterator[SightingDocument]:
         with self._guarded():
             yield from (_loaded(found, "path") for found in self._db.sightings.find())
 
@@ -222,7 +227,7 @@ class MongoStore:
     def query(self, query_id: str) -> Document | None:
         with self._guarded():
             found = self._db.queries.find_one({"_id": {"$eq": query_id}})
-        return found and _loaded(found)
+        return _loaded(found) if found else None
 
     def amend_query(self, query_id: str, fields: Document) -> None:
         with self._guarded():
@@ -292,10 +297,11 @@ def _since(since: datetime | None) -> Document:
     return {"time": {"$gte": since}} if since else {}
 
 
-def _stored(document: Document, key: str = "id") -> Document:
+def _stored(document: Mapping[str, object], key: str = "id") -> Document:
     return {"_id" if name == key else name: value for name, value in document.items()}
 
 
-def _loaded(document: Document, key: str = "id") -> Document:
+def _loaded(document: Document, key: str = "id") -> Any:
+    """The collection that it came from decides its type."""
     document[key] = document.pop("_id")
     return document

@@ -5,13 +5,18 @@ import logging
 import os
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from songsearch._db.documents import AnalysisDocument, Document
+from songsearch._db.documents import (
+    AnalysisDocument,
+    Document,
+    SightingDocument,
+    TrackDocument,
+)
 from songsearch._db.store import (
     CHECKSUM_MODULUS,
     COUNTED,
@@ -90,7 +95,7 @@ class SqliteStore:
         with self._guarded():
             return self._db.execute(sql, values).fetchall()
 
-    def insert_track(self, track: Document, features: bytes) -> bool:
+    def insert_track(self, track: TrackDocument, features: bytes) -> bool:
         with self._transaction():
             stored = self._rows(
                 "INSERT INTO tracks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING 1",
@@ -101,8 +106,8 @@ class SqliteStore:
                 self._put_features(track, features)
         return bool(stored)
 
-    def update_track(self, track: Document, features: bytes | None = None) -> bool:
-        revised = {**track, "revision": track["revision"] + 1}
+    def update_track(self, track: TrackDocument, features: bytes | None = None) -> bool:
+        revised: TrackDocument = {**track, "revision": track["revision"] + 1}
         with self._transaction():
             old = self._rows("SELECT stamp FROM tracks WHERE id = ?", track["id"])
             stored = self._rows(
@@ -116,8 +121,8 @@ class SqliteStore:
                 self._put_features(track, features)
         return bool(stored)
 
-    def _put_features(self, track: Document, features: bytes) -> None:
-        details = json.dumps({name: track[name] for name in DETAILS})
+    def _put_features(self, track: TrackDocument, features: bytes) -> None:
+        details = json.dumps({name: value for name, value in track.items() if name in DETAILS})
         self._rows("INSERT INTO features VALUES (?, ?, ?)", track["stamp"], details, features)
 
     def delete_track(self, track_id: str) -> None:
@@ -125,22 +130,23 @@ class SqliteStore:
             for (stamp,) in self._rows("DELETE FROM tracks WHERE id = ? RETURNING stamp", track_id):
                 self._rows("DELETE FROM features WHERE stamp = ?", stamp)
 
-    def track(self, track_id: str) -> Document | None:
+    def track(self, track_id: str) -> TrackDocument | None:
         return self._whole_track("id", track_id)
 
-    def track_with_content(self, content_hash: str) -> Document | None:
+    def track_with_content(self, content_hash: str) -> TrackDocument | None:
         return self._whole_track("content_hash", content_hash)
 
-    def _whole_track(self, column: str, value: str) -> Document | None:
+    def _whole_track(self, column: str, value: str) -> TrackDocument | None:
         sql = "SELECT document, details FROM tracks LEFT JOIN features USING (stamp)"
         for document, details in self._rows(f"{sql} WHERE {column} = ?", value):
-            return _decode(document, "added") | (json.loads(details) if details else NO_DETAILS)
+            heading = _decode(document, "added")
+            return cast(TrackDocument, heading | (json.loads(details) if details else NO_DETAILS))
         return None
 
-    def tracks(self, skip: int = 0, *, brief: bool = False) -> Iterator[Document]:
+    def tracks(self, skip: int = 0, *, brief: bool = False) -> Iterator[TrackDocument]:
         for document in self._documents("tracks", skip):
             try:
-                yield _decode(document, "added")
+                yield cast(TrackDocument, _decode(document, "added"))
             except StoreError as error:  # the others can still be listed, and backed up
                 logger.warning("%s", error)
 
@@ -181,14 +187,14 @@ class SqliteStore:
     def revisions(self) -> int:
         return self._rows("SELECT sum(revision) FROM tracks WHERE revision > 0")[0][0] or 0
 
-    def sighting(self, path: str) -> Document | None:
+    def sighting(self, path: str) -> SightingDocument | None:
         rows = self._rows("SELECT document FROM sightings WHERE path = ?", path)
         return json.loads(rows[0][0]) if rows else None
 
-    def put_sighting(self, sighting: Document) -> None:
+    def put_sighting(self, sighting: SightingDocument) -> None:
         self._rows("REPLACE INTO sightings VALUES (?, ?)", sighting["path"], _encode(sighting))
 
-    def sightings(self) -> Iterator[Document]:
+    def sightings(self) -> Iterator[SightingDocument]:
         return map(json.loads, self._documents("sightings"))
 
     def log_queries(self, queries: Sequence[Document]) -> None:
@@ -260,7 +266,7 @@ def _timestamp(time: datetime) -> str:
     return time.astimezone(UTC).isoformat(timespec="milliseconds")
 
 
-def _encode(document: Document) -> str:
+def _encode(document: Mapping[str, object]) -> str:
     return json.dumps(document, default=_timestamp)
 
 
@@ -269,7 +275,7 @@ def _query_row(query: Document) -> tuple[object, ...]:
     return query["id"], _timestamp(query["time"]), *counted, _encode(query)
 
 
-def _heading(track: Document) -> str:
+def _heading(track: TrackDocument) -> str:
     return _encode({key: value for key, value in track.items() if key not in DETAILS})
 
 

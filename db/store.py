@@ -4,7 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Protocol
 
-from songsearch._db.documents import AnalysisDocument, Document
+from songsearch._db.documents import (
+    AnalysisDocument,
+    Document,
+    SightingDocument,
+    TrackDocument,
+)
 
 FORMAT_VERSION = 1
 DETAILS = ("strings", "sections")  # bulky fields of a track, which change only with its features
@@ -33,10 +38,10 @@ class Store(Protocol):
 
     name: str  # safe to show
 
-    def insert_track(self, track: Document, features: bytes) -> bool:
+    def insert_track(self, track: TrackDocument, features: bytes) -> bool:
         """Store a track whole. False, and nothing stored, if its content is there already."""
 
-    def update_track(self, track: Document, features: bytes | None = None) -> bool:
+    def update_track(self, track: TrackDocument, features: bytes | None = None) -> bool:
         """Replace a track and raise its revision; new features need a new stamp.
 
         False, and nothing changed, if someone else changed or deleted the track since it was
@@ -45,11 +50,11 @@ class Store(Protocol):
 
     def delete_track(self, track_id: str) -> None: ...
 
-    def track(self, track_id: str) -> Document | None: ...
+    def track(self, track_id: str) -> TrackDocument | None: ...
 
-    def track_with_content(self, content_hash: str) -> Document | None: ...
+    def track_with_content(self, content_hash: str) -> TrackDocument | None: ...
 
-    def tracks(self, skip: int = 0, *, brief: bool = False) -> Iterator[Document]:
+    def tracks(self, skip: int = 0, *, brief: bool = False) -> Iterator[TrackDocument]:
         """Every track after the first `skip`, oldest first, without its DETAILS.
 
         If `brief`, it may lack all but the LISTED fields.
@@ -72,12 +77,12 @@ class Store(Protocol):
     def revisions(self) -> int:
         """The sum of all revisions: with the checksum, it changes whenever any track does."""
 
-    def sighting(self, path: str) -> Document | None:
+    def sighting(self, path: str) -> SightingDocument | None:
         """What was last stored about the file at a path."""
 
-    def put_sighting(self, sighting: Document) -> None: ...
+    def put_sighting(self, sighting: SightingDocument) -> None: ...
 
-    def sightings(self) -> Iterator[Document]: ...
+    def sightings(self) -> Iterator[SightingDocument]: ...
 
     def log_queries(self, queries: Sequence[Document]) -> None:
         """Store those whose ids are new."""

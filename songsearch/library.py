@@ -17,7 +17,12 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self, cast
 
 import platformdirs
 
-from songsearch._db import Document, Store, open_store
+from songsearch._db import (
+    Document,
+    Store,
+    TrackDocument,
+    open_store,
+)
 from songsearch._transcribe.core.limits import MAX_HOURS
 from songsearch.catalogue import documents, removal
 from songsearch.catalogue.restricted import RestrictedStore, refuse
@@ -381,7 +386,7 @@ class Library:
         return reindex(self._workers(jobs, cluster, patience), self._index, everything, progress)
 
 
-def _existing(track: Document | None, name: PathLike) -> Track:
+def _existing(track: TrackDocument | None, name: PathLike) -> Track:
     if track is None:
         raise SongsearchError(f"{os.fspath(name)} has just been removed")
     return Track.of(track)

@@ -8,7 +8,12 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
 
-from songsearch._db import Document, Store
+from songsearch._db import (
+    FileDocument,
+    Store,
+    TrackChanges,
+    TrackDocument,
+)
 from songsearch.catalogue.locations import former_files, naming_file
 from songsearch.catalogue.track import STORED_BYTES
 from songsearch.errors import NotFoundError, SongsearchError
@@ -72,7 +77,7 @@ def edits_of(fields: Mapping[str, object]) -> dict[str, str | None]:
     return dict.fromkeys(map(field_name, fields)) | clean_fields(fields)
 
 
-def merged_metadata(track: Document) -> dict[str, str]:
+def merged_metadata(track: TrackDocument) -> dict[str, str]:
     """A person's edits over their CSV, over the file's tags, over its name."""
     merged: dict[str, str | None] = {}
     if file := naming_file(track):
@@ -88,9 +93,9 @@ def merged_metadata(track: Document) -> dict[str, str]:
 def change_track(
     store: Store,
     track_id: str,
-    change: Callable[[Document], Document],
+    change: Callable[[TrackDocument], TrackChanges],
     features: bytes | None = None,
-) -> Document | None:
+) -> TrackDocument | None:
     """Apply the fields that `change` returns, again if someone else got in first.
 
     `features` are stored if it returns a new stamp.
@@ -112,17 +117,18 @@ def lies_under(path: str, place: str) -> bool:
     return f"{path}{os.sep}".startswith(os.path.join(place, ""))
 
 
-def tracks_under(store: Store, path: str | os.PathLike[str]) -> list[Document]:
+def tracks_under(store: Store, path: str | os.PathLike[str]) -> list[TrackDocument]:
     """The tracks of a file or folder, or if it has none now, those that were there before.
 
     A folder also stands for the tracks that were in it and have no path left.
     """
     place = stored_path(Path(path))
 
-    def any_there(files: list[Document]) -> bool:
+    def any_there(files: list[FileDocument]) -> bool:
         return any(lies_under(file["path"], place) for file in files)
 
-    contents = (store.sighting(place) or {}).get("contents", [])
+    sighting = store.sighting(place)
+    contents = sighting["contents"] if sighting else []
     in_file = filter(None, map(store.track_with_content, contents))
     if found := [track for track in in_file if any_there(track["files"])]:
         return found
@@ -135,7 +141,7 @@ def tracks_under(store: Store, path: str | os.PathLike[str]) -> list[Document]:
     return found or elsewhere
 
 
-def find_tracks(store: Store, name: str | Path) -> list[Document]:
+def find_tracks(store: Store, name: str | Path) -> list[TrackDocument]:
     """The track with an id or its first digits, or all those of a file or under a folder."""
     if track := store.track(storable(name)):
         return [track]

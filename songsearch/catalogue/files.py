@@ -5,7 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from songsearch._db import Document
+from songsearch._db import (
+    FileState,
+    SightingDocument,
+)
 from songsearch.catalogue.locations import real_path
 
 MUSIC_SUFFIXES = {
@@ -28,12 +31,12 @@ class FileJob:
     counted: frozenset[str] = frozenset()  # the ids of tracks already reported at this path
 
 
-def file_state(path: Path) -> Document:
+def file_state(path: Path) -> FileState:
     status = path.stat()
     return {"size": status.st_size, "modified_ns": status.st_mtime_ns}
 
 
-def is_as_seen(sighting: Document | None) -> bool:
+def is_as_seen(sighting: SightingDocument | None) -> bool:
     """Whether the file is there, with the size and time that it had."""
     if sighting is None:
         return False

@@ -9,7 +9,12 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from songsearch._db import Document
+from songsearch._db import (
+    FileDocument,
+    Inodes,
+    TrackChanges,
+    TrackDocument,
+)
 from songsearch.catalogue.track import REAL_BYTES
 
 MAX_FORMER_FILES = 20
@@ -19,7 +24,7 @@ def real_path(stored: str) -> Path:
     return Path(stored.translate(REAL_BYTES))
 
 
-def inodes(stored: str) -> Document:
+def inodes(stored: str) -> Inodes:
     """The `inode` and `folder` of what is at a path now; None for what is not there."""
     path = real_path(stored)
     file, folder = _status(path), _status(path.parent)
@@ -37,7 +42,7 @@ def _status(path: Path) -> os.stat_result | None:
         return None
 
 
-def is_in_reach(file: Document) -> bool:
+def is_in_reach(file: FileDocument) -> bool:
     """Whether the folder at the entry's path is surely the one in which the file was seen."""
     folder = inodes(file["path"])["folder"]
     if folder is None or folder != (file.get("folder") or folder):
@@ -45,7 +50,7 @@ def is_in_reach(file: Document) -> bool:
     return not os.path.ismount(real_path(file["path"]).parent)  # all discs' roots look alike
 
 
-def is_deleted(file: Document) -> bool:
+def is_deleted(file: FileDocument) -> bool:
     """Whether the file is missing from a folder that is in reach."""
     path = real_path(file["path"])
     try:
@@ -57,30 +62,32 @@ def is_deleted(file: Document) -> bool:
         return False
 
 
-def file_at(track: Document, path: str) -> Document | None:
+def file_at(track: TrackDocument, path: str) -> FileDocument | None:
     return next((file for file in track["files"] if file["path"] == path), None)
 
 
-def former_files(track: Document) -> list[Document]:
+def former_files(track: TrackDocument) -> list[FileDocument]:
     """Latest first. One is `offline` if it may still exist, on a disc that another replaced."""
     return list(track.get("former_files", ()))
 
 
-def offline_files(track: Document) -> list[Document]:
+def offline_files(track: TrackDocument) -> list[FileDocument]:
     return [file for file in former_files(track) if file.get("offline")]
 
 
-def naming_file(track: Document) -> Document | None:
+def naming_file(track: TrackDocument) -> FileDocument | None:
     """The `path` and `place` that give a title to a track that has no other."""
     file = track.get("named_after") or next(iter(track["files"]), None)
     return _name(file) if file else None
 
 
-def _name(file: Document) -> Document:
+def _name(file: FileDocument) -> FileDocument:
     return {"path": file["path"], "place": file["place"]}
 
 
-def with_file(track: Document, file: Document, moved_from: str | None = None) -> Document:
+def with_file(
+    track: TrackDocument, file: FileDocument, moved_from: str | None = None
+) -> TrackChanges:
     """The track is at a path. A title from a file's name follows that file, and no copy."""
     path, named_after = file["path"], naming_file(track)
     if named_after is None or named_after["path"] in (path, moved_from):
@@ -95,7 +102,9 @@ def with_file(track: Document, file: Document, moved_from: str | None = None) ->
     return {"files": files, "former_files": former, "named_after": named_after}
 
 
-def without_files(track: Document, paths: Collection[str], offline: bool = False) -> Document:
+def without_files(
+    track: TrackDocument, paths: Collection[str], offline: bool = False
+) -> TrackChanges:
     """The track is no longer at these paths. It keeps its title, and remembers them."""
     left = [file for file in [*track["files"], *former_files(track)] if file["path"] in paths]
     former = [file | {"offline": offline} for file in left]

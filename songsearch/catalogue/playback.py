@@ -13,7 +13,8 @@ from songsearch.errors import NotFoundError, as_user_error
 
 def recorded_excerpt(store: Store, track: Track, start: float, seconds: float) -> bytes:
     """Only from a file that still holds what was catalogued."""
-    content = (store.track(track.id) or {}).get("content_hash")
+    document = store.track(track.id)
+    content = document["content_hash"] if document else None
     for path in filter(Path.is_file, map(Path, track.paths)):
         sighting = store.sighting(stored_path(path))
         with as_user_error(path.name):

@@ -5,7 +5,11 @@ import re
 from collections import defaultdict
 from pathlib import Path, PureWindowsPath
 
-from songsearch._db import Document, Store
+from songsearch._db import (
+    RangeDocument,
+    Store,
+    TrackDocument,
+)
 from songsearch._transcribe.io.text import decode_text
 from songsearch.catalogue.documents import (
     change_track,
@@ -26,7 +30,7 @@ CUE_LINE = re.compile(r"[ \t]*(FILE|TRACK|TITLE|PERFORMER|INDEX)[ \t]+(.*)", re.
 LABEL = re.compile(r"^([0-9]+[.,][0-9]+)\t([0-9]+[.,][0-9]+)\t(.*?)\r?$", re.MULTILINE)
 logger = logging.getLogger("songsearch")
 
-Ranges = dict[str, list[Document]]  # by the file that they name, which may be ""
+Ranges = dict[str, list[RangeDocument]]  # by the file that they name, which may be ""
 
 
 def is_cue_sheet(path: Path) -> bool:
@@ -42,10 +46,12 @@ def read_ranges(path: Path) -> Ranges:
     return {name: sorted(parts, key=lambda part: part["start"]) for name, parts in found.items()}
 
 
-def given_ranges(path: Path, files: list[Path], errors: list[str]) -> dict[Path, list[Document]]:
+def given_ranges(
+    path: Path, files: list[Path], errors: list[str]
+) -> dict[Path, list[RangeDocument]]:
     """The ranges in a CSV or cue sheet, by which of the files they are for."""
     names, found = FileNames(files), read_ranges(path)
-    given: dict[Path, list[Document]] = {}
+    given: dict[Path, list[RangeDocument]] = {}
     for name, parts in found.items():
         named = names.named(name, path.parent) or names.named(_stem(name), path.parent)
         if not named and len(files) == len(found) == 1 and (not name or is_cue_sheet(path)):
@@ -61,7 +67,7 @@ def given_ranges(path: Path, files: list[Path], errors: list[str]) -> dict[Path,
 
 def cued_ranges(
     named: list[Path], found: list[Path], errors: list[str]
-) -> dict[Path, list[Document]]:
+) -> dict[Path, list[RangeDocument]]:
     """From the cue sheets that were found, or that lie beside a named file with its name."""
     beside = [
         sheet
@@ -72,7 +78,7 @@ def cued_ranges(
         )
         if sheet.is_file()
     ]
-    cued: dict[Path, list[Document]] = {}
+    cued: dict[Path, list[RangeDocument]] = {}
     for sheet in dict.fromkeys([*filter(is_cue_sheet, found), *beside]):
         try:
             listed = read_ranges(sheet)
@@ -106,7 +112,9 @@ def give_ranges(store: Store, track: Track, path: Path | None) -> None:
     set_ranges(store, track, "given", found[0])
 
 
-def set_ranges(store: Store, track: Track, layer: str, parts: list[Document]) -> Document | None:
+def set_ranges(
+    store: Store, track: Track, layer: str, parts: list[RangeDocument]
+) -> TrackDocument | None:
     """`layer` is "cue", or "given" for a person's own, which outrank a sheet's.
 
     Returns the changed document, or None if the track is gone.
@@ -127,7 +135,7 @@ def _stem(name: str) -> str:
     return PureWindowsPath(name).stem
 
 
-def _range(start: float, end: float | None, title: str, artist: str | None) -> Document:
+def _range(start: float, end: float | None, title: str, artist: str | None) -> RangeDocument:
     title, artist = (storable(text or "")[:MAX_TITLE_CHARACTERS] for text in (title, artist))
     return {"start": round(start, 3), "end": end, "title": title, "artist": artist or None}
 

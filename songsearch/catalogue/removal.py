@@ -3,7 +3,12 @@
 import logging
 from functools import partial
 
-from songsearch._db import Document, Store
+from songsearch._db import (
+    FileDocument,
+    Store,
+    TrackChanges,
+    TrackDocument,
+)
 from songsearch.catalogue.documents import change_track, lies_under, stored_path
 from songsearch.catalogue.locations import former_files, naming_file, offline_files, real_path
 from songsearch.catalogue.selections import Selections
@@ -47,11 +52,11 @@ def remove(
     return removed
 
 
-def _outside(files: list[Document], places: list[str]) -> list[Document]:
+def _outside(files: list[FileDocument], places: list[str]) -> list[FileDocument]:
     return [file for file in files if not any(lies_under(file["path"], p) for p in places)]
 
 
-def _other_copies(track: Document | None, places: list[str]) -> list[Document]:
+def _other_copies(track: TrackDocument | None, places: list[str]) -> list[FileDocument]:
     """None, unless every place is a path of the track: an id means the whole track."""
     if track is None:
         return []
@@ -61,7 +66,7 @@ def _other_copies(track: Document | None, places: list[str]) -> list[Document]:
     return _outside([*track["files"], *offline_files(track)], places)
 
 
-def _forget(track: Document, places: list[str]) -> Document:
+def _forget(track: TrackDocument, places: list[str]) -> TrackChanges:
     return {
         "files": _outside(track["files"], places),
         "former_files": _outside(former_files(track), places),
@@ -69,7 +74,7 @@ def _forget(track: Document, places: list[str]) -> Document:
     }
 
 
-def _say_it_stays(track: Track, others: list[Document]) -> None:
+def _say_it_stays(track: Track, others: list[FileDocument]) -> None:
     for file in others:
         if not file.get("offline") and real_path(file["path"]).is_file():
             logger.warning("%s stays, since it is also at %s", track.id, real_path(file["path"]))

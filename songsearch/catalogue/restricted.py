@@ -6,7 +6,12 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, NoReturn
 
-from songsearch._db import Document, Store
+from songsearch._db import (
+    Document,
+    SightingDocument,
+    Store,
+    TrackDocument,
+)
 from songsearch.catalogue.documents import storable
 from songsearch.catalogue.selections import Selections
 from songsearch.catalogue.where import FACTS, Where
@@ -46,18 +51,18 @@ class RestrictedStore:
     def count(self) -> int:
         return len(self.ids())
 
-    def track(self, track_id: str) -> Document | None:
+    def track(self, track_id: str) -> TrackDocument | None:
         return self._if_shown(self._whole.track(track_id))
 
-    def track_with_content(self, content_hash: str) -> Document | None:
+    def track_with_content(self, content_hash: str) -> TrackDocument | None:
         return self._if_shown(self._whole.track_with_content(content_hash))
 
-    def tracks(self, skip: int = 0, *, brief: bool = False) -> Iterator[Document]:
+    def tracks(self, skip: int = 0, *, brief: bool = False) -> Iterator[TrackDocument]:
         shown = self.ids()
         tracks = (track for track in self._whole.tracks(brief=brief) if track["id"] in shown)
         return islice(tracks, skip, None)
 
-    def update_track(self, track: Document, *features: Any, **options: Any) -> bool:
+    def update_track(self, track: TrackDocument, *features: Any, **options: Any) -> bool:
         if not self.track(track["id"]):
             return False
         return self._whole.update_track(track, *features, **options)
@@ -66,11 +71,11 @@ class RestrictedStore:
         if self.track(track_id):
             self._whole.delete_track(track_id)
 
-    def sighting(self, path: str) -> Document | None:
+    def sighting(self, path: str) -> SightingDocument | None:
         sighting = self._whole.sighting(path)
         return sighting if sighting and self._shows_file(sighting) else None
 
-    def sightings(self) -> Iterator[Document]:
+    def sightings(self) -> Iterator[SightingDocument]:
         return filter(self._shows_file, self._whole.sightings())
 
     def log_queries(self, queries: Sequence[Document]) -> None:
@@ -94,11 +99,11 @@ class RestrictedStore:
             return ["the database is damaged: check the whole catalogue"]
         return []
 
-    def _if_shown(self, track: Document | None) -> Document | None:
+    def _if_shown(self, track: TrackDocument | None) -> TrackDocument | None:
         with _discreetly():
             return next(self._condition.select([track]), None) if track else None
 
-    def _shows_file(self, sighting: Document) -> bool:
+    def _shows_file(self, sighting: SightingDocument) -> bool:
         contents = sighting["contents"]
         return bool(contents) and all(map(self.track_with_content, contents))
 

@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Set
 from functools import lru_cache
 
-from songsearch._db import Document, Store
+from songsearch._db import (
+    Store,
+    TrackDocument,
+)
 from songsearch.catalogue.documents import find_tracks
 from songsearch.catalogue.track import Track
 from songsearch.catalogue.where import Where
@@ -32,7 +35,7 @@ class Selections:
         """The track with an id or its start, or the tracks of a file or folder."""
         return list(map(Track.of, find_tracks(self._store, name)))
 
-    def _documents(self, where: str | None, careful: bool = False) -> Iterator[Document]:
+    def _documents(self, where: str | None, careful: bool = False) -> Iterator[TrackDocument]:
         tracks = self._store.tracks(brief=True)
         return tracks if where is None else Where(where).select(tracks, careful=careful)
 

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypeVar
 
-from songsearch._db import Document
+from songsearch._db import (
+    Document,
+    TrackDocument,
+)
 
 # A file name's undecodable bytes are stored as private-use characters.
 STORED_BYTES = {0xDC00 + byte: 0x10FE00 + byte for byte in range(128, 256)}
@@ -52,7 +55,7 @@ class Track:
     sections: list[Section] | None = None
 
     @classmethod
-    def of(cls, document: Document) -> "Track":
+    def of(cls, document: TrackDocument) -> "Track":
         files = document["files"]
         return cls(
             document["id"],
@@ -98,14 +101,15 @@ class Track:
         return _most_of(self.sections or [], start, end)
 
 
-def _ranges(document: Document) -> list[Range]:
+def _ranges(document: TrackDocument) -> list[Range]:
     """Those that a person gave, or else a cue sheet's. One without an end runs to the next."""
     given = document["ranges"].get("given") or document["ranges"].get("cue")
     if not given:
         return []
     ends = [*(each["start"] for each in given[1:]), document["duration"]]
     return [
-        Range(**each | {"end": each["end"] or end}) for each, end in zip(given, ends, strict=True)
+        Range(each["start"], each["end"] or end, each["title"], each["artist"])
+        for each, end in zip(given, ends, strict=True)
     ]
 
 

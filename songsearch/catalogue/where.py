@@ -12,7 +12,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 
-from songsearch._db import Document
+from songsearch._db import (
+    TrackDocument,
+)
 from songsearch.catalogue.documents import BUILT_IN, YEAR, field_name, folded
 from songsearch.catalogue.times import parse_seconds
 from songsearch.catalogue.track import REAL_BYTES
@@ -32,7 +34,7 @@ ORDERINGS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operat
 NUMBER = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+)?")
 ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}(-[0-9]{2})?")
 logger = logging.getLogger("songsearch")
-FACTS: dict[str, Callable[[Document], str]] = {  # which a bare word does not search
+FACTS: dict[str, Callable[[TrackDocument], str]] = {  # which a bare word does not search
     "id": lambda track: track["id"],
     "path": lambda track: "".join(f["path"] for f in track["files"][:1]).translate(REAL_BYTES),
     "added": lambda track: track["added"].isoformat(),
@@ -66,7 +68,9 @@ class Where:
         if self._tokens:
             raise _error("a ')' closes nothing")
 
-    def select(self, tracks: Iterable[Document], *, careful: bool = False) -> Iterator[Document]:
+    def select(
+        self, tracks: Iterable[TrackDocument], *, careful: bool = False
+    ) -> Iterator[TrackDocument]:
         """A field that no track has is a warning or, if `careful`, an error at the end."""
         facts = [(name, FACTS[name]) for name in self.fields & FACTS.keys()]
         unseen = self.fields - FACTS.keys()

@@ -4,8 +4,14 @@ from collections import deque
 from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
-from songsearch._db import AnalysisDocument, Document
+from songsearch._db import (
+    AnalysisDocument,
+    SectionDocument,
+    TrackChanges,
+    TrackDocument,
+)
 from songsearch._symbolic_search.melody.lines import (
     FEWEST_NOTES,
     describe,
@@ -42,7 +48,7 @@ NOTHING_HEARD = Reading(Music(make_notes()), [], 0.0, FINGERPRINTS)
 
 @dataclass(frozen=True)
 class Analysis:
-    fields: Document  # for the track's document
+    fields: TrackChanges  # for the track's document
     packed: bytes
     tags: dict[str, str]
 
@@ -53,7 +59,7 @@ def analyse(path: Path, piece: Piece, fingerprints_only: bool = False) -> Analys
     return _analysis(piece, read, _sections(read))
 
 
-def analyse_outdated(path: Path, piece: Piece, track: Document, packed: bytes) -> Analysis:
+def analyse_outdated(path: Path, piece: Piece, track: TrackDocument, packed: bytes) -> Analysis:
     """What `analyse` gives, reusing those of a track's stored features that are still current."""
     if piece.read_score:  # reading it again costs little
         return analyse(path, piece)
@@ -121,14 +127,17 @@ def _transcribe(
     )
 
 
-def _sections(read: Reading) -> list[Document]:
+def _sections(read: Reading) -> list[SectionDocument]:
     if read.bars is None:
         return []
-    return [vars(section) for section in find_sections(read.bars, read.edges, read.sung)]
+    return [
+        cast(SectionDocument, vars(section))
+        for section in find_sections(read.bars, read.edges, read.sung)
+    ]
 
 
-def _analysis(piece: Piece, read: Reading, sections: list[Document]) -> Analysis:
-    fields = {
+def _analysis(piece: Piece, read: Reading, sections: list[SectionDocument]) -> Analysis:
+    fields: TrackChanges = {
         "type": "audio" if read.model else "score",
         "duration": round(read.duration, 3),
         "analysis": AnalysisDocument(

@@ -4,7 +4,13 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from songsearch._db import Document, Store
+from songsearch._db import (
+    RangeDocument,
+    SightingDocument,
+    Store,
+    TrackChanges,
+    TrackDocument,
+)
 from songsearch._symbolic_search.fingerprint.duplicates import find_duplicates
 from songsearch._symbolic_search.matching import IndexSegment
 from songsearch.catalogue import locations, ranges
@@ -105,7 +111,9 @@ def _ids_at(ids_by_path: dict[str, set[str]], path: Path) -> frozenset[str]:
     return frozenset(ids_by_path.get(stored_path(path), ()))
 
 
-def _skip_if_unchanged(store: Store, job: FileJob, sighting: Document, report: AddReport) -> bool:
+def _skip_if_unchanged(
+    store: Store, job: FileJob, sighting: SightingDocument, report: AddReport
+) -> bool:
     """Whether the file need not be read. If so, its tracks still get their row of metadata."""
     if not is_as_seen(sighting):
         return False
@@ -119,7 +127,7 @@ def _skip_if_unchanged(store: Store, job: FileJob, sighting: Document, report: A
         if job.metadata or not inodes.items() <= file.items():
             tracks.append(track)
 
-    def refresh(track: Document) -> Document:
+    def refresh(track: TrackDocument) -> TrackChanges:
         files = [file | inodes if file["path"] == path else file for file in track["files"]]
         return {"files": files, "imported": track["imported"] | job.metadata}
 
@@ -131,12 +139,14 @@ def _skip_if_unchanged(store: Store, job: FileJob, sighting: Document, report: A
 
 
 def _set_ranges(
-    store: Store, layer: str, by_file: dict[Path, list[Document]], report: AddReport
+    store: Store, layer: str, by_file: dict[Path, list[RangeDocument]], report: AddReport
 ) -> None:
     added = set(report.ids)
     for path, parts in by_file.items():
-        sighting = store.sighting(stored_path(path)) or {}
-        for track in filter(None, map(store.track_with_content, sighting.get("contents", ()))):
+        sighting = store.sighting(stored_path(path))
+        if not sighting:
+            continue
+        for track in filter(None, map(store.track_with_content, sighting["contents"])):
             if layer == "cue" and _is_stale(parts, sighting, track):
                 report.warnings.append(
                     f"{path}: its cue sheet was written before the sound changed;"
@@ -152,7 +162,7 @@ def _set_ranges(
                 report.note(Change.between(track, titled, "updated", sighting["path"]))
 
 
-def _is_stale(parts: list[Document], sighting: Document, track: Document) -> bool:
+def _is_stale(parts: list[RangeDocument], sighting: SightingDocument, track: TrackDocument) -> bool:
     """Whether a cue sheet still says what it said of the sound that was at the path before."""
     stale = sighting.get("stale_cue")
     if not stale or track["ranges"].get("cue") == stale:

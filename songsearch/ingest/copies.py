@@ -1,6 +1,6 @@
 """What became of a track's other files."""
 
-from songsearch._db import Document, Store
+from songsearch._db import FileDocument, FileState, Inodes, Store, TrackDocument
 from songsearch._transcribe.core.errors import UnreadableError
 from songsearch._transcribe.io.sources import list_pieces
 from songsearch.catalogue.files import is_as_seen
@@ -14,7 +14,7 @@ from songsearch.catalogue.locations import (
 )
 
 
-def moved_from(store: Store, track: Document, file: Document, state: Document) -> str | None:
+def moved_from(store: Store, track: TrackDocument, file: Inodes, state: FileState) -> str | None:
     """The path that this very file had before. None if it is a copy, or may be one."""
     for other in [*track["files"], *former_files(track)]:
         path: str = other["path"]
@@ -33,12 +33,12 @@ class Copies:
         self._store = store
         self._contents: dict[str, set[str] | None] = {}
 
-    def exist(self, track: Document, besides: str) -> bool:
+    def exist(self, track: TrackDocument, besides: str) -> bool:
         """Whether another file holds the track, or may: what is out of reach is not gone."""
         others = [file for file in track["files"] if file["path"] != besides]
         return bool(offline_files(track)) or any(self._may_hold(file, track) for file in others)
 
-    def _may_hold(self, file: Document, track: Document) -> bool:
+    def _may_hold(self, file: FileDocument, track: TrackDocument) -> bool:
         if not is_in_reach(file):
             return True
         if is_deleted(file):

@@ -9,8 +9,16 @@ that was interrupted is simply looked at again.
 """
 
 from dataclasses import dataclass
+from typing import cast
 
-from songsearch._db import Document, Store
+from songsearch._db import (
+    FileDocument,
+    FileState,
+    SightingDocument,
+    Store,
+    TrackChanges,
+    TrackDocument,
+)
 from songsearch._transcribe.io.sources import Piece, list_pieces
 from songsearch.catalogue import locations
 from songsearch.catalogue.documents import (
@@ -31,7 +39,7 @@ from songsearch.ingest.tags import merged_tags, tags_last_seen
 from songsearch.ingest.versions import Version, carried_ranges, is_remnant, music_of, pair_versions
 
 
-def needs_analysis(track: Document, job: FileJob) -> bool:
+def needs_analysis(track: TrackDocument, job: FileJob) -> bool:
     unfinished = track["analysis"]["model"] == FINGERPRINTS and not job.fingerprints_only
     return unfinished or track["id"] in job.damaged
 
@@ -61,10 +69,13 @@ class Analysed:
     def tags(self) -> dict[str, str]:
         return clean_fields(self.analysis.tags)
 
-    def fields(self) -> Document:
+    def fields(self) -> TrackChanges:
         """What a track's document says of its content."""
-        content = {"content_hash": self.piece.content_hash, "truncated": self.piece.truncated}
-        return self.analysis.fields | content | {"stamp": new_stamp()}
+        return self.analysis.fields | {
+            "content_hash": self.piece.content_hash,
+            "truncated": self.piece.truncated,
+            "stamp": new_stamp(),
+        }
 
     def version(self) -> Version:
         notes, landmarks = music_of(self.analysis.packed)
@@ -73,7 +84,7 @@ class Analysed:
 
 
 class Ingest:
-    def __init__(self, store: Store, job: FileJob, state: Document) -> None:
+    def __init__(self, store: Store, job: FileJob, state: FileState) -> None:
         self.store, self.job, self.state = store, job, state
         self.path = stored_path(job.path)
         self.inodes = locations.inodes(self.path)
@@ -81,7 +92,7 @@ class Ingest:
         self.report = AddReport()
         self.refused_places: set[int | None] = set()
         # What a cue sheet said of sound that is no longer here, or no longer at those times.
-        self.stale_cue = (self.sighting or {}).get("stale_cue")
+        self.stale_cue = self.sighting.get("stale_cue") if self.sighting else None
 
     def run(self, pieces: list[Piece]) -> AddReport:
         missing = self._tracks_missing_from(pieces)
@@ -111,24 +122,28 @@ class Ingest:
         self._put_sighting(pieces, kept)
         return self.report
 
-    def _tracks_missing_from(self, pieces: list[Piece]) -> list[Document]:
+    def _tracks_missing_from(self, pieces: list[Piece]) -> list[TrackDocument]:
         """Those that the catalogue has at this path, and the file does not."""
         contents = {piece.content_hash for piece in pieces}
         before = self.sighting["contents"] if self.sighting else []
         tracks = (self.store.track_with_content(old) for old in before if old not in contents)
         return [track for track in tracks if track and locations.file_at(track, self.path)]
 
-    def _entry_of(self, track: Document) -> Document:
-        return locations.file_at(track, self.path) or {}
+    def _entry_of(self, track: TrackDocument) -> FileDocument:
+        file = locations.file_at(track, self.path)
+        assert file
+        return file
 
-    def _seen_here(self, track: Document, piece: Piece, origin: str | None = None) -> Document:
-        file = {"path": self.path, "place": piece.place, **self.inodes}
+    def _seen_here(
+        self, track: TrackDocument, piece: Piece, origin: str | None = None
+    ) -> TrackChanges:
+        file: FileDocument = {"path": self.path, "place": piece.place, **self.inodes}
         if piece.tune_hash:
             file["tune_hash"] = piece.tune_hash
         imported = track["imported"] | self.job.metadata
         return locations.with_file(track, file, origin) | {"imported": imported}
 
-    def _update(self, known: Document, piece: Piece) -> None:
+    def _update(self, known: TrackDocument, piece: Piece) -> None:
         """Known content: note where it is, and finish its analysis if need be."""
         is_due = needs_analysis(known, self.job) and not self.job.links_only
         kind = self._link(known, piece)
@@ -140,15 +155,15 @@ class Ingest:
             self.report.unchanged += 1
         self._warn_if_truncated(piece, known)
 
-    def _link(self, known: Document, piece: Piece) -> ChangeKind:
+    def _link(self, known: TrackDocument, piece: Piece) -> ChangeKind:
         kind: ChangeKind = "updated"
         origin = None
-        if not self._entry_of(known):
+        if not locations.file_at(known, self.path):
             origin = moved_from(self.store, known, self.inodes, self.state)
             kind = "moved" if origin else "found"
         last_seen = self.store.sighting(origin) if origin else self.sighting
 
-        def link(track: Document) -> Document:
+        def link(track: TrackDocument) -> TrackChanges:
             before = tags_last_seen(track, last_seen)
             tags = merged_tags(track["tags"], before, clean_fields(piece.tags))
             return self._seen_here(track, piece, origin) | {"tags": tags}
@@ -170,11 +185,11 @@ class Ingest:
         self.report.errors.append(message)
         self.refused_places.add(piece.place)
 
-    def _analyse_again(self, known: Document, piece: Piece) -> None:
+    def _analyse_again(self, known: TrackDocument, piece: Piece) -> None:
         if not (new := self._analyse(piece)):
             return
 
-        def renew(track: Document) -> Document:
+        def renew(track: TrackDocument) -> TrackChanges:
             if track["content_hash"] != piece.content_hash:
                 return {}
             return new.fields() | {"tags": new.tags | track["tags"]}
@@ -183,7 +198,7 @@ class Ingest:
             self.report.changed += 1
             self.report.note(Change.between(renewed, renewed, "analysed", self.path))
 
-    def _succeed(self, missing: list[Document], analysed: list[Analysed]) -> None:
+    def _succeed(self, missing: list[TrackDocument], analysed: list[Analysed]) -> None:
         """Let each new piece take over the track that it is a version of, or else add it."""
         tracks = {self._stored_version(track): track for track in missing}
         pieces = {new.version(): new for new in analysed}
@@ -202,7 +217,7 @@ class Ingest:
             if added := self._insert(new):
                 self.report.note(Change.between(added, added, "added", self.path))
 
-    def _stored_version(self, track: Document) -> Version:
+    def _stored_version(self, track: TrackDocument) -> Version:
         notes, landmarks = music_of(
             dict(self.store.features([track["stamp"]])).get(track["stamp"], b"")
         )
@@ -212,10 +227,12 @@ class Ingest:
             notes, landmarks, track["tags"], file["place"], file.get("tune_hash"), truncated
         )
 
-    def _take_over(self, known: Document, new: Analysed, old: Version, version: Version) -> bool:
+    def _take_over(
+        self, known: TrackDocument, new: Analysed, old: Version, version: Version
+    ) -> bool:
         """False if another worker gave the track, or this content, another home first."""
 
-        def take_over(track: Document) -> Document:
+        def take_over(track: TrackDocument) -> TrackChanges:
             if track["content_hash"] != known["content_hash"]:
                 return {}
             stale = [file["path"] for file in track["files"] if file["path"] != self.path]
@@ -240,10 +257,11 @@ class Ingest:
         self._warn_if_truncated(new.piece, edited)
         return True
 
-    def _insert(self, new: Analysed) -> Document | None:
-        track: Document = {"id": new_id(), "revision": 0, "added": now(), "files": []}
-        track |= {"tags": new.tags, "imported": {}, "edits": {}, "ranges": {}}
-        track |= new.fields() | self._seen_here(track, new.piece)
+    def _insert(self, new: Analysed) -> TrackDocument | None:
+        added = {"id": new_id(), "revision": 0, "added": now(), "files": [], "tags": new.tags}
+        layers: TrackChanges = {"imported": {}, "edits": {}, "ranges": {}}
+        track = cast(TrackDocument, added | layers | new.fields())
+        track.update(self._seen_here(track, new.piece))
         track["metadata"] = merged_metadata(track)
         if self.store.insert_track(track, new.analysis.packed):
             self.report.include(AddReport(added=1, ids=[track["id"]]))
@@ -253,12 +271,12 @@ class Ingest:
             self._update(known, new.piece)  # another worker had a copy
         return None
 
-    def _warn_if_truncated(self, piece: Piece, track: Document) -> None:
+    def _warn_if_truncated(self, piece: Piece, track: TrackDocument) -> None:
         if piece.truncated:
             message = f"is cut short: only its first {track['duration']:.1f} s are in the catalogue"
             self.report.warnings.append(f"{self.job.path}: {message}")
 
-    def _displace(self, known: Document) -> None:
+    def _displace(self, known: TrackDocument) -> None:
         offline = not locations.is_in_reach(self._entry_of(known))
         displaced = change_track(
             self.store, known["id"], lambda t: locations.without_files(t, [self.path], offline)
@@ -268,13 +286,13 @@ class Ingest:
             self.report.displaced += 1
             self.report.note(Change.between(known, displaced, "displaced", self.path))
 
-    def _put_sighting(self, pieces: list[Piece], kept: list[Document]) -> None:
+    def _put_sighting(self, pieces: list[Piece], kept: list[TrackDocument]) -> None:
         contents = [piece.content_hash for piece in pieces]
         contents += [track["content_hash"] for track in kept]
-        sighting = {"path": self.path, **self.state, "contents": contents}
+        sighting: SightingDocument = {"path": self.path, **self.state, "contents": contents}
         if self.report.errors:  # so that it is tried again
             sighting |= {"size": None, "modified_ns": None}
-        before = self.sighting or {}
+        before = self.sighting or sighting
         if not kept:
             sighting["tags"] = clean_fields(pieces[0].tags)
         elif "tags" in before:

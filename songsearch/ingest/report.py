@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from songsearch._db import Document
+from songsearch._db import (
+    TrackDocument,
+)
 from songsearch.catalogue.locations import real_path
 
 ChangeKind = Literal[
@@ -32,8 +34,8 @@ class Change:
     @classmethod
     def between(
         cls,
-        before: Document,
-        after: Document,
+        before: TrackDocument,
+        after: TrackDocument,
         kind: ChangeKind,
         path: str,
         old_path: str | None = None,

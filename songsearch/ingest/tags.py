@@ -1,6 +1,6 @@
 """A track's tags, when its files disagree."""
 
-from songsearch._db import Document
+from songsearch._db import SightingDocument, TrackDocument
 
 Tags = dict[str, str]
 
@@ -15,7 +15,7 @@ def merged_tags(tags: Tags, file_before: Tags | None, file_now: Tags) -> Tags:
     return file_now | kept | changed
 
 
-def tags_last_seen(track: Document, sighting: Document | None) -> Tags | None:
+def tags_last_seen(track: TrackDocument, sighting: SightingDocument | None) -> Tags | None:
     """Those that the track's recording had at a path. None if that is not known."""
     if not sighting or track["type"] != "audio":
         return None

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
-from songsearch._db import Document
+from songsearch._db import (
+    RangeDocument,
+)
 from songsearch._transcribe.core.landmarks import Landmarks, no_landmarks
 from songsearch.features.extraction import UNPACK_ERRORS, unpack
 from songsearch.ingest.resemblance import (
@@ -118,7 +120,7 @@ def is_remnant(new: Version, old: Version) -> bool:
     return too_short_to_tell or overlap(new.landmarks, old.landmarks).share >= SAME_SOUND_SHARE
 
 
-def carried_ranges(parts: list[Document], old: Version, new: Version) -> list[Document]:
+def carried_ranges(parts: list[RangeDocument], old: Version, new: Version) -> list[RangeDocument]:
     """Titled ranges, moved so that they stay on their sound when a recording is trimmed."""
     found = overlap(old.landmarks, new.landmarks) if parts else None
     if not found or not found.share:

@@ -103,9 +103,10 @@ def stored_transcription(store: Store, track: Track) -> Transcribed:
     from songsearch._transcribe.analysis import Transcription
     from songsearch.features.extraction import UNPACK_ERRORS, unpack_music
 
+    document = store.track(track.id)
     with suppress(*UNPACK_ERRORS):
-        document = store.track(track.id) or {}
-        for _, packed in store.features([document["stamp"]]):
+        if document:
+            packed = dict(store.features([document["stamp"]]))[document["stamp"]]
             music = replace(unpack_music(packed), tags={"title": track.title or track.id})
             model = document["analysis"]["model"] or SCORE_MODEL
             return Transcribed(Transcription(model, music, track.duration))

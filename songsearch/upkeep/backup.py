@@ -1,6 +1,6 @@
 """Copy a catalogue into another database."""
 
-from songsearch._db import Document, Store
+from songsearch._db import Store, TrackDocument
 from songsearch.errors import SongsearchError
 from songsearch.progress import Progress
 from songsearch.upkeep.batches import batches
@@ -13,7 +13,7 @@ def copy(source: Store, target: Store, progress: Progress) -> tuple[int, int]:
     copied = set()
     for track in target.tracks():
         original = source.track(track["id"])
-        if not original or any(original[name] != track[name] for name in track):
+        if not original or not track.items() <= original.items():
             raise SongsearchError(
                 f"{target.name} has tracks that {source.name} lacks or has changed since:"
                 " copy into a new database"
@@ -35,7 +35,7 @@ def copy(source: Store, target: Store, progress: Progress) -> tuple[int, int]:
     return len(copied), queries
 
 
-def _copy_track(source: Store, target: Store, heading: Document) -> bool:
+def _copy_track(source: Store, target: Store, heading: TrackDocument) -> bool:
     """Also while others write: a track is read again if its features went meanwhile."""
     stamp = None
     while (track := source.track(heading["id"])) and track["stamp"] != stamp:

@@ -3,7 +3,10 @@
 import os
 from collections import Counter
 
-from songsearch._db import Document, Store
+from songsearch._db import (
+    Store,
+    TrackDocument,
+)
 from songsearch.catalogue.documents import merged_metadata
 from songsearch.catalogue.track import Track
 from songsearch.progress import Progress
@@ -45,7 +48,7 @@ def check(store: Store, progress: Progress) -> CheckReport:
     )
 
 
-def _readable_stamps(store: Store, tracks: list[Document]) -> set[int]:
+def _readable_stamps(store: Store, tracks: list[TrackDocument]) -> set[int]:
     from songsearch.features.packing import UNPACK_ERRORS, unpack
 
     readable = set()
@@ -58,6 +61,6 @@ def _readable_stamps(store: Store, tracks: list[Document]) -> set[int]:
     return readable
 
 
-def _changed_meanwhile(store: Store, track: Document) -> bool:
+def _changed_meanwhile(store: Store, track: TrackDocument) -> bool:
     now = store.track(track["id"])
     return not now or now["stamp"] != track["stamp"]

@@ -6,7 +6,11 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from songsearch._db import Document, Store
+from songsearch._db import (
+    Store,
+    TrackChanges,
+    TrackDocument,
+)
 from songsearch._transcribe.io.sources import Piece, list_pieces
 from songsearch.catalogue.documents import change_track, clean_fields, new_stamp, stored_path
 from songsearch.catalogue.files import FileJob
@@ -74,17 +78,21 @@ def _reanalyse(store: Store, job: FileJob, *, reuse: bool) -> AddReport:
     return report
 
 
-def _analysis(store: Store, path: Path, piece: Piece, track: Document, reuse: bool) -> Analysis:
+def _analysis(
+    store: Store, path: Path, piece: Piece, track: TrackDocument, reuse: bool
+) -> Analysis:
     if reuse and (packed := dict(store.features([track["stamp"]])).get(track["stamp"])):
         return analyse_outdated(path, piece, track, packed)
     return analyse(path, piece)
 
 
-def _renew(store: Store, analysed: Document, piece: Piece, analysis: Analysis) -> Document | None:
+def _renew(
+    store: Store, analysed: TrackDocument, piece: Piece, analysis: Analysis
+) -> TrackDocument | None:
     """Edits made meanwhile stay. None if the track has gone, or has got other features."""
     stamp = new_stamp()
 
-    def renew(track: Document) -> Document:
+    def renew(track: TrackDocument) -> TrackChanges:
         if track["stamp"] != analysed["stamp"]:
             return {}
         tags = clean_fields(analysis.tags) | track["tags"]  # retagging is for `add` to follow
