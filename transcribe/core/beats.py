@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from songsearch._transcribe.core.notes import Floats, Notes
+from songsearch._transcribe.core.written import Written
 
 Beats = NDArray[np.void]
 BEAT = np.dtype([("time", "<f8"), ("position", "u1")])  # position in the bar: 1 is the downbeat
@@ -22,11 +23,18 @@ def make_beats(time: ArrayLike = (), position: ArrayLike = ()) -> Beats:
 
 @dataclass(frozen=True)
 class Music:
-    """Notes and beats in seconds, and tags such as "title"."""
+    """Notes and beats in seconds, tags such as "title", and what a score says besides."""
 
     notes: Notes
     beats: Beats = field(default_factory=make_beats)
     tags: dict[str, str] = field(default_factory=dict)
+    written: Written = field(default_factory=Written)
+
+
+def beat_unit(numerator: int, denominator: int) -> tuple[float, int]:
+    """A metre's beat in quarter notes, and how many of them are counted to a bar."""
+    group = 3 if denominator >= 8 and numerator % 3 == 0 else 1  # 6/8 has two beats
+    return 4 / denominator * group, numerator // group if numerator > 1 else UNBARRED_BAR_BEATS
 
 
 def counted_beats(metres: dict[float, tuple[int, int]], end: float) -> tuple[Floats, Floats]:
@@ -36,10 +44,9 @@ def counted_beats(metres: dict[float, tuple[int, int]], end: float) -> tuple[Flo
     """
     places: list[np.ndarray] = [np.zeros(0)]
     positions: list[np.ndarray] = [np.zeros(0)]
-    for (start, (count, unit)), stop in zip(metres.items(), [*list(metres)[1:], end], strict=True):
-        group = 3 if unit >= 8 and count % 3 == 0 else 1  # 6/8 has two beats
-        step = 4 / unit * group
+    for (start, metre), stop in zip(metres.items(), [*list(metres)[1:], end], strict=True):
+        step, count = beat_unit(*metre)
         beats = np.arange(min(np.ceil((stop - start) / step), MAX_BEATS // len(metres)))
         places.append(start + beats * step)
-        positions.append(beats % (count // group if count > 1 else UNBARRED_BAR_BEATS) + 1)
+        positions.append(beats % count + 1)
     return np.concatenate(places), np.concatenate(positions)

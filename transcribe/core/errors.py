@@ -9,3 +9,8 @@ class TooLongError(UnreadableError):
     def __init__(self, limit: float) -> None:
         size, unit = (limit / 3600, "hours") if limit > 3600 else (limit / 60, "minutes")
         super().__init__(f"longer than the limit of {size:g} {unit}")
+
+
+class TooManyError(UnreadableError):
+    def __init__(self, limit: int, things: str) -> None:
+        super().__init__(f"has more than the limit of {limit:,} {things}")

@@ -1,0 +1,81 @@
+"""A written score, whatever its format. Readers build one, and `performance.play` plays it.
+
+Places and lengths are in quarter notes. Pitches, spellings and keys are at concert pitch.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from songsearch._transcribe.core.notes import DEFAULT_VELOCITY
+from songsearch._transcribe.core.written import KeySignature, Metre
+
+
+class Syllable(NamedTuple):
+    text: str  # ends with a space if it ends a word, and with a line feed if it ends a line
+    verse: int = 1
+
+
+@dataclass(slots=True)
+class Note:
+    """A chord is several of these. Rests and grace notes are left out."""
+
+    start: float  # from the start of its bar
+    quarters: float
+    pitch: int  # MIDI
+    sharps: int | None = None  # its spelling: 61 is C# with 1 and Db with -1; None if unspelled
+    tied: bool = False  # to the note of this pitch that starts in this part as it ends, if any
+    ends_tie: bool = False  # optional: of two such notes in unison, this is the one
+    velocity: int = DEFAULT_VELOCITY
+    lyrics: tuple[Syllable, ...] = ()
+
+
+@dataclass(slots=True)
+class Signs:
+    """What a bar says about the order of play. A sign within a bar needs the bar split there."""
+
+    # At the start of the bar:
+    repeat_start: bool = False
+    implied_start: bool = False  # a repeat with no opening sign goes back no further than this
+    ending: frozenset[int] = frozenset()  # the passes, from 1, of an ending that starts here
+    segno: bool = False
+    coda: bool = False  # one that stands before the jump is taken for "to coda"
+    section: str = ""  # the name of a section that starts here
+    # At its end:
+    repeat_end: int = 0  # how often the passage is played in all: 2 for a plain sign
+    ending_stop: bool = False  # optional: a bracket's end, or a double bar line
+    to_coda: bool = False
+    fine: bool = False
+    da_capo: bool = False
+    dal_segno: bool = False
+
+
+@dataclass(slots=True)
+class Bar:
+    """Its metre, key and tempo hold until a later bar of the part gives others."""
+
+    notes: list[Note] = field(default_factory=list)  # of all the part's voices, in any order
+    quarters: float = 0.0  # as filled, rests included: an upbeat is shorter than its metre
+    metre: Metre | None = None
+    key: KeySignature | None = None
+    tempi: dict[float, float] = field(default_factory=dict)  # quarter notes a minute, by place
+    signs: Signs = field(default_factory=Signs)
+
+
+@dataclass(slots=True)
+class Part:
+    bars: list[Bar] = field(default_factory=list)
+    name: str = ""
+    program: int = 0  # General MIDI, from 0
+    is_drum: bool = False
+
+
+@dataclass(slots=True)
+class Score:
+    parts: list[Part] = field(default_factory=list)
+    tags: dict[str, str] = field(default_factory=dict)  # such as "title" and "movement"
+    # Names of sections, in the order of play. A generator is read only as far as the limits.
+    order: Iterable[str] = ()
+    # Whether the parts' nth bars sound together, so that a sign in one part holds for all.
+    # If not, each part is played from the start by its own signs and lengths.
+    shares_bars: bool = True
