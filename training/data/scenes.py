@@ -9,12 +9,13 @@ import numpy as np
 
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.beats import Beats, make_beats
-from songsearch._transcribe.core.instruments import FAMILY_OF_PROGRAM, VOICE
+from songsearch._transcribe.core.instruments import FAMILIES, FAMILY_OF_PROGRAM, VOICE
 from songsearch._transcribe.core.notes import Floats, Notes, join_notes, make_notes
 from training.data import compose
 from training.data.bank import PERCUSSION, Bank
 from training.data.degrade import compressed, degrade, noise, produced, unit_level
-from training.data.kits import play_kit, random_groove
+from training.data.grooves import random_groove
+from training.data.kits import play_kit
 from training.data.sampler import play
 from training.data.singer import sing
 
@@ -22,6 +23,22 @@ SECONDS = 7.0
 ELECTRIC_GUITARS = (27, 28, 29, 30)
 HIGH_WINDS_AND_STRINGS = (40, 40, 40, 41, 56, 64, 65, 68, 71, 71, 73, 110, 52, 21, 48)
 LOW_WINDS_AND_STRINGS = (42, 42, 41, 57, 60, 65, 66, 66, 67, 70, 70, 71, 52, 19, 48)
+WHISTLES = (78, 79)
+WHISTLE_WEIGHT = 6  # how much more often a soloist is one of these than another instrument
+PIANO = FAMILIES[FAMILY_OF_PROGRAM[0]]
+CHOIR = 52
+DETUNED_CHANCE = 0.25
+STUDIO_VOICE_CHANCE = 0.5
+DISTORTION_CHANCE = 0.4  # of an electric guitar
+COMPOSED_PIANO_CHANCE = 0.5  # or else it plays parts of an arrangement
+PEDAL_CHANCE = 0.55
+SUNG_BAND_CHANCE = 0.85
+SUNG_SOLO_CHANCE = 0.65
+DOUBLED_MELODY_CHANCE = 0.3
+DRUMS_CHANCE = 0.85
+MASTERING_CHANCE = 0.5
+LOWEST_HIGH_PART_PITCH = 62
+LOUD_QUARTER_SECONDS = 7  # a part's level is that of this many, its loudest
 
 
 @dataclass
@@ -35,6 +52,12 @@ class Scene:
     @property
     def seconds(self) -> float:
         return len(self.audio) / SAMPLE_RATE
+
+    def mix_in(self, audio: Floats, level_db: float) -> None:
+        """Add a part, at a level measured while it plays."""
+        power = (audio.reshape(-1, SAMPLE_RATE // 4) ** 2).mean(axis=1)
+        level = np.sqrt(np.sort(power)[-LOUD_QUARTER_SECONDS:].mean()) + 1e-9
+        self.audio += audio * np.float32(10 ** (level_db / 20) / level)
 
 
 class Studio:
@@ -50,10 +73,19 @@ class Studio:
         self.programs = sorted(set(self.bank.patches) - {PERCUSSION})
 
     def scene(self, kind: Callable[[Scene], None] | None = None) -> Scene:
+        """A scene of one `kind`, which is a method here, or of any."""
         rng = self.rng
-        kinds = (self._piano, self._ensemble, self._band, self.solo, self._chords, self._no_music)
-        scene = Scene(tuning=rng.uniform(-0.4, 0.4) if rng.random() < 0.25 else rng.normal(0, 0.07))
-        (kind or kinds[rng.choice(6, p=(0.32, 0.16, 0.39, 0.07, 0.03, 0.03))])(scene)
+        shares: dict[Callable[[Scene], None], float] = {
+            self._piano: 0.32,
+            self._ensemble: 0.16,
+            self._band: 0.39,
+            self.solo: 0.07,
+            self._chords: 0.03,
+            self._no_music: 0.03,
+        }
+        detuned = rng.random() < DETUNED_CHANCE
+        scene = Scene(tuning=rng.uniform(-0.4, 0.4) if detuned else rng.normal(0, 0.07))
+        (kind or compose.choose(shares, rng))(scene)
         scene.audio = degrade(scene.audio, self.speech, rng)
         return scene
 
@@ -66,48 +98,48 @@ class Studio:
             notes["pitch"] -= 12 * np.round((np.median(notes["pitch"]) - rng.uniform(52, 70)) / 12)
             sung = notes.copy()
             sung["pitch"] += scene.tuning + rng.normal(0, 0.13, len(notes))
-            audio = sing(sung, scene.seconds, self.singers[rng.integers(len(self.singers))], rng)
-            audio = produced(audio, rng) if rng.random() < 0.5 else audio
+            singer = self.singers[rng.integers(len(self.singers))]
+            audio = sing(sung, scene.seconds, singer, rng).audio
+            audio = produced(audio, rng) if rng.random() < STUDIO_VOICE_CHANCE else audio
         elif program == PERCUSSION:
             audio, notes = play_kit(self.kits, notes, scene.seconds, not len(scene.notes), rng)
         else:
             audio, notes = play(self.bank, notes, program, scene.seconds, scene.tuning, rng)
-            if program in ELECTRIC_GUITARS and len(notes) and rng.random() < 0.4:
+            if program in ELECTRIC_GUITARS and len(notes) and rng.random() < DISTORTION_CHANCE:
                 audio = np.tanh(unit_level(audio) * np.float32(rng.uniform(1, 5)))
         if len(notes):
-            power = (audio.reshape(-1, SAMPLE_RATE // 4) ** 2).mean(axis=1)
-            level = np.sqrt(np.sort(power)[-7:].mean()) + 1e-9
-            scene.audio += audio * np.float32(10 ** (level_db / 20) / level)
+            scene.mix_in(audio, level_db)
             notes["program"] = program
             scene.notes = join_notes([scene.notes, notes])
         return notes
 
     def _piano(self, scene: Scene) -> None:
         rng, melody = self.rng, None
-        if rng.random() < 0.5:
+        if rng.random() < COMPOSED_PIANO_CHANCE:
             melody, notes = compose.piano_piece(SECONDS, rng)
             melody["velocity"], melody["instrument"] = rng.integers(80, 115), 1
             notes = join_notes([melody, notes])
         else:
             notes = compose.excerpt(self.pieces, SECONDS, rng)
             parts = compose.parts(notes[~notes["is_drum"]])
-            parts.sort(key=lambda part: rng.random() - (part["program"][0] < 8))
+            parts.sort(key=lambda part: (part["program"][0] not in PIANO.members, rng.random()))
             notes = join_notes(parts[: rng.integers(1, 4)])
         notes = compose.humanise(notes, rng.uniform(0.002, 0.015), rng)
         if melody is not None:
             scene.lead = compose.one_at_a_time(notes[notes["instrument"] == 1])
-        if rng.random() < 0.55:
+        if rng.random() < PEDAL_CHANCE:
             notes = compose.pedal(notes, rng)
         self._add(scene, notes, int(rng.choice((0, 0, 0, 0, 0, 0, 0, 0, 1, 2))))
 
     def _ensemble(self, scene: Scene) -> None:
         rng = self.rng
         for i, voice in enumerate(compose.chorale(SECONDS, rng)):
-            high = np.median(voice["pitch"]) > 62
+            high = np.median(voice["pitch"]) > LOWEST_HIGH_PART_PITCH
             program = int(rng.choice(HIGH_WINDS_AND_STRINGS if high else LOW_WINDS_AND_STRINGS))
             voice = compose.one_at_a_time(compose.humanise(voice, rng.uniform(0.005, 0.035), rng))
             played = self._add(scene, voice, self._available(program), rng.normal(0, 2.5))
-            scene.lead = scene.lead if i else played
+            if i == 0:
+                scene.lead = played
 
     def _band(self, scene: Scene) -> None:
         rng = self.rng
@@ -116,10 +148,11 @@ class Studio:
         if compose.tunefulness(parts[0]) > 0:
             melody = parts.pop(0)
             line = compose.one_at_a_time(compose.humanise(melody, 0.015, rng))
-            program = VOICE.program if rng.random() < 0.85 else int(melody["program"][0])
+            program = (
+                VOICE.program if rng.random() < SUNG_BAND_CHANCE else int(melody["program"][0])
+            )
             scene.lead = self._add(scene, line, self._available(program), rng.uniform(-2, 7))
-            # Arrangements often double the melody, which recordings seldom do.
-            parts = [p for p in parts if compose.tunefulness(p) <= 0 or rng.random() < 0.3]
+            parts = self._accompanying(parts)
         elif rng.random() < 0.5:
             scene.lead = make_notes()
         drums = [part for part in parts if part["is_drum"][0]]
@@ -127,24 +160,40 @@ class Studio:
         for i in rng.permutation(len(pitched))[: rng.integers(2, 6)]:
             program = self._available(int(pitched[i]["program"][0]))
             part = compose.humanise(pitched[i], rng.uniform(0, 0.012), rng)
-            self._add(scene, part, 52 if program == VOICE.program else program, rng.normal(-2, 3))
-        if drums and rng.random() < 0.85:
+            self._add(
+                scene, part, CHOIR if program == VOICE.program else program, rng.normal(-2, 3)
+            )
+        if drums and rng.random() < DRUMS_CHANCE:
             self._add(scene, join_notes(drums), PERCUSSION, rng.uniform(-8, 3))
-        scene.audio = compressed(scene.audio, rng) if rng.random() < 0.5 else scene.audio
+        if rng.random() < MASTERING_CHANCE:
+            scene.audio = compressed(scene.audio, rng)
+
+    def _accompanying(self, parts: list[Notes]) -> list[Notes]:
+        """Arrangements often double the melody, which recordings seldom do."""
+        return [
+            part
+            for part in parts
+            if compose.tunefulness(part) <= 0 or self.rng.random() < DOUBLED_MELODY_CHANCE
+        ]
 
     def solo(self, scene: Scene) -> None:
+        """One singer or player alone."""
         rng = self.rng
-        sung = rng.random() < 0.65
-        program = VOICE.program if sung else int(rng.choice([*self.programs, *[78, 79] * 6]))
-        centre = rng.integers(76, 98) if program in (78, 79) else rng.integers(48, 80)
+        sung = rng.random() < SUNG_SOLO_CHANCE
+        program = (
+            VOICE.program if sung else int(rng.choice([*self.programs, *WHISTLES * WHISTLE_WEIGHT]))
+        )
+        centre = rng.integers(76, 98) if program in WHISTLES else rng.integers(48, 80)
         line = compose.tune(SECONDS, int(centre), rng.uniform(0.13, 0.3), rng)
         line = compose.one_at_a_time(compose.humanise(line, 0.015, rng))
         scene.lead = self._add(scene, line, self._available(program))
 
     def _chords(self, scene: Scene) -> None:
         notes = compose.humanise(compose.random_chords(SECONDS, self.rng), 0.01, self.rng)
-        program = int(self.rng.choice(self.programs)) * (self.rng.random() < 0.5)
-        self._add(scene, notes, 0 if program == VOICE.program else program)
+        program = int(self.rng.choice(self.programs))
+        if self.rng.random() >= 0.5 or program == VOICE.program:
+            program = PIANO.program
+        self._add(scene, notes, program)
 
     def _no_music(self, scene: Scene) -> None:
         scene.audio += unit_level(noise(len(scene.audio), self.speech, self.rng))

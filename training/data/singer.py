@@ -21,65 +21,21 @@ RATE = 100  # vocoder frames a second
 FFT_SIZE = 512
 ESPEAK_VOICES = ("en+m1", "en+f2", "it+m3", "it+f4", "de+m7", "es+f1", "fr+m2", "sw+f5")
 PIPER_VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
-WORDS = [
-    "la",
-    "la",
-    "love",
-    "you",
-    "me",
-    "my",
-    "no",
-    "now",
-    "day",
-    "go",
-    "oh",
-    "we",
-    "see",
-    "so",
-    "far",
-    "away",
-    "night",
-    "light",
-    "time",
-    "moon",
-    "river",
-    "do",
-    "re",
-    "mi",
-    "fa",
-    "sol",
-    "ti",
-    "da",
-    "na",
-    "ma",
-    "baby",
-    "home",
-    "heart",
-    "sky",
-    "blue",
-    "shine",
-    "never",
-    "morning",
-    "yellow",
-    "hello",
-    "wander",
-    "true",
-    "calling",
-    "dream",
-    "fire",
-    "she",
-    "the",
-    "and",
-    "over",
-    "under",
-    "joy",
-    "cherry",
-    "garden",
-    "summer",
-    "rolling",
-    "where",
-    "how",
-]
+WORDS = (
+    "la", "la", "love", "you", "me", "my", "no", "now", "day", "go", "oh", "we", "see", "so", "far",
+    "away", "night", "light", "time", "moon", "river", "do", "re", "mi", "fa", "sol", "ti", "da",
+    "na", "ma", "baby", "home", "heart", "sky", "blue", "shine", "never", "morning", "yellow",
+    "hello", "wander", "true", "calling", "dream", "fire", "she", "the", "and", "over", "under",
+    "joy", "cherry", "garden", "summer", "rolling", "where", "how",
+)  # fmt: skip
+MIN_NOTE_FRAMES = 4
+MAX_LEAD_IN_FRAMES = 10  # of consonant before a note's onset
+ONE_SYLLABLE_CHANCE = 0.25  # throughout, as in "da da da"
+SLUR_CHANCE = 0.25
+CODA_CHANCE = 0.6
+SCOOP_CHANCE = 0.5
+FALL_CHANCE = 0.2
+HUM_CHANCE = 0.12
 
 
 class Syllable(NamedTuple):
@@ -88,6 +44,11 @@ class Syllable(NamedTuple):
     voiced: Floats
     vowel: int  # the frame where the vowel starts: the note's onset
     nucleus: int  # the frame that a singer holds
+
+
+class Take(NamedTuple):
+    audio: Floats
+    pitch: Floats  # MIDI, RATE frames a second; 0 where it is unvoiced
 
 
 def build_singers(folder: Path, rng: np.random.Generator) -> None:
@@ -147,27 +108,26 @@ def _syllables(audio: Floats) -> Iterator[Syllable]:
             )
 
 
-def sing(
-    line: Notes, seconds: float, syllables: list[Syllable], rng: np.random.Generator
-) -> Floats:
+def sing(line: Notes, seconds: float, syllables: list[Syllable], rng: np.random.Generator) -> Take:
     """Sing a line that has one note at a time, with scoops, vibrato and drift."""
     frames, bins = int(seconds * RATE) + 100, FFT_SIZE // 2 + 1
     envelope, aperiodicity = np.full((frames, bins), -25.0), np.ones((frames, bins))
     pitch, voiced = np.full(frames, float(line["pitch"][0])), np.zeros(frames, bool)
     ornament = np.zeros(frames)
     depth, speed = rng.uniform(0, 0.9) ** 2, rng.uniform(4.5, 7)
-    if rng.random() < 0.25:  # one syllable throughout, as in "da da da"
+    if rng.random() < ONE_SYLLABLE_CHANCE:
         syllables = [syllables[rng.integers(len(syllables))]]
     previous, previous_end = None, -1
     for note in line:
         start, end = round(note["onset"] * RATE), round(note["offset"] * RATE)
-        if end - start < 4 or end > frames:
+        if end - start < MIN_NOTE_FRAMES or end > frames:
             continue
-        slurred = start - previous_end < 3 and note["pitch"] != pitch[start] and rng.random() < 0.25
+        joined = start - previous_end < 3 and note["pitch"] != pitch[start]
+        slurred = joined and rng.random() < SLUR_CHANCE
         syllable = previous if previous and slurred else syllables[rng.integers(len(syllables))]
-        lead_in = 0 if slurred else min(syllable.vowel, start, 10)
+        lead_in = 0 if slurred else min(syllable.vowel, start, MAX_LEAD_IN_FRAMES)
         length, last = end - start, len(syllable.voiced) - 1
-        coda = min(last - syllable.nucleus, length // 3) * (rng.random() < 0.6)
+        coda = min(last - syllable.nucleus, length // 3) if rng.random() < CODA_CHANCE else 0
         first = syllable.nucleus if slurred else syllable.vowel
         held = np.minimum(first + np.arange(length - coda), syllable.nucleus)
         closing = np.linspace(syllable.nucleus, last, coda).astype(int)
@@ -180,9 +140,15 @@ def sing(
         pitch[start - lead_in // 2 :] = note["pitch"]
         t = np.arange(length) / RATE
         ornament[start:end] = depth * np.sin(2 * np.pi * speed * t) * np.clip(3 * t - 0.3, 0, 1)
-        scoop = rng.normal(-0.8, 0.9) * (rng.random() < 0.5)
-        ornament[start:end] += scoop * np.exp(-t / rng.uniform(0.02, 0.07))
-        ornament[start:end] -= (rng.random() < 0.2) * np.exp((t - t[-1]) / 0.04) * rng.uniform(0, 2)
+        scoop_semitones = rng.normal(-0.8, 0.9)
+        scoops = rng.random() < SCOOP_CHANCE
+        scoop = scoop_semitones * np.exp(-t / rng.uniform(0.02, 0.07))
+        falls = rng.random() < FALL_CHANCE
+        fall = np.exp((t - t[-1]) / 0.04) * rng.uniform(0, 2)
+        if scoops:
+            ornament[start:end] += scoop
+        if falls:
+            ornament[start:end] -= fall
         previous, previous_end = syllable, end
 
     def wander(smoothness: float) -> Floats:
@@ -192,14 +158,14 @@ def sing(
     pitch += wander(12) * rng.uniform(0.03, 0.2) + wander(1.5) * rng.uniform(0.02, 0.08)
     tract = np.minimum(np.arange(bins) * rng.uniform(0.82, 1.12), bins - 1).astype(int)
     colour = np.interp(np.arange(bins), np.linspace(0, bins, 12), rng.normal(0, 1, 12))
-    if rng.random() < 0.12:  # closed lips
+    if rng.random() < HUM_CHANCE:  # closed lips
         colour -= np.minimum(np.arange(bins) / 5, 7)
     envelope = gaussian_filter1d(envelope[:, tract], 0.7, axis=0) + colour
     audio = pyworld.synthesize(
-        midi_to_hz(pitch) * voiced,
+        np.where(voiced, midi_to_hz(pitch), 0),
         np.ascontiguousarray(np.exp(envelope + wander(5)[:, None] * 0.25)),
         aperiodicity ** rng.uniform(0.6, 1.5),
         SAMPLE_RATE,
         1000 / RATE,
     )
-    return audio[: int(seconds * SAMPLE_RATE)].astype(np.float32)
+    return Take(audio[: int(seconds * SAMPLE_RATE)].astype(np.float32), np.where(voiced, pitch, 0))

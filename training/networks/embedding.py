@@ -3,7 +3,7 @@
 `python -m training.networks.embedding WORK --minutes 25`.
 
 Two arrangements of one passage must lie closer than any other passage of the batch. It reads the
-arrangements that training.prepare left in WORK, and rewrites the shipped weights every minute.
+arrangements that training.data.prepare left in WORK, and rewrites the shipped weights every minute.
 """
 
 import argparse
@@ -40,9 +40,16 @@ from songsearch._transcribe.core.chroma import (
 from songsearch._transcribe.core.notes import Floats
 from training.data.compose import parts
 
-PAIRS, MOTIFS, TEMPERATURE = 128, 192, 0.08
-FINER, CONTEXT = 3, 8  # the parts' frames to one of a harmony; frames each side of a shingle
-LONGEST = 200  # seconds of a piece that are used
+PAIRS = 128  # in a batch
+MOTIFS = 192
+TEMPERATURE = 0.08
+PEAK_RATE = 4e-3
+WEIGHT_DECAY = 0.03
+FINER = 3  # the parts' frames to one of the chroma
+CONTEXT_FRAMES = 8  # on each side of a shingle
+MAX_PIECE_SECONDS = 200
+MIN_PART_NOTES = 8
+LEAD_HEARD_CHANCE = 0.92
 
 
 class Piece(NamedTuple):
@@ -51,8 +58,8 @@ class Piece(NamedTuple):
 
 
 def _piece(music: Music) -> Piece:
-    notes = music.notes[~music.notes["is_drum"] & (music.notes["onset"] < LONGEST)]
-    played = [part for part in parts(notes) if len(part) > 8]
+    notes = music.notes[~music.notes["is_drum"] & (music.notes["onset"] < MAX_PIECE_SECONDS)]
+    played = [part for part in parts(notes) if len(part) > MIN_PART_NOTES]
     lines = [top_line(part) for part in played]
     rolls = [
         chroma_from_notes(part, line, FINER * CHROMA_RATE)
@@ -70,15 +77,18 @@ def _piece(music: Music) -> Piece:
 
 def _arranged(piece: Piece, centre: float, lead: Floats, rng: Generator) -> Floats:
     """A passage with other parts to the fore, at another tempo, and as a network mishears it."""
-    frames = SHINGLE + 2 * CONTEXT
+    frames = SHINGLE + 2 * CONTEXT_FRAMES
     pace = np.exp(rng.normal(0, 0.14) + rng.normal(0, 0.02) * rng.normal(size=frames).cumsum())
     times = np.cumsum(np.repeat(pace, FINER))
     times += centre + FINER * rng.uniform(-4, 4) - times[len(times) // 2]
     played = piece.parts[times.astype(int).clip(0, len(piece.parts) - 1)].astype(np.float32)
     count = len(lead)
-    levels = rng.lognormal(0, 0.7, (count, VIEWS)) * (rng.random((count, 1)) < rng.uniform(0.4, 1))
+    levels = rng.lognormal(0, 0.7, (count, VIEWS))
+    left_out = rng.random(count) >= rng.uniform(0.4, 1)
+    levels[left_out] = 0
     levels += lead[:, None] * rng.uniform(0, 1.5)
-    levels[:, LEAD] = lead * (rng.random() < 0.92) + 0.15 * levels[:, LEAD] * rng.random()
+    heard_lead = lead if rng.random() < LEAD_HEARD_CHANCE else 0
+    levels[:, LEAD] = heard_lead + 0.15 * levels[:, LEAD] * rng.random()
     levels[:, BASS] *= rng.choice((1, 1, 1, 0.1))
     heard = np.einsum("tpvc,pv->tvc", played, levels.astype(np.float32))
     # A singer is early or late, and an arranger holds or breaks the chords.
@@ -95,7 +105,7 @@ def _arranged(piece: Piece, centre: float, lead: Floats, rng: Generator) -> Floa
     # Added notes are mostly in the key.
     in_key = 0.2 + np.sqrt(heard[:, SOUNDING].mean(axis=0))
     heard += rng.uniform(0, 0.5, (VIEWS, 1)) * in_key * rng.exponential(size=heard.shape) ** 1.7
-    return contrasts(heard)[CONTEXT:-CONTEXT]
+    return contrasts(heard)[CONTEXT_FRAMES:-CONTEXT_FRAMES]
 
 
 def _batch(pieces: list[Piece], rng: Generator) -> Floats:
@@ -104,7 +114,7 @@ def _batch(pieces: list[Piece], rng: Generator) -> Floats:
         centre = rng.uniform(FINER * SHINGLE / 2, len(piece.parts) - FINER * SHINGLE / 2)
         near = piece.parts[max(int(centre) - 50, 0) : int(centre) + 50, :, LEAD]
         merit = piece.tunefulness * np.sqrt(near.sum(axis=(0, 2), dtype=np.float32))
-        lead = 1.0 * (np.arange(len(merit)) == np.argmax(merit * rng.lognormal(0, 0.3, len(merit))))
+        lead = np.eye(len(merit))[np.argmax(merit * rng.lognormal(0, 0.3, len(merit)))]
         pairs.append([_arranged(piece, centre, lead, rng) for _ in range(2)])
     return np.ascontiguousarray(in_every_key(np.concatenate(np.swapaxes(pairs, 0, 1))))
 
@@ -127,10 +137,10 @@ def train(work: Path, minutes: float, out: Path) -> None:
     shapes = [(KERNEL * VIEWS * 12, MOTIFS), (MOTIFS,), (3 * MOTIFS, MOTIFS), (MOTIFS,)]
     shapes += [(MOTIFS, MOTIFS), (MOTIFS, DIMENSIONS)]
     weights = [
-        keras.Variable(rng.normal(0, (len(s) > 1) / np.sqrt(s[0]), s), dtype="float32")
+        keras.Variable(rng.normal(0, 1 / np.sqrt(s[0]) if len(s) > 1 else 0, s), dtype="float32")
         for s in shapes
     ]
-    optimizer = keras.optimizers.AdamW(weight_decay=0.03)
+    optimizer = keras.optimizers.AdamW(weight_decay=WEIGHT_DECAY)
 
     @tf.function
     def step(inputs: tf.Tensor) -> tf.Tensor:
@@ -144,7 +154,7 @@ def train(work: Path, minutes: float, out: Path) -> None:
 
     started, saved, losses = time.monotonic(), 0, list[float]()
     while (spent := (time.monotonic() - started) / 60) < minutes or losses:
-        optimizer.learning_rate = 4e-3 * max(min(4 * spent, 1, 1.5 * (1 - spent / minutes)), 0)
+        optimizer.learning_rate = PEAK_RATE * max(min(4 * spent, 1, 1.5 * (1 - spent / minutes)), 0)
         losses.append(float(step(_batch(pieces, rng))))
         if spent >= min(saved + 1, minutes):
             np.savez_compressed(out, *(weight.numpy().astype(np.float16) for weight in weights))

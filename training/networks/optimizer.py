@@ -11,7 +11,10 @@ import tensorflow as tf
 
 from songsearch._transcribe.core.notes import Floats
 
-MOMENTUM, SCALE_MEMORY = 0.95, 0.99
+MOMENTUM = 0.95
+SCALE_MEMORY = 0.99
+MAX_GRADIENT_NORM = 20
+MAX_UPDATE = 2  # in standard deviations of the gradient
 REFRESH_STEPS = 10
 WEIGHT_DECAY = 0.01
 WARM_UP_STEPS = 100
@@ -19,6 +22,8 @@ DECAY_SHARE = 0.7  # of a run, at its end, over which the rate falls to nothing
 
 
 class Trainer:
+    """Minimises the sum of `losses(features, labels)`, each times its weight."""
+
     def __init__(
         self,
         network: keras.Model,
@@ -34,7 +39,9 @@ class Trainer:
             with tf.GradientTape() as tape:
                 terms = losses(x, y)
                 total = sum(loss_weights[name] * term for name, term in terms.items())
-            return tf.clip_by_global_norm(tape.gradient(total, self.variables), 20)[0], terms
+            raw = tape.gradient(total, self.variables)
+            clipped, _ = tf.clip_by_global_norm(raw, MAX_GRADIENT_NORM)
+            return clipped, terms
 
         self._gradients = gradients
 
@@ -69,16 +76,19 @@ class Soap:
         self.square += (1 - SCALE_MEMORY) * ((left.T @ g @ right) ** 2 - self.square)
         mean = left.T @ self.mean @ right / (1 - MOMENTUM**self.steps)
         scale = np.sqrt(self.square / (1 - SCALE_MEMORY**self.steps)) + 1e-9
-        update = (left @ np.clip(mean / scale, -2, 2) @ right.T).reshape(weight.shape)
+        update = (left @ np.clip(mean / scale, -MAX_UPDATE, MAX_UPDATE) @ right.T).reshape(
+            weight.shape
+        )
         if self.is_kernel:
             self._track_bases(g)
-        return weight - rate * (update + WEIGHT_DECAY * self.is_kernel * weight)
+            update = update + WEIGHT_DECAY * weight
+        return weight - rate * update
 
     def _track_bases(self, g: Floats) -> None:
         for axis, outer in enumerate((g @ g.T, g.T @ g)):
             self.covariances[axis] += (1 - SCALE_MEMORY) * (outer - self.covariances[axis])
             if self.steps % REFRESH_STEPS == 2:
-                basis = np.linalg.eigh(self.covariances[axis])[1]
+                basis = np.linalg.eigh(self.covariances[axis]).eigenvectors
                 overlap = (basis.T @ self.bases[axis]) ** 2  # carries the scales over
                 self.square = overlap @ self.square if axis == 0 else self.square @ overlap.T
                 self.bases[axis] = basis
