@@ -23,12 +23,21 @@ from training.data.degrade import degrade
 from training.data.labels import edge
 from training.data.note_scores import note_f1, read_truth
 from training.data.scenes import Studio
-from training.networks.architectures import DilatedConv
 from training.networks.export import to_onnx
+from training.networks.layers import DilatedConv
 from training.networks.optimizer import Trainer
 
-STEPS, BATCH, CROP_FRAMES, WIDTH = 900, 24, 160, 32
-FOLDS, VARIANTS, SYNTHETIC_SCENES = 3, 4, 300
+STEPS = 900
+BATCH = 24
+CROP_FRAMES = 160
+WIDTH = 32
+PEAK_RATE = 4e-3
+DROPOUT = 0.1
+LOSS_WEIGHTS = {"onset": 3.0, "sounding": 1.0}
+FOLDS = 3
+VARIANTS = 4  # altered copies of each recording
+SYNTHETIC_SCENES = 300
+ONSET_THRESHOLDS = (0.25, 0.35, 0.45)  # to report on
 SYNTHETIC = -1  # in the place of a recording's number
 
 
@@ -78,14 +87,14 @@ def fit(examples: list[Example], rng: np.random.Generator) -> keras.Model:
     network = build_segmenter()
 
     def losses(features: tf.Tensor, truth: tf.Tensor) -> dict[str, tf.Tensor]:
-        logits = network(tf.nn.dropout(features, 0.1))
+        logits = network(tf.nn.dropout(features, DROPOUT))
         loss = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(truth, logits), (0, 1, 2))
         return {"onset": loss[0], "sounding": loss[1]}
 
-    trainer = Trainer(network, losses, {"onset": 3, "sounding": 1})
+    trainer = Trainer(network, losses, LOSS_WEIGHTS)
     for step in range(STEPS):
         crops = rng.integers(len(x) - CROP_FRAMES, size=(BATCH, 1)) + np.arange(CROP_FRAMES)
-        trainer.step(x[crops], y[crops], peak_rate=4e-3, left=1 - step / STEPS)
+        trainer.step(x[crops], y[crops], peak_rate=PEAK_RATE, left=1 - step / STEPS)
     return network
 
 
@@ -105,7 +114,7 @@ def main() -> None:
         for example in (examples[i] for i in held_out):
             logits = network(segmenter_features(example.track)[None, :, None]).numpy()[0, :, 0]
             heard.append((example.notes, Voice(example.track, *sigmoid(logits.T))))
-    for threshold in (0.25, 0.35, 0.45):
+    for threshold in ONSET_THRESHOLDS:
         for offsets in (False, True):
             scores = [note_f1(truth, voice.notes(threshold), offsets) for truth, voice in heard]
             print(f"threshold {threshold}, offsets {offsets}: F1 {np.mean(scores):.3f}", flush=True)

@@ -13,31 +13,73 @@ from songsearch._transcribe.features.spectrogram import spectrogram
 from songsearch._transcribe.models import heads
 from songsearch._transcribe.rhythm.drums_and_beats import reduced, rhythm_features
 from training.data.labels import labels
+from training.data.lead_pool import Pool
 from training.data.rhythm_scenes import RhythmStudio, rhythm_labels
 from training.data.scenes import Studio
+from training.networks.lead import lead_losses
 
-Example = tuple[Floats, Floats]
 Losses = dict[str, tf.Tensor]
+
+POOL_SIZE = 600  # the latest examples, from which batches are cut
+MIN_POOL_BATCHES = 10
+BATCHES_PER_EXAMPLE = 2  # rendering each example for one look only would slow training
+
+
+class Example(NamedTuple):
+    """One, or a batch of them."""
+
+    features: Floats
+    labels: Floats
+
+
+class BatchShape(NamedTuple):
+    examples: int
+    frames: int
 
 
 class Task(NamedTuple):
-    examples: Callable[[Path, Generator], Iterator[Example]]
+    batches: Callable[[Path, BatchShape, Generator], Iterator[Example]]
     losses: Callable[[list[tf.Tensor], tf.Tensor], Losses]  # each is summed over a batch
     loss_weights: dict[str, float]
-    batch: int
-    crop_frames: int
-    batches_per_example: int  # rendering each example for one look only would slow training
+    shape: BatchShape
+
+
+def _stacked(examples: list[Example]) -> Example:
+    return Example(
+        np.stack([example.features for example in examples], dtype=np.float32),
+        np.stack([example.labels for example in examples], dtype=np.float32),
+    )
+
+
+def _batches(examples: Iterator[Example], shape: BatchShape, rng: Generator) -> Iterator[Example]:
+    """Random crops from the latest examples."""
+    pool: list[Example] = []
+    for example in examples:
+        pool = [*pool[-POOL_SIZE:], example]
+        if len(pool) <= MIN_POOL_BATCHES * shape.examples:
+            continue
+        for _ in range(BATCHES_PER_EXAMPLE):
+            chosen = rng.integers(len(pool), size=shape.examples)
+            starts = rng.integers(len(example.features) - shape.frames + 1, size=shape.examples)
+            crops = []
+            for i, start in zip(chosen, starts, strict=True):
+                span = slice(start, start + shape.frames)
+                crops.append(Example(pool[i].features[span], pool[i].labels[span]))
+            yield _stacked(crops)
 
 
 def _cross_entropy(target: tf.Tensor, logit: tf.Tensor) -> tf.Tensor:
     return tf.where(target >= 0, tf.nn.sigmoid_cross_entropy_with_logits(target, logit), 0)
 
 
-def _pitched_examples(work: Path, rng: Generator) -> Iterator[Example]:
-    studio = Studio(work, rng)
-    while True:
-        picture = spectrogram((scene := studio.scene()).audio)
-        yield picture, labels(scene, len(picture))
+def _pitched_batches(work: Path, shape: BatchShape, rng: Generator) -> Iterator[Example]:
+    def examples(studio: Studio) -> Iterator[Example]:
+        while True:
+            scene = studio.scene()
+            features = spectrogram(scene.audio)
+            yield Example(features, labels(scene, len(features)))
+
+    return _batches(examples(Studio(work, rng)), shape, rng)
 
 
 def _pitched_losses(outputs: list[tf.Tensor], truth: tf.Tensor) -> Losses:
@@ -60,11 +102,14 @@ def _pitched_losses(outputs: list[tf.Tensor], truth: tf.Tensor) -> Losses:
     }
 
 
-def _rhythm_examples(work: Path, rng: Generator) -> Iterator[Example]:
-    studio = RhythmStudio(work, rng)
-    while True:
-        picture = rhythm_features(reduced(spectrogram((scene := studio.rhythm_scene()).audio)))
-        yield picture, rhythm_labels(scene, len(picture))
+def _rhythm_batches(work: Path, shape: BatchShape, rng: Generator) -> Iterator[Example]:
+    def examples(studio: RhythmStudio) -> Iterator[Example]:
+        while True:
+            scene = studio.rhythm_scene()
+            features = rhythm_features(reduced(spectrogram(scene.audio)))
+            yield Example(features, rhythm_labels(scene, len(features)))
+
+    return _batches(examples(RhythmStudio(work, rng)), shape, rng)
 
 
 def _rhythm_losses(outputs: list[tf.Tensor], truth: tf.Tensor) -> Losses:
@@ -77,6 +122,12 @@ def _rhythm_losses(outputs: list[tf.Tensor], truth: tf.Tensor) -> Losses:
     }
 
 
+def _lead_batches(work: Path, shape: BatchShape, rng: Generator) -> Iterator[Example]:
+    pool = Pool(work)
+    while True:
+        yield _stacked([Example(*pool.crop(shape.frames, rng)) for _ in range(shape.examples)])
+
+
 PITCHED_WEIGHTS = {
     "onset": 4,
     "frame": 0.7,
@@ -86,28 +137,9 @@ PITCHED_WEIGHTS = {
     "family": 0.12,
 }
 RHYTHM_WEIGHTS = {"hits": 2.5, "forces": 2, "beat": 1, "downbeat": 1.5}
+LEAD_WEIGHTS = {"kind": 1.5, "sung": 1, "played": 0.6}
 TASKS = {
-    "pitched": Task(_pitched_examples, _pitched_losses, PITCHED_WEIGHTS, 6, 108, 2),
-    "rhythm": Task(_rhythm_examples, _rhythm_losses, RHYTHM_WEIGHTS, 4, 700, 2),
+    "pitched": Task(_pitched_batches, _pitched_losses, PITCHED_WEIGHTS, BatchShape(6, 108)),
+    "rhythm": Task(_rhythm_batches, _rhythm_losses, RHYTHM_WEIGHTS, BatchShape(4, 700)),
+    "lead": Task(_lead_batches, lead_losses, LEAD_WEIGHTS, BatchShape(8, 160)),
 }
-
-
-def batches(task: Task, work: Path, rng: Generator, pool_size: int = 600) -> Iterator[Example]:
-    """Random crops from the latest examples."""
-    pool: list[Example] = []
-    for example in task.examples(work, rng):
-        pool = [*pool[-pool_size:], example]
-        for _ in range(task.batches_per_example * (len(pool) > 10 * task.batch)):
-            chosen = rng.integers(len(pool), size=task.batch)
-            starts = rng.integers(len(example[0]) - task.crop_frames + 1, size=task.batch)
-            x, y = (
-                np.stack(
-                    [
-                        pool[i][side][at:][: task.crop_frames]
-                        for i, at in zip(chosen, starts, strict=True)
-                    ],
-                    dtype="f",
-                )
-                for side in range(2)
-            )
-            yield x, y
