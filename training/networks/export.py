@@ -14,13 +14,15 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from songsearch._transcribe.core.notes import Floats
+from songsearch._transcribe.core.notes import Floats, Ints
 from songsearch._transcribe.features.spectrogram import FRONT_END
 from songsearch._transcribe.models.manifests import save_network
-from training.networks.architectures import NETWORKS, Intervals, KeyBias, load_network
+from training.networks.architectures import load_network
+from training.networks.layers import Intervals, KeyBias
 
 PLAIN_OPERATIONS = {"Relu": "Relu", "Add": "Add", "Sigmoid": "Sigmoid", "StopGradient": "Identity"}
-INTERVALS_SPAN_SEMITONES = 48  # from the first tap of its kernel to the last
+SHIPPED = ("pitched", "rhythm")
+PITCH_AXIS = 3
 
 
 class Graph:
@@ -28,11 +30,12 @@ class Graph:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
 
-    def add(self, kind: str, *inputs: str | Floats, **attributes: Any) -> str:
+    def add(self, kind: str, *inputs: str | Floats | Ints, **attributes: Any) -> str:
         names = []
         for value in inputs:
             if not isinstance(value, str):
-                array = np.ascontiguousarray(value, np.float32)
+                dtype = np.int64 if kind == "Slice" else np.float32
+                array = np.ascontiguousarray(value, dtype)
                 self.constants.append(numpy_helper.from_array(array, f"c{len(self.constants)}"))
             names.append(value if isinstance(value, str) else self.constants[-1].name)
         self.nodes.append(helper.make_node(kind, names, [f"n{len(self.nodes)}"], **attributes))
@@ -55,6 +58,9 @@ class Graph:
             return self.add(
                 "Add", self.add("Mul", x, np.array(layer.scale)), np.array(layer.offset)
             )
+        if kind == "UpSampling2D":
+            repeating = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+            return self.add("Resize", x, "", np.array([1, 1, *layer.size]), **repeating)
         weights = layer.get_weights()
         if isinstance(layer, KeyBias):
             return self.add("Identity", weights[0].transpose(0, 3, 1, 2))
@@ -75,14 +81,14 @@ class Graph:
         total = ""
         kernels = np.split(kernel.transpose(1, 0, 2, 3), len(layer.shifts), axis=2)
         for shift, part in zip(layer.shifts, kernels, strict=True):
-            below = 12 * layer.below - shift
-            y = self.convolve(
-                x,
-                part,
-                bias / len(kernels),
-                dilations=(1, 12),
-                pads=(0, below, 0, INTERVALS_SPAN_SEMITONES - below),
-            )
+            start = layer.keys.start + shift - 12 * layer.below
+            end = start + layer.span
+            keys = layer.input.shape[2]
+            read = x
+            if start > 0 or end < keys:
+                read = self.add("Slice", x, *np.array([[max(start, 0)], [end], [PITCH_AXIS]]))
+            pads = (0, max(-start, 0), 0, max(end - keys, 0))
+            y = self.convolve(read, part, bias / len(kernels), dilations=(1, 12), pads=pads)
             total = self.add("Add", total, y) if total else y
         return total
 
@@ -112,7 +118,7 @@ def to_onnx(network: keras.Model) -> bytes:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=NETWORKS)
+    parser.add_argument("name", choices=SHIPPED)
     parser.add_argument("weights", type=Path)
     args = parser.parse_args()
     save_network(args.name, to_onnx(load_network(args.name, args.weights)), FRONT_END)
