@@ -14,10 +14,7 @@ from training.data.grooves import random_groove
 from training.data.lead_backings import FRAMES, Accompaniment, BackingStudio
 from training.data.lead_labels import PLAYED, SUNG, note_labels, solo_labels, unsung_labels
 from training.data.recordings import Solo
-from training.data.scenes import MASTERING_CHANCE, (
-    SECONDS,
-    Scene,
-)
+from training.data.scenes import MASTERING_CHANCE, SECONDS, Scene
 from training.data.vocals import Line
 
 MIN_VOICED_FRAMES = 20
