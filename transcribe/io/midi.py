@@ -1,118 +1,124 @@
-"""Read Standard MIDI Files as forgivingly as players do.
+"""Read a Standard MIDI File, or a karaoke file, as a player would play it."""
 
-Files from the web have junk or a RIFF wrapper before the header, wrong track lengths, data bytes
-over 127, impossible key signatures and missing ends. Strict parsers refuse all of these.
-"""
-
-from collections import defaultdict, deque
-from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from songsearch._transcribe.core.beats import Music, counted_beats, make_beats
-from songsearch._transcribe.core.errors import UnreadableError
 from songsearch._transcribe.core.notes import Floats, make_notes, to_seconds
+from songsearch._transcribe.core.written import (
+    KeySignature,
+    Metre,
+    SungSyllable,
+    Written,
+    lyric_lines,
+)
+from songsearch._transcribe.io.midi_events import META, Event, parse_midi
+from songsearch._transcribe.io.midi_notes import tick_notes
+from songsearch._transcribe.io.midi_text import read_text
 
-HEADER, TRACK = b"MThd", b"MTrk"
-NOTE_OFF, NOTE_ON, PROGRAM, PRESSURE, SYSTEM, META = 0x80, 0x90, 0xC0, 0xD0, 0xF0, 0xFF
-END_OF_TRACK, TEMPO, METRE = 0x2F, 0x51, 0x58
-DRUM_CHANNEL = 9
-DEFAULT_TEMPO = 500_000  # microseconds a quarter note
+TEMPO = 0x51
+TIME_SIGNATURE = 0x58
+KEY_SIGNATURE = 0x59
+DEFAULT_QUARTER_MICROSECONDS = 500_000
+DEFAULT_METRE = Metre(4, 4)
+MAX_DENOMINATOR_EXPONENT = 5
+MAX_SHARPS = 7
+SMPTE_FLAG = 0x8000
+DROP_FRAME_RATES = {29: 30_000 / 1001}
 
-Event = tuple[int, int, int, int, int]  # tick, track, status, first and second data value
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Clock:
+    ticks_a_quarter: float
+    tick_seconds: dict[float, float]  # from each tick on
+
+    def seconds(self, ticks: ArrayLike) -> Floats:
+        return to_seconds(np.asarray(ticks, float), self.tick_seconds)
+
+    def changes(self, by_tick: dict[int, Value]) -> dict[float, Value]:
+        """By second, without those that restate what holds."""
+        changes: dict[float, Value] = {}
+        held = None
+        for second, value in zip(self.seconds([*by_tick]).tolist(), by_tick.values(), strict=True):
+            if value != held:
+                held = changes[second] = value
+        return changes
 
 
 def read_midi(data: bytes) -> Music:
-    """Each channel of each track is an instrument."""
-    start = data.find(HEADER)
-    division = int.from_bytes(data[start + 12 : start + 14])
-    if start < 0 or not division & 0x7FFF:
-        raise UnreadableError("not a MIDI file: it has no valid header")
-    tracks = data[start:].split(TRACK)[1:]  # stated lengths are often wrong
-    events = [event for i, track in enumerate(tracks) for event in _events(track[4:], i)]
-    events.sort(key=lambda event: event[0])
+    """Notes, beats and lyrics in seconds. Each channel of each track is an instrument.
 
-    rows, tempos, metres = [], {0: DEFAULT_TEMPO}, {0.0: (4, 4)}
-    programs: dict[int, int] = {}
-    own_programs: dict[tuple[int, int], int] = {}
-    instruments: dict[tuple[int, int], int] = {}
-    sounding: dict[tuple[int, int, int], deque[list[int]]] = defaultdict(deque)
-    for tick, track, status, key, value in events:
-        kind, channel = status & 0xF0, status & 0x0F
-        if status == META and key == TEMPO:
-            tempos[tick] = value
-        elif status == META:
-            metres[tick / division] = (max(1, value >> 16 & 31), 1 << min(value >> 8 & 255, 5))
-        elif kind == PROGRAM:
-            programs[channel] = own_programs[track, channel] = key
-        elif kind == NOTE_ON and value:
-            instrument = instruments.setdefault((track, channel), len(instruments))
-            program = own_programs.get((track, channel), programs.get(channel, 0))
-            rows.append([tick, events[-1][0], key, value, instrument, program, channel])
-            sounding[track, channel, key].append(rows[-1])
-        elif waiting := sounding[track, channel, key]:
-            waiting.popleft()[1] = tick
-
-    on, off, pitch, velocity, part, program_of, channel_of = np.array(rows).reshape(-1, 7).T
+    Raises UnreadableError if there is no header; damage after that costs only what it hides.
+    """
+    file = parse_midi(data)
+    metas = [event for event in file.events if event[2] == META]
+    clock = _clock(file.division, metas)
+    ticked, tracks = tick_notes(file)
     notes = make_notes(
-        _seconds(on, division, tempos),
-        _seconds(np.maximum(off, on + 1), division, tempos),
-        pitch,
-        velocity=velocity,
-        instrument=part,
-        program=program_of,
-        is_drum=channel_of == DRUM_CHANNEL,
+        clock.seconds(ticked["onset"]),
+        clock.seconds(ticked["offset"]),
+        ticked["pitch"],
+        velocity=ticked["velocity"],
+        instrument=ticked["instrument"],
+        program=ticked["program"],
+        is_drum=ticked["is_drum"],
     )
-    quarters, positions = counted_beats(metres, on.max(initial=0) / division + 1)
-    return Music(notes, make_beats(_seconds(quarters * division, division, tempos), positions))
+
+    metres = _metres(metas)
+    quarters, positions = counted_beats(
+        {
+            tick / clock.ticks_a_quarter: metre
+            for tick, metre in ({0: DEFAULT_METRE} | metres).items()
+        },
+        ticked["onset"].max(initial=0) / clock.ticks_a_quarter + 1,
+    )
+    beats = make_beats(clock.seconds(quarters * clock.ticks_a_quarter), positions)
+
+    text = read_text(metas)
+    times = clock.seconds(text.syllable_ticks).tolist()
+    singer = tracks.index(text.lyrics_track) if text.lyrics_track in tracks else 0
+    names = {part: text.track_names.get(track) for part, track in enumerate(tracks)}
+    written = Written(
+        metres=clock.changes(metres),
+        keys=clock.changes(_keys(metas)),
+        part_names={part: name for part, name in names.items() if name},
+        lyrics=lyric_lines(map(SungSyllable, times, text.syllables), singer),
+    )
+    return Music(notes, beats, text.tags, written)
 
 
-def _events(data: bytes, track: int) -> Iterator[Event]:
-    """A track's note, program, tempo and metre events, as far as they can be read."""
-    at = tick = status = 0
-
-    def quantity() -> int:
-        nonlocal at
-        value = 0
-        for _ in range(4):
-            byte = data[at]
-            at += 1
-            value = value << 7 | byte & 0x7F
-            if byte < 0x80:
-                break
-        return value
-
-    try:
-        while True:
-            tick += quantity()
-            if data[at] >= SYSTEM:
-                is_meta, kind = data[at] == META, data[at + 1]
-                if is_meta and kind == END_OF_TRACK:
-                    return
-                at += 1 + is_meta
-                length = quantity()
-                if (
-                    is_meta
-                    and kind in (TEMPO, METRE)
-                    and (value := int.from_bytes(data[at : at + 3]))
-                ):
-                    yield tick, track, META, kind, value
-                at += length
-                continue
-            if data[at] >= NOTE_OFF:
-                status = data[at]
-                at += 1
-            kind = status & 0xF0
-            if kind in (NOTE_ON, NOTE_OFF):
-                yield tick, track, status, min(data[at], 127), min(data[at + 1], 127)
-            elif kind == PROGRAM:
-                yield tick, track, status, min(data[at], 127), 0
-            at += 1 if kind in (PROGRAM, PRESSURE) else 2
-    except IndexError:
-        return  # cut short: keep what came before
+def _clock(division: int, metas: list[Event]) -> Clock:
+    tempi = {0: DEFAULT_QUARTER_MICROSECONDS}
+    for tick, _, _, kind, _, data in metas:
+        if kind == TEMPO and (microseconds := int.from_bytes(data[:3])):
+            tempi[tick] = microseconds
+    if not division & SMPTE_FLAG:
+        return Clock(division, {tick: tempo / 1e6 / division for tick, tempo in tempi.items()})
+    # Its high byte is minus the frame rate, and its low byte the ticks a frame.
+    frame_rate = 256 - (division >> 8)
+    ticks_a_second = DROP_FRAME_RATES.get(frame_rate, frame_rate) * max(division & 0xFF, 1)
+    return Clock(ticks_a_second * tempi[0] / 1e6, {0: 1 / ticks_a_second})
 
 
-def _seconds(ticks: Floats, division: int, tempos: dict[int, int]) -> Floats:
-    if division & 0x8000:  # SMPTE: minus the frame rate, then ticks a frame
-        return ticks / ((256 - (division >> 8)) * max(1, division & 0xFF))
-    return to_seconds(ticks, {at: tempo / 1e6 / division for at, tempo in tempos.items()})
+def _metres(metas: list[Event]) -> dict[int, Metre]:
+    return {
+        tick: Metre(data[0], 2 ** min(data[1], MAX_DENOMINATOR_EXPONENT))
+        for tick, _, _, kind, _, data in metas
+        if kind == TIME_SIGNATURE and len(data) > 1 and data[0]
+    }
+
+
+def _keys(metas: list[Event]) -> dict[int, KeySignature]:
+    """A lone C major is what sequencers write when they were told no key, so it is left out."""
+    keys = {}
+    for tick, _, _, kind, _, data in metas:
+        if kind == KEY_SIGNATURE and len(data) > 1:
+            sharps = int.from_bytes(data[:1], signed=True)
+            if abs(sharps) <= MAX_SHARPS:
+                keys[tick] = KeySignature(sharps, "minor" if data[1] == 1 else "major")
+    return {} if set(keys.values()) == {KeySignature(0, "major")} else keys
