@@ -13,7 +13,7 @@ from songsearch.catalogue.locations import real_path
 
 MUSIC_SUFFIXES = {
     ".wav", ".flac", ".mp3", ".m4a", ".aac", ".opus", ".ogg", ".oga", ".aif", ".aiff", ".au",
-    ".wma", ".mid", ".midi", ".kar", ".musicxml", ".mxl", ".abc", ".krn",
+    ".wma", ".mid", ".midi", ".kar", ".musicxml", ".mxl", ".abc", ".krn", ".mei",
 }  # fmt: skip
 SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir"}
 

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,9 @@ from songsearch._transcribe.core.landmarks import (
 )
 from songsearch._transcribe.core.limits import MAX_HOURS
 from songsearch._transcribe.core.notes import Floats, Notes, make_notes
+from songsearch._transcribe.core.written import Written
 from songsearch._transcribe.structure.bars import Barwise, bar_edges
+from songsearch.features.written_json import written_from_json, written_to_json
 
 UNPACK_ERRORS = (KeyError, ValueError)
 MAX_UNPACKED_BYTES = 512 << 20
@@ -58,6 +60,8 @@ def pack(read: Reading) -> bytes:
         "lines": np.concatenate([make_notes(), *read.lines]),
         "line_starts": starts_of([len(line) for line in read.lines]),
     }
+    if read.music.written != Written():
+        arrays["written"] = np.frombuffer(written_to_json(read.music.written), np.uint8)
     if read.model:
         peaks = read.landmarks
         # Column by column, with the frames as steps, it compresses to a third.
@@ -83,14 +87,14 @@ def unpack(packed: bytes) -> TrackFeatures:
 
 
 def unpack_music(packed: bytes) -> Music:
-    """The notes and beats alone. Raises as `unpack` does."""
-    return _music(_arrays(packed))
+    """The notes and beats, and what a score says besides. Raises as `unpack` does."""
+    return _written_music(_arrays(packed))
 
 
 def unpack_reading(packed: bytes, duration: float, model: str | None) -> Reading:
     """The inverse of `pack`, given what the track's document holds. Raises as `unpack` does."""
     arrays = _arrays(packed)
-    music, lines = _music(arrays), _lines(arrays)
+    music, lines = _written_music(arrays), _lines(arrays)
     if model is None:
         return Reading(music, lines, duration)
     landmarks, chroma = _landmarks(arrays), _chroma(arrays)
@@ -115,6 +119,12 @@ def _arrays(packed: bytes) -> dict[str, Any]:
 def _music(arrays: dict[str, Any]) -> Music:
     beats = _with_fields_of(USUAL_BEAT, arrays["beats"], {"time", "position"})
     return Music(_notes(arrays["notes"]), beats)
+
+
+def _written_music(arrays: dict[str, Any]) -> Music:
+    if "written" not in arrays:
+        return _music(arrays)
+    return replace(_music(arrays), written=written_from_json(arrays["written"].tobytes()))
 
 
 def _notes(stored: NDArray[np.void]) -> Notes:

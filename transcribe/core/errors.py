@@ -5,6 +5,10 @@ class UnreadableError(Exception):
     """A file or text is not music that we can read; the message says why, in one line."""
 
 
+class NeedsExportError(UnreadableError):
+    """A score that only its own program reads; the message says how to export it."""
+
+
 class TooLongError(UnreadableError):
     def __init__(self, limit: float) -> None:
         size, unit = (limit / 3600, "hours") if limit > 3600 else (limit / 60, "minutes")

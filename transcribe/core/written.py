@@ -5,9 +5,11 @@ Times are in seconds of the played music, and an instrument is the notes' field 
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 from songsearch._transcribe.core.keys import FIFTHS
+from songsearch._transcribe.core.notes import Notes
 
 # How many fifths each mode's tonic lies above that of the major key with the same signature.
 MODE_FIFTHS = {
@@ -87,6 +89,30 @@ class Written:
     part_names: dict[int, str] = field(default_factory=dict)  # by instrument
     spellings: list[Respelling] = field(default_factory=list)
     lyrics: list[LyricLine] = field(default_factory=list)
+
+
+def written_tags(written: Written, notes: Notes) -> dict[str, str]:
+    """The opening "metre" and "key", and the "lyrics", as far as the score gives them."""
+    tags = {}
+    if written.metres:
+        tags["metre"] = next(iter(written.metres.values())).name
+    if written.keys:
+        tags["key"] = _with_mode(next(iter(written.keys.values())), notes).name
+    if written.lyrics:
+        verses = groupby(written.lyrics, lambda line: (line.instrument, line.verse))
+        texts = ("\n".join(line.text for line in lines) for _, lines in verses)
+        tags["lyrics"] = "\n\n".join(dict.fromkeys(texts))  # once, however many parts sing it
+    return tags
+
+
+def _with_mode(key: KeySignature, notes: Notes) -> KeySignature:
+    """A bare signature is minor if the lowest of the last notes is that key's tonic."""
+    pitched = notes[~notes["is_drum"]]
+    if key.mode or not len(pitched):
+        return key
+    bass = pitched["pitch"][pitched["offset"] > pitched["onset"].max()].min(initial=128)
+    minor_tonic = 7 * (key.sharps + MODE_FIFTHS["minor"]) % 12
+    return key._replace(mode="minor" if bass % 12 == minor_tonic else "major")
 
 
 def lyric_lines(

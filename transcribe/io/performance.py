@@ -11,7 +11,7 @@ import numpy as np
 
 from songsearch._transcribe.core.beats import MAX_BEATS, Beats, Music, beat_unit, make_beats
 from songsearch._transcribe.core.errors import TooManyError
-from songsearch._transcribe.core.limits import MAX_SCORE_NOTES
+from songsearch._transcribe.core.limits import MAX_PART_BARS, MAX_PARTS, MAX_SCORE_NOTES
 from songsearch._transcribe.core.notes import Notes, join_notes, make_notes, to_seconds
 from songsearch._transcribe.core.written import (
     LyricLine,
@@ -29,8 +29,7 @@ TOLERANCE_QUARTERS = 1e-4
 TIE_GRID_A_QUARTER = 960  # a tied note's end and the next one's start meet on this grid
 MAX_BAR_BEATS = 255
 MAX_PITCH = 127
-MAX_PARTS = 1000
-MAX_PART_BARS = 2_000_000  # played, in all parts together
+MIN_QUARTERS_A_MINUTE = 1
 NO_SIGNS = Signs()
 
 Value = TypeVar("Value")
@@ -110,6 +109,7 @@ def _merged(parts: list[Part]) -> list[Bar]:
     for part in parts:
         for bar, own in zip(merged, part.bars, strict=False):
             bar.quarters = max(bar.quarters, own.quarters)
+            bar.rest_quarters = bar.rest_quarters or own.rest_quarters
             bar.metre = bar.metre or own.metre
             if not has_keys and not part.is_drum:
                 bar.key = own.key
@@ -120,6 +120,8 @@ def _merged(parts: list[Part]) -> list[Bar]:
                     value = getattr(bar.signs, sign.name) or getattr(own.signs, sign.name)
                     setattr(bar.signs, sign.name, value)
         has_keys = has_keys or (not part.is_drum and any(bar.key for bar in part.bars))
+    for bar in merged:
+        bar.quarters = bar.quarters or bar.rest_quarters
     return merged
 
 
@@ -135,7 +137,7 @@ def _tempo_map(route: _Route) -> TempoMap:
     for bar in route.bars:
         tempi = {0.0: tempo}
         for place, quarters_a_minute in sorted(bar.tempi.items()):
-            if 0 < quarters_a_minute < math.inf:
+            if MIN_QUARTERS_A_MINUTE <= quarters_a_minute < math.inf:
                 tempo = tempi[min(max(place, 0.0), bar.quarters)] = quarters_a_minute
         written.append(tempi)
     tempo_map = {0.0: 60 / DEFAULT_QUARTERS_A_MINUTE}
@@ -223,7 +225,8 @@ def _lyrics(part: Part, instrument: int, route: _Route, tempo_map: TempoMap) -> 
     if not any(verses):
         return []
     passes, turns = Counter(route.order), Counter[int]()
-    sung: dict[int, list[tuple[float, str]]] = defaultdict(list)  # by verse; 1 is all that is sung
+    # By singer and verse. Verse 1 is all that is sung.
+    sung: dict[tuple[int, int], list[tuple[float, str]]] = defaultdict(list)
     numbers = sorted({verse for in_bar in verses for verse in in_bar})
     rank = {verse: place for place, verse in enumerate(numbers, 1)}
     most_passes = 1
@@ -237,13 +240,13 @@ def _lyrics(part: Part, instrument: int, route: _Route, tempo_map: TempoMap) -> 
         if current is None and rank[verses[index][0]] <= most_passes:
             current = verses[index][0]  # a second ending has only the second verse
         for note in bar.notes:
-            for text, verse in note.lyrics:
+            for text, verse, singer in note.lyrics:
                 if verse == current:
-                    sung[1].append((start + note.start, text))
+                    sung[singer, 1].append((start + note.start, text))
                 elif turns[index] == passes[index] and rank[verse] > passes[index]:
-                    sung[rank[verse]].append((start + note.start, text))
+                    sung[singer, rank[verse]].append((start + note.start, text))
     lines = []
-    for verse, syllables in sorted(sung.items()):
+    for (_, verse), syllables in sorted(sung.items()):
         times = _seconds([place for place, _ in syllables], tempo_map)
         timed = map(SungSyllable, times, (text for _, text in syllables))
         lines += lyric_lines(timed, instrument, verse)

@@ -93,13 +93,12 @@ def _endings(signs: Sequence[Signs], first: int) -> list[range]:
     endings: list[range] = []
     passes: set[int] = set()
     start = first
-    while start < len(signs) and not signs[start].ending <= passes:
-        if endings and 1 in signs[start].ending & passes:
-            break  # the next repeat's
+    while start < len(signs) and signs[start].ending and passes.isdisjoint(signs[start].ending):
         passes |= signs[start].ending
         stop = start + 1
         while stop < len(signs) and not signs[stop - 1].repeat_end:
-            if signs[stop].ending or signs[stop].repeat_start:
+            # A bracket may be marked again on each of its bars.
+            if signs[stop].ending - signs[start].ending or signs[stop].repeat_start:
                 break
             stop += 1
         endings.append(range(start, stop))

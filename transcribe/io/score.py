@@ -4,9 +4,11 @@ Places and lengths are in quarter notes. Pitches, spellings and keys are at conc
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from songsearch._transcribe.core.errors import TooManyError
+from songsearch._transcribe.core.limits import MAX_PART_BARS
 from songsearch._transcribe.core.notes import DEFAULT_VELOCITY
 from songsearch._transcribe.core.written import KeySignature, Metre
 
@@ -14,6 +16,7 @@ from songsearch._transcribe.core.written import KeySignature, Metre
 class Syllable(NamedTuple):
     text: str  # ends with a space if it ends a word, and with a line feed if it ends a line
     verse: int = 1
+    singer: int = 0  # tells apart the voices of one part that have words at once
 
 
 @dataclass(slots=True)
@@ -60,6 +63,12 @@ class Bar:
     key: KeySignature | None = None
     tempi: dict[float, float] = field(default_factory=dict)  # quarter notes a minute, by place
     signs: Signs = field(default_factory=Signs)
+    rest_quarters: float = 0.0  # its length if no part that shares it gives one: a whole-bar rest
+
+    def with_notes(self, notes: list[Note]) -> "Bar":
+        return Bar(
+            notes, self.quarters, self.metre, self.key, self.tempi, self.signs, self.rest_quarters
+        )
 
 
 @dataclass(slots=True)
@@ -79,3 +88,32 @@ class Score:
     # Whether the parts' nth bars sound together, so that a sign in one part holds for all.
     # If not, each part is played from the start by its own signs and lengths.
     shares_bars: bool = True
+
+
+def join_movements(movements: list[Score], tags: dict[str, str]) -> Score:
+    """Scores whose parts share their bars, played in turn, each with its own repeats and order.
+
+    The nth parts of all become one part.
+    """
+    if len(movements) == 1:
+        return replace(movements[0], tags=tags)
+    joined = Score(tags=tags)
+    order: list[str] = []
+    start = 0  # the movement's first bar
+    for number, movement in enumerate(movements):
+        length = max((len(part.bars) for part in movement.parts), default=0)
+        if (start + length) * max(len(joined.parts), len(movement.parts)) > MAX_PART_BARS:
+            raise TooManyError(MAX_PART_BARS, "bars in all its parts")
+        names = list(movement.order)
+        order += [f"{number}:{name}" for name in ["", *names]]
+        for place, part in enumerate(movement.parts):
+            if place == len(joined.parts):
+                joined.parts.append(replace(part, bars=[]))
+            bars = joined.parts[place].bars
+            bars += [Bar() for _ in range(start - len(bars))]
+            for bar in part.bars:
+                name = bar.signs.section if names else ""
+                section = f"{number}:{name}" if name or len(bars) == start else ""
+                bars.append(replace(bar, signs=replace(bar.signs, section=section)))
+        start += length
+    return replace(joined, order=order)

@@ -1,32 +1,27 @@
-"""Tell audio from scores by content, and list the pieces that a file holds."""
+"""List the pieces that a file holds, be it audio or a score."""
 
 import hashlib
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from songsearch._transcribe.core.beats import Music
-from songsearch._transcribe.core.errors import TooLongError, UnreadableError
+from songsearch._transcribe.core.errors import (
+    NeedsExportError,
+    TooLongError,
+    TooManyError,
+    UnreadableError,
+)
 from songsearch._transcribe.core.limits import MAX_HOURS, MAX_SCORE_BYTES, MAX_SCORE_NOTES
+from songsearch._transcribe.core.written import written_tags
+from songsearch._transcribe.io.formats import EXPORT_STEPS, score_format
 from songsearch._transcribe.io.midi import read_midi
 
-HEAD_BYTES = 1 << 16
-TEXT_PROBE_BYTES = 4096
-MAX_CONTROL_BYTES = 40  # among those, in a text file
+__all__ = ["Piece", "list_pieces", "only_piece", "score_format"]
+
 MAX_NOTE_SECONDS = 60
 TUNE_HASH_DIGITS = 16
-SIGNATURES = {
-    "midi": re.compile(rb"\A.{0,512}MThd\0\0\0", re.DOTALL),
-    "mxl": re.compile(rb"\APK\x03\x04(?!.*epub).*(META-INF/container|musicxml)", re.DOTALL),
-}
-TEXT_SIGNATURES = {
-    "musicxml": re.compile(rb"<score-(part|time)wise"),
-    "kern": re.compile(rb"(^|[\r\t\xbf\xfe])\*\*kern\b", re.MULTILINE),
-    "abc": re.compile(rb"(^|[\r\xbf\xfe])[ \t]*[XTML]:.*[\r\n][ \t]*K:", re.MULTILINE | re.DOTALL),
-}
-NOT_IN_TEXT = re.compile(rb"[\x01-\x08\x0e-\x12]")
 
 
 @dataclass(frozen=True)
@@ -41,28 +36,6 @@ class Piece:
     truncated: bool = False  # audio that ends before its format says that it should
 
 
-def score_format(path: Path) -> str | None:
-    """One of "midi", "mxl", "musicxml", "kern" and "abc", by content; None for anything else."""
-    if not path.is_file():
-        path.stat()
-        raise UnreadableError("is a folder" if path.is_dir() else "is not a regular file")
-    with path.open("rb") as file:
-        head = file.read(HEAD_BYTES)
-    if not head:
-        raise UnreadableError("is empty")
-    signatures = dict(SIGNATURES)
-    if (
-        not head.startswith(b"ID3")
-        and len(NOT_IN_TEXT.findall(head[:TEXT_PROBE_BYTES])) < MAX_CONTROL_BYTES
-    ):
-        signatures |= TEXT_SIGNATURES
-    narrow = head.replace(b"\0", b"")  # UTF-16 pads every ASCII letter
-    for name, signature in signatures.items():
-        if signature.search(narrow if name in TEXT_SIGNATURES else head):
-            return name
-    return None
-
-
 def list_pieces(path: Path) -> list[Piece]:
     """One for each tune of an ABC file, or else one. Raises UnreadableError or OSError."""
     kind = score_format(path)
@@ -71,6 +44,8 @@ def list_pieces(path: Path) -> list[Piece]:
 
         audio = identify_audio(path)
         return [Piece(audio.content_hash, audio.tags, truncated=audio.truncated)]
+    if kind in EXPORT_STEPS:
+        raise NeedsExportError(f"is a {kind} file, which is not read: {EXPORT_STEPS[kind]}")
     if path.stat().st_size > MAX_SCORE_BYTES:
         raise UnreadableError(f"larger than the limit of {MAX_SCORE_BYTES >> 20} MB for a score")
     data = path.read_bytes()
@@ -106,12 +81,13 @@ def _score_piece(content: bytes, read: Callable[[], Music]) -> Piece:
         if not len(notes):
             raise UnreadableError("has no pitched notes in it")
         if len(notes) > MAX_SCORE_NOTES:
-            raise UnreadableError(f"has more than the limit of {MAX_SCORE_NOTES:,} notes")
+            raise TooManyError(MAX_SCORE_NOTES, "notes")
         # Damage puts stray events days after the end of a song that plays well.
         notes = notes[notes["onset"] <= MAX_HOURS * 3600]
         if not len(notes):
             raise TooLongError(MAX_HOURS * 3600)
         notes["offset"] = notes["offset"].clip(max=notes["onset"] + MAX_NOTE_SECONDS)
-        return replace(music, notes=notes)
+        tags = written_tags(music.written, notes) | music.tags
+        return replace(music, notes=notes, tags=tags)
 
     return Piece(hashlib.sha256(content).hexdigest(), read_score=checked)

@@ -15,6 +15,7 @@ from songsearch._transcribe.io.sources import list_pieces
 from songsearch._transcribe.models.manifests import digest
 from songsearch.features.extraction import read_piece
 from songsearch.features.kinds import SCORE_READERS
+from songsearch.features.written_json import written_to_json
 
 ABC = """X:1
 T:Probe
@@ -30,7 +31,8 @@ V:2
 z|:D,3 G,3|A,6|1 D,6:|2 A,3 G,3||
 [M:2/4][K:Gm] E,4|G,4|]
 """
-KERN = """**kern\t**kern
+KERN = """!!!OTL: Grüße
+**kern\t**kern
 *k[f#]\t*k[f#]
 *M3/4\t*M3/4
 *MM100\t*MM100
@@ -60,7 +62,7 @@ def _note(step, duration, before="", after=""):
 
 
 MUSICXML = f"""<?xml version="1.0"?><score-partwise version="4.0">
-<part-list><score-part id="P"><part-name>Clarinet</part-name></score-part></part-list><part id="P">
+<part-list><score-part id="P"><part-name>Flûte</part-name></score-part></part-list><part id="P">
 <measure number="1"><attributes><divisions>2</divisions>
 <time><beats>2</beats><beat-type>4</beat-type></time>
 <transpose><diatonic>-1</diatonic><chromatic>-2</chromatic></transpose></attributes>
@@ -70,6 +72,19 @@ MUSICXML = f"""<?xml version="1.0"?><score-partwise version="4.0">
 <measure number="2">{_note("G", 2, after='<tie type="stop"/>')}{_note("D", 2)}
 {_note("F", 2, "<chord/>")}<barline><repeat direction="backward"/></barline></measure>
 <measure number="3">{_note("A", 4)}</measure></part></score-partwise>
+"""
+MEI = """<mei xmlns="http://www.music-encoding.org/ns/mei"><meiHead><fileDesc><titleStmt>
+<title>Grüße</title></titleStmt></fileDesc></meiHead><music><body><mdiv><score>
+<scoreDef meter.count="2" meter.unit="4" keysig="1s" midi.bpm="90"><staffGrp>
+<staffDef n="1" trans.semi="-2" trans.diat="-1"/></staffGrp></scoreDef><section>
+<measure><staff n="1"><layer><tuplet num="3" numbase="2"><note pname="f" oct="4" dur="4" syl="la"/>
+<note pname="c" oct="5" dur="8" accid="s"/></tuplet><note xml:id="a" pname="g" oct="4" dur="4"/>
+</layer></staff><tie startid="#a" endid="#b"/><octave dis="8" tstamp="1" tstamp2="0m+1"/></measure>
+<ending n="1"><measure right="rptend"><staff n="1"><layer><chord dur="4" dots="1">
+<note xml:id="b" pname="g" oct="4"/><note pname="b" oct="4"/></chord><rest dur="8"/></layer></staff>
+<tempo mm="60" tstamp="2"/></measure></ending>
+<ending n="2"><measure><staff n="1"><layer><mRpt/></layer></staff></measure></ending>
+</section></score></mdiv></body></music></mei>
 """
 
 
@@ -96,15 +111,20 @@ def _rounded(records):
     return {name: records[name].astype(float).round(4).tolist() for name in records.dtype.names}
 
 
+def _rounded_json(data):
+    return json.loads(data, parse_float=lambda text: round(float(text), 4))
+
+
 def probes_digest():
     found = []
     with TemporaryDirectory() as folder:
         path = Path(folder, "probe")
-        for data in (ABC.encode(), KERN.encode(), MUSICXML.encode(), _midi()):
+        for data in (ABC.encode(), KERN.encode(), MUSICXML.encode(), MEI.encode(), _midi()):
             path.write_bytes(data)
             for piece in list_pieces(path):
                 read = read_piece(path, piece)
                 found += map(_rounded, [read.music.notes, read.music.beats, *read.lines])
+                found += [read.music.tags, _rounded_json(written_to_json(read.music.written))]
     return digest(found)
 
 

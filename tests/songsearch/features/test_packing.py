@@ -17,6 +17,8 @@ from songsearch.features.extraction import UNPACK_ERRORS, unpack
 from songsearch.features.packing import Reading, pack, unpack_music
 from tests.music import TUNES
 from tests.released.samples import FIRST_RELEASE, everything
+from tests.songsearch.features import probes
+from tests.transcribe.io.scores import score
 
 
 @cache
@@ -73,3 +75,10 @@ def test_notes_with_fewer_fields_get_the_defaults():
 def test_notes_without_a_pitch_are_damaged():
     with pytest.raises(UNPACK_ERRORS):
         unpack(packed_with(lambda notes: recfunctions.drop_fields(notes, "pitch")))
+
+
+def test_what_a_score_says_is_stored():
+    music = score(probes.MEI.encode())
+    stored = unpack_music(pack(Reading(music, [], 0))).written
+    assert stored == music.written
+    assert [line.text for line in stored.lyrics] == ["la la"]
