@@ -1,0 +1,190 @@
+"""MusicXML, kern and MEI against other readers: `python -m benchmarks.readers DATA WORK`.
+
+DATA holds checkouts of the repositories in SETS. Two notes agree if they have the same pitch and
+start at the same place. Each file that differs is listed in WORK/differences.txt.
+"""
+
+import base64
+import io
+import json
+import time
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+from xml.etree import ElementTree
+
+import mido
+import music21
+import verovio
+from loky import get_reusable_executor
+
+from benchmarks.harness import Bench
+from songsearch._transcribe.core.errors import UnreadableError
+from songsearch._transcribe.io.formats import score_format
+from songsearch._transcribe.io.notation import read_notation, written_score
+from songsearch._transcribe.io.performance import DEFAULT_QUARTERS_A_MINUTE, play
+from songsearch._transcribe.io.score import Signs
+from songsearch._transcribe.io.xml_files import unpack_mxl
+from training.data.workspace import report, run_parts
+
+CORPUS = Path(music21.__file__).parent / "corpus"
+SETS = {
+    "musicxmlTestSuite": "xmlFiles/*",
+    "bach-370-chorales": "kern/*.krn",
+    "chopin-mazurkas": "kern/*.krn",
+    "sample-encodings": "MEI_5.1/Music/Complete_examples/*.mei",
+}
+CORPUS_SAMPLE_FILES = 60
+MAX_SAMPLE_BYTES = 100_000
+SPEED_FILES = 200
+GRID_A_QUARTER = 24
+MEI = "http://www.music-encoding.org/ns/mei"
+ORNAMENTS = {f"{{{MEI}}}{tag}" for tag in ("arpeg", "trill", "mordent", "turn", "graceGrp")}
+
+Onsets = list[tuple[float, int]]  # each note's place in quarter notes, and its pitch
+Reader = Callable[[Path, bool], Onsets]  # of a file, with or without its repeats
+
+
+def by_songsearch(path: Path, repeats: bool) -> Onsets:
+    score = written_score(path.read_bytes(), score_format(path) or "")
+    for bar in (bar for part in score.parts for bar in part.bars):
+        bar.tempi = {}
+        if not repeats:
+            bar.signs = Signs()
+    notes = play(score).notes
+    notes = notes[~notes["is_drum"]]
+    quarters = notes["onset"] * DEFAULT_QUARTERS_A_MINUTE / 60
+    return list(zip(quarters.tolist(), notes["pitch"].astype(int).tolist(), strict=True))
+
+
+def by_music21(path: Path, repeats: bool) -> Onsets:
+    with warnings.catch_warnings(action="ignore"):
+        score = music21.converter.parse(path, forceSource=True, storePickle=False)
+        if repeats:
+            score = score.expandRepeats()
+        score.toSoundingPitch(inPlace=True)
+    return [
+        (float(chord.offset), note.pitch.midi)
+        for chord in score.flatten().notes
+        if chord.quarterLength and not isinstance(chord, music21.harmony.Harmony)
+        for note in getattr(chord, "notes", [chord])
+        if note.pitches and (note.tie is None or note.tie.type in ("start", "let-ring"))
+    ]
+
+
+def by_verovio(path: Path, repeats: bool) -> Onsets:
+    """From its MIDI, without the grace notes and ornaments that it would play."""
+    verovio.enableLog(verovio.LOG_OFF)
+    toolkit = verovio.toolkit()
+    toolkit.setOptions({"breaks": "none", "mdivAll": True, "expandNever": True})
+    if not toolkit.loadFile(str(path)):
+        raise UnreadableError("Verovio cannot read it")
+    root = ElementTree.fromstring(toolkit.getMEI())
+    for parent in root.iter():
+        parent[:] = [e for e in parent if e.tag not in ORNAMENTS and "grace" not in e.attrib]
+        if parent.tag.endswith("bTrem"):
+            parent.tag = f"{{{MEI}}}beam"
+    ElementTree.register_namespace("", MEI)
+    toolkit.setOptions({"expandNever": not repeats})
+    toolkit.loadData(ElementTree.tostring(root, encoding="unicode"))
+    midi = mido.MidiFile(file=io.BytesIO(base64.b64decode(toolkit.renderToMIDI())), clip=True)
+    onsets = []
+    for track in midi.tracks:
+        tick = 0
+        for message in track:
+            tick += message.time
+            if message.type == "note_on" and message.velocity:
+                onsets.append((tick / midi.ticks_per_beat, message.note))
+    return onsets
+
+
+def _attempt(reader: Reader, path: Path, repeats: bool) -> Onsets | None:
+    try:
+        return reader(path, repeats)
+    except Exception:  # the peers raise every kind of error
+        return None
+
+
+def peer_reading(bench: Bench, reader: Reader, path: Path, repeats: bool) -> Onsets | None:
+    """In another process, which may crash; None if it fails. It is kept for the next run."""
+    kept = bench.folder(reader.__name__) / f"{path.parent.name}-{path.name}-{repeats}.json"
+    if not kept.exists():
+        try:
+            onsets = get_reusable_executor(1).submit(_attempt, reader, path, repeats).result()
+        except BrokenProcessPool:
+            onsets = None
+        kept.write_text(json.dumps(onsets))
+    return json.loads(kept.read_text()) or None
+
+
+def on_grid(onsets: Onsets) -> Counter[tuple[int, int]]:
+    """Voices in unison count once, since readers merge them in different ways."""
+    return Counter({(round(place * GRID_A_QUARTER + 0.01), pitch) for place, pitch in onsets})
+
+
+def file_sets(bench: Bench) -> Iterator[tuple[str, list[Path]]]:
+    for name, pattern in SETS.items():
+        yield name, sorted((bench.data / name).glob(pattern))
+    for name, patterns in {"MusicXML": ("*.mxl", "*xml"), "kern": ("*.krn",)}.items():
+        paths = sorted(path for pattern in patterns for path in CORPUS.rglob(pattern))
+        paths = [path for path in paths if path.stat().st_size < MAX_SAMPLE_BYTES]
+        yield f"music21's {name}", paths[:: len(paths) // CORPUS_SAMPLE_FILES]
+
+
+def agreement(bench: Bench) -> None:
+    with (bench.work / "differences.txt").open("w") as log:
+        for name, paths in file_sets(bench):
+            is_xml = "musicxml" in name.lower()
+            for reader in (by_verovio, by_music21) if is_xml else (by_verovio,):
+                for repeats in (False, True):
+                    label = f"{name}, {reader.__name__}, {'played' if repeats else 'written'}"
+                    differences = _compare(bench, label, reader, paths, repeats)
+                    log.writelines(f"{label}: {line}\n" for line in differences)
+
+
+def _compare(
+    bench: Bench, label: str, reader: Reader, paths: list[Path], repeats: bool
+) -> Iterator[str]:
+    scores = []
+    for path in paths:
+        ours = on_grid(_attempt(by_songsearch, path, repeats) or [])
+        if not (reading := peer_reading(bench, reader, path, repeats)):
+            continue
+        theirs = on_grid(reading)
+        scores.append(2 * (ours & theirs).total() / (ours.total() + theirs.total()))
+        if ours != theirs:
+            first = min((ours - theirs) + (theirs - ours))[0] / GRID_A_QUARTER
+            counts = f"{ours.total()} notes against {theirs.total()}"
+            yield f"{path} F1 {scores[-1]:.3f}, {counts}, from quarter {first:g}"
+    identical = sum(score == 1 for score in scores)
+    report(f"{label}: {identical} of {len(scores)} files identical", mean_F1=scores)
+
+
+def speed(bench: Bench) -> None:
+    """Chorales a CPU second: read alone, and through `add`, less the cost of adding one."""
+    archives = sorted(CORPUS.glob("bach/*.mxl"))[::2]
+    spines = sorted((bench.data / "bach-370-chorales").glob("kern/*.krn"))
+    contents = {
+        "musicxml": [unpack_mxl(path.read_bytes()) for path in archives[:SPEED_FILES]],
+        "kern": [path.read_bytes() for path in spines[:SPEED_FILES]],
+    }
+    for kind, scores in contents.items():
+        folder = bench.folder(kind)
+        for number, data in enumerate(scores):
+            (folder / str(number)).write_bytes(data)
+        start = time.process_time()
+        for data in scores:
+            read_notation(data, kind)
+        reading = time.process_time() - start
+        seconds = []
+        for source in (folder / "0", folder / "0", folder):  # the first compiles the kernels
+            db = f"{kind}-{time.time_ns()}"
+            seconds.append(bench.command("add", source, "--jobs", 1, db=db).cpu_seconds)
+        added = (len(scores) - 1) / (seconds[2] - seconds[1])
+        report(kind, read_a_second=len(scores) / reading, added_a_second=added)
+
+
+if __name__ == "__main__":
+    run_parts(Bench, agreement, speed)
