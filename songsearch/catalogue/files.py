@@ -14,6 +14,7 @@ from songsearch.catalogue.locations import real_path
 MUSIC_SUFFIXES = {
     ".wav", ".flac", ".mp3", ".m4a", ".aac", ".opus", ".ogg", ".oga", ".aif", ".aiff", ".au",
     ".wma", ".mid", ".midi", ".kar", ".musicxml", ".mxl", ".abc", ".krn", ".mei",
+    ".gp", ".gp3", ".gp4", ".gp5", ".gpx",
 }  # fmt: skip
 SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir"}
 

@@ -48,7 +48,7 @@ def _scores(parent: Element, links: Links) -> Iterator[list[Element]]:
 
 
 def _tags(root: Element) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     statements = [*root.iterfind("meiHead/fileDesc/titleStmt"), *root.iterfind("meiHead//work")]
     for statement in reversed(statements[:2]):
         if (title := statement.find(".//title")) is not None:

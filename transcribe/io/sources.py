@@ -51,6 +51,10 @@ def list_pieces(path: Path) -> list[Piece]:
     data = path.read_bytes()
     if kind == "midi":
         return [_score_piece(data, partial(read_midi, data))]
+    if kind == "guitar_pro":
+        from songsearch._transcribe.io.guitar_pro import read_guitar_pro
+
+        return [_score_piece(data, partial(read_guitar_pro, data))]
 
     from songsearch._transcribe.io import abc_book, abc_notation, notation
 
