@@ -20,10 +20,10 @@ from training.data.vocals import Line
 MIN_VOICED_FRAMES = 20
 # Each table gives the share of scenes.
 KIND_SHARES = {
-    "remixed_song": 0.50,
+    "remixed_song": 0.49,
     "original_song": 0.10,
-    "synthetic_song": 0.05,
-    "unsung": 0.09,
+    "synthetic_song": 0.04,
+    "unsung": 0.11,
     "real_player": 0.04,
     "band_solo": 0.07,
     "session": 0.10,
@@ -40,6 +40,7 @@ SINGER_SHARES = {
 ORIGINAL_SHARES = {"karaoke": 0.95, "produced": 0.05}
 PSOLA_CHANCE = 0.55  # or else a singer is only played back at another speed
 PITCH_CORRECTION_CHANCE = 0.65  # of those
+LOG_PACE_RANGE = (-0.45, 0.6)  # of those; most of the recordings are of slow songs
 LOW_VOICE_PITCH = 57  # a lower voice is raised further
 STUDIO_CHANCE = 0.7
 NEARLY_ALONE_CHANCE = 0.06
@@ -170,7 +171,7 @@ class LeadStudio(BackingStudio):
         rng = self.rng
         if rng.random() >= PSOLA_CHANCE:
             return self._line(source, FRAMES, rng.uniform(-3, 4))
-        pace = np.exp(rng.uniform(-0.1, 0.55))  # most of the recordings are of slow songs
+        pace = np.exp(rng.uniform(*LOG_PACE_RANGE))
         line = self._line(source, int(FRAMES * pace) + 1, rng.uniform(-2, 2))
         source_frames = np.arange(FRAMES) * pace
         is_low = line.notes().mean() < LOW_VOICE_PITCH

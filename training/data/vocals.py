@@ -16,6 +16,7 @@ from training.data.recordings import Solo
 
 NOTE_FRAMES = 9  # the median over these is the note that the singer means
 HARMONY_SEMITONES = ((3, 4, 5), (3, 4, 5), (-3, -4, -5), (-8, -9, -7), (7, 8, 9), (12,), (-12,))
+VIBRATO_CHANCE = 0.15
 DOUBLING_CHANCE = 0.3
 HARMONY_CHANCE = 0.3
 SATURATION_CHANCE = 0.2
@@ -82,12 +83,15 @@ def resung(line: Line, source_frames: Floats, semitones: Floats) -> Line:
 
 def pitch_correction(line: Line, rng: Generator) -> Floats:
     """Semitones for each frame that bring the notes in tune, and steady them or add vibrato."""
-    notes = line.notes()
     tuning = tuning_of(line)
-    in_tune = gaussian_filter1d(np.round(notes - tuning) - notes, rng.uniform(0.7, 2))
-    steadying = rng.uniform(0, 0.8) * np.clip(notes - line.unbroken_pitch(), -1, 1)
+    notes = line.notes()
+    keys = median_filter(np.round(notes - tuning), NOTE_FRAMES, mode="nearest")
+    in_tune = gaussian_filter1d(keys - notes, rng.uniform(0.7, 2))
+    # Some singers hold a note dead straight, so a wobble must not be what tells a voice.
+    steadiness = min(rng.uniform(0, 1.3), 1)
+    steadying = steadiness * np.clip(notes - line.unbroken_pitch(), -1, 1)
     seconds = np.arange(len(notes)) / FRAME_RATE
-    depth = rng.uniform(0.1, 0.7) if rng.random() < 0.15 else 0
+    depth = rng.uniform(0.1, 0.7) if rng.random() < VIBRATO_CHANCE else 0
     return in_tune + steadying + depth * np.sin(2 * np.pi * rng.uniform(4.5, 7) * seconds)
 
 
