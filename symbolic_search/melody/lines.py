@@ -7,7 +7,7 @@ import numpy as np
 
 from songsearch._transcribe.core.beats import Beats
 from songsearch._transcribe.core.chroma import chroma_from_notes
-from songsearch._transcribe.core.keys import MAJOR_PROFILE
+from songsearch._transcribe.core.keys import scale_degrees
 from songsearch._transcribe.core.notes import Floats, Notes, make_notes
 
 ONSET = 0  # seconds
@@ -50,9 +50,6 @@ MAX_STEP_SEMITONES = 4.5  # a larger interval is a leap
 TUNEFUL_STEP_SHARE = 0.45  # of its intervals: a line with so many steps is fully tuneful
 BASS_PITCH = 45  # a line with this median is not tuneful, and one an octave higher fully
 LENGTH_EXPONENT = 0.3  # how much its number of notes counts for the main line
-
-# A minor key counts as its relative major.
-KEY_PROFILES = np.array([np.roll(MAJOR_PROFILE, tonic) for tonic in range(12)])
 
 
 def melodic_lines(notes: Notes) -> list[Notes]:
@@ -120,7 +117,7 @@ def describe(notes: Notes, beats: Beats | None = None, certainty: Floats | float
     line[:, IOI] = np.minimum(ioi, MAX_IOI_RATIO * usual_ioi)
     line[:, DURATION] = duration
     line[:, ACCENT] = UNKNOWN if beats is None or len(beats) < 2 else _accents(onset, beats)
-    line[:, DEGREE] = _degrees(pitch, line[:, IOI])
+    line[:, DEGREE] = scale_degrees(pitch, line[:, IOI])
     line[:, SALIENCE] = _saliences(pitch, duration / usual_ioi)
     line[:, OPENING] = _openings(ioi, duration, usual_ioi)
     line[:, CERTAINTY] = certainty
@@ -148,14 +145,6 @@ def _accents(onset: Floats, beats: Beats) -> Floats:
     on_beat = np.where(beats["position"][nearest] == 1, DOWNBEAT_ACCENT, BEAT_ACCENT)
     between = np.where(distance > OFFBEAT_BEATS, OFFBEAT_ACCENT, 0)
     return np.where(distance < ON_BEAT_BEATS, on_beat, between)
-
-
-def _degrees(pitch: Floats, weight: Floats) -> Floats:
-    """Semitones above the likeliest tonic, within an octave."""
-    tuning = np.angle(np.sum(weight * np.exp(2j * np.pi * pitch))) / (2 * np.pi)  # a circular mean
-    tuned = pitch - tuning
-    heard = np.bincount(np.round(tuned).astype(int) % 12, weight, 12)
-    return (tuned - np.argmax(KEY_PROFILES @ heard)) % 12
 
 
 def main_line(lines: list[Floats]) -> Notes:
