@@ -13,7 +13,7 @@ from benchmarks.copies import add_copies
 from benchmarks.harness import Bench
 from songsearch import Library
 from songsearch._symbolic_search.cover import qmax
-from songsearch._symbolic_search.cover.matcher import nearest, null_score, rendition_on
+from songsearch._symbolic_search.cover.shortlist import Version, nearest, null_score
 from songsearch._symbolic_search.matching import starts_of
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.notes import Floats
@@ -98,7 +98,7 @@ def pruning(bench: Bench) -> None:
     library, works = _covers(bench)
     [segment], stems = segments_of("harmony", library), stems_of(library)
     work_of = {path.stem: work for path, work in works.items()}
-    held = [rendition_on(segment, track) for track in range(len(segment.ids))]
+    held = [Version.stored(segment, track) for track in range(len(segment.ids))]
     fourier = [plain_qmax.fourier_vectors(each.contrasts) for each in held]
     vectors = np.concatenate(fourier) - np.concatenate(fourier).mean(axis=0)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -107,7 +107,7 @@ def pruning(bench: Bench) -> None:
         found = []
         for track, track_id in enumerate(own.ids):
             others = replace(own, mask=own.ids != track_id)
-            top = {c.track_id for c in nearest(rendition_on(own, track), [others], 8).tracks}
+            top = {c.track_id for c in nearest(Version.stored(own, track), [others], 8)}
             found += [
                 i in top
                 for i in own.ids
@@ -134,7 +134,9 @@ def baselines(bench: Bench) -> None:
     order = np.argsort(list(works.values()), kind="stable")
     pairs = list(zip(order[:PEER_PAIRS], order[1:], strict=False))  # versions and strangers in turn
     [segment], stems = segments_of("harmony", library), stems_of(library)
-    held = {stems[i]: rendition_on(segment, track).contrasts for track, i in enumerate(segment.ids)}
+    held = {
+        stems[i]: Version.stored(segment, track).contrasts for track, i in enumerate(segment.ids)
+    }
     started = time.process_time()
     for a, b in ((held[list(works)[i].stem], held[list(works)[j].stem]) for i, j in pairs):
         qmax.best_key(a, b, qmax.optimal_transpositions(a, b))

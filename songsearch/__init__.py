@@ -4,7 +4,7 @@ from songsearch import _no_telemetry  # noqa: F401 (before any dependency can lo
 from songsearch._db import StoreError, UnreachableError
 from songsearch.catalogue.track import Range, Section, Track
 from songsearch.errors import NotFoundError, SongsearchError
-from songsearch.ingest.report import AddReport, Duplicate
+from songsearch.ingest.report import AddReport, Change, Duplicate
 from songsearch.library import Library
 from songsearch.search.results import (
     Evaluation,
@@ -23,6 +23,7 @@ from songsearch.upkeep.report import CheckReport
 
 __all__ = [
     "AddReport",
+    "Change",
     "CheckReport",
     "Comparison",
     "Duplicate",

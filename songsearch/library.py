@@ -4,7 +4,6 @@ Audio and numerical libraries are imported where they are needed, so that a list
 """
 
 import logging
-import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -29,7 +28,7 @@ from songsearch.catalogue.restricted import RestrictedStore, refuse
 from songsearch.catalogue.selections import Selections
 from songsearch.catalogue.track import Track
 from songsearch.catalogue.where import Where
-from songsearch.errors import SongsearchError, as_user_error
+from songsearch.errors import SongsearchError
 from songsearch.ingest.report import AddReport
 from songsearch.ingest.workers import Workers
 from songsearch.progress import Progress, no_progress
@@ -158,62 +157,55 @@ class Library:
         most_seconds: float = MAX_HOURS * 3600,
     ) -> SearchResult:
         """Ask with an audio or score file, or with typed `notes`. `label` renames the query."""
-        from songsearch.search import hits as searching
-        from songsearch.search import query as asking
+        from songsearch._symbolic_search.cascade import run_cascade
+        from songsearch.search import heard
+        from songsearch.search.hits import to_hits
+        from songsearch.search.query import open_query
+        from songsearch.search.request import Request
 
         options = {"top": top, "where": where, "using": using, "weights": weights, "strict": strict}
-        store = self._store if log else None
-        with entries.entry(store, label or query or notes, mode, options) as entry:
-            with as_user_error():
-                matchers = searching.choose_matchers(mode, using)
-                settings = searching.settings(top, weights, strict)
+        log_store = self._store if log else None
+        with entries.entry(log_store, label or query or notes, mode, options) as entry:
+            request = Request.of(mode, using, top, weights, strict)
             with entry.stage("index"):
                 only = self._selections.ids(where)
                 self._index.refresh()
             with entry.stage("transcribe"):
-                asked = asking.Asking(query, notes, mode, matchers, settings, most_seconds, label)
+                asked = open_query(query, notes, request, most_seconds, label)
 
-            matches, uncovered = [], len(self._index.uncovered)
-            for matcher in matchers:
-                segments = self._index.segments(matcher.index_name, only)
-                with entry.stage("transcribe"):
-                    heard = (
-                        asked.for_matcher(matcher) if segments or matcher is matchers[-1] else None
-                    )
-                if heard and segments:
-                    with entry.stage(matcher.name), as_user_error():
-                        matches += matcher.score(heard, matcher.shortlist(heard, segments))
-                if searching.is_settled(mode, matches):
-                    break
-            else:  # the notes were needed, and some tracks have none yet
-                uncovered += self._index.fingerprints_only(only) * (matchers[-1].takes != "sounds")
+            outcome = run_cascade(
+                request.matchers,
+                asked,
+                partial(self._index.segments, only=only),
+                request.options,
+                stop_at=request.stop_at,
+                stopwatch=entry.stage,
+            )
 
+            needed_notes = request.needs_notes and not outcome.stopped_early
+            with entry.stage("transcribe"):
+                melodies = asked.melodies if needed_notes else ()
             with entry.stage("results"):
-                entry.note_strings(asking.strings(asked.query))
-                hits = searching.hits(self._store, asked.query, matches, explain)
-            mode = searching.mode_of(mode, asked.query, hits)
+                hits = to_hits(self._store, outcome.answers[:top], explain)
+            uncovered = len(self._index.uncovered)
+            if needed_notes:
+                uncovered += self._index.fingerprints_only(only)
             return entry.finish(
-                mode, hits, uncovered, asking.heard(asked.query) if explain else None
+                heard.mode_taken(asked, melodies, hits) if mode == "auto" else mode,
+                hits,
+                strings=heard.strings(melodies),
+                heard=heard.notes_and_pitch(melodies) if explain else None,
+                uncovered=uncovered,
+                outdated=self._index.outdated(only),
             )
 
     def scan(
         self, recording: PathLike | BinaryIO, *, mode: str = "auto", where: str | None = None
     ) -> Iterator[Played]:
         """What plays when, each stretch as soon as it is over. A stream need not be seekable."""
-        from songsearch._transcribe.io.audio import read_audio
-        from songsearch._transcribe.io.sources import score_format
-        from songsearch.search import scan as scanning
+        from songsearch.search.scan import scan
 
-        if mode not in scanning.MODES:
-            raise SongsearchError(f"the mode must be one of {', '.join(scanning.MODES)}")
-        source = Path(recording) if isinstance(recording, str | os.PathLike) else recording
-        with as_user_error(
-            source if isinstance(source, Path) else "the pipe (which cannot carry MP4)"
-        ):
-            if isinstance(source, Path) and source.is_file() and score_format(source):
-                raise ValueError("is a score: search with it, or compare it")
-            blocks = read_audio(source, math.inf)
-            yield from scanning.scan(self._store, self._segments(where), blocks, mode)
+        yield from scan(self._store, self._segments(where), recording, mode)
 
     def versions(
         self, where: str | None = None, *, progress: Progress = no_progress

@@ -1,25 +1,25 @@
-"""Every matcher, and the order in which each mode tries them: the cheapest first."""
+"""Every matcher, the cheapest first, with the modes in which it runs."""
 
-from songsearch._symbolic_search.cover.matcher import VersionMatcher
+from typing import Any
+
+from songsearch._symbolic_search.cover.matcher import CoverMatcher
 from songsearch._symbolic_search.fingerprint.matcher import FingerprintMatcher
-from songsearch._symbolic_search.matching import Matcher
+from songsearch._symbolic_search.matcher import Match, Matcher
 from songsearch._symbolic_search.melody.matcher import MelodyMatcher
-from songsearch._symbolic_search.triplets.matcher import NoteGroupMatcher
+from songsearch._symbolic_search.triplets.matcher import TripletMatcher
 
-MATCHERS: dict[str, Matcher] = {
-    matcher.name: matcher
-    for matcher in (
-        FingerprintMatcher("fingerprint", any_speed=False),
-        FingerprintMatcher("stretched", any_speed=True),
-        NoteGroupMatcher("notes", any_key_and_tempo=False),
-        VersionMatcher(),
-        NoteGroupMatcher("passages", any_key_and_tempo=True),
-        MelodyMatcher(),
-    )
-}
-MODES = {
-    "auto": tuple(MATCHERS),
-    "clip": ("fingerprint", "stretched", "notes"),
-    "version": ("fingerprint", "harmony", "passages", "melody"),
-    "hum": ("melody",),
-}
+AnyMatcher = Matcher[Any, Match]
+
+_CASCADE: tuple[tuple[AnyMatcher, tuple[str, ...]], ...] = (
+    (FingerprintMatcher(any_speed=False), ("auto", "clip", "version")),
+    (FingerprintMatcher(any_speed=True), ("auto", "clip")),
+    (TripletMatcher(any_key_and_tempo=False), ("auto", "clip")),
+    (CoverMatcher(), ("auto", "version")),
+    (TripletMatcher(any_key_and_tempo=True), ("auto", "version")),
+    (MelodyMatcher(), ("auto", "hum", "version")),
+)
+MATCHERS = {matcher.name: matcher for matcher, _ in _CASCADE}
+
+
+def matchers_of(mode: str) -> list[AnyMatcher]:
+    return [matcher for matcher, modes in _CASCADE if mode in modes]

@@ -6,21 +6,17 @@ from itertools import pairwise
 import numpy as np
 
 from songsearch._symbolic_search.cover import qmax
-from songsearch._symbolic_search.cover.matcher import SHORTEST, null_score
+from songsearch._symbolic_search.cover.shortlist import SHORTEST_FRAMES, null_score
+from songsearch._symbolic_search.decision import chance_of, decide
 from songsearch._symbolic_search.fingerprint.correlation import Overlay, Probe
+from songsearch._symbolic_search.fingerprint.matcher import FingerprintMatcher
 from songsearch._symbolic_search.fitted import FITTED, weighted_sum
-from songsearch._symbolic_search.matchers import MATCHERS
-from songsearch._symbolic_search.matching import (
-    Arrays,
-    Melody,
-    Query,
-    Sound,
-    TrackFeatures,
-    segment_of,
-)
+from songsearch._symbolic_search.matching import Arrays, Sound, TrackFeatures
 from songsearch._symbolic_search.melody.lines import DURATION, ONSET, tunefulness
+from songsearch._symbolic_search.melody.matcher import MelodyMatcher
+from songsearch._symbolic_search.query import Melody, Options, SymbolicQuery
 from songsearch._transcribe.core.chroma import CHROMA_RATE
-from songsearch._transcribe.core.landmarks import LANDMARK_RATE, spectrogram_of
+from songsearch._transcribe.core.landmarks import LANDMARK_RATE, Landmarks, spectrogram_of
 from songsearch._transcribe.core.notes import Floats
 
 UNUSUAL = 0.05  # the chance under which a passage is listed
@@ -58,7 +54,7 @@ def usual_features(ours: Floats, theirs: Floats, null_scores: float) -> Arrays:
             "bias": 1,
             "shorter": shorter,
             "longer": longer,
-            "luck": null_scores,
+            "null_score": null_scores,
         }.items()
     }
 
@@ -70,7 +66,7 @@ def compare(first: TrackFeatures, second: TrackFeatures) -> Likeness:
         qmax.contrasts(np.pad(piece.chroma, ((0, 2), (0, 0), (0, 0)))) for piece in (first, second)
     )
     found = _recordings(first, second)
-    if min(len(ours), len(theirs)) >= SHORTEST:
+    if min(len(ours), len(theirs)) >= SHORTEST_FRAMES:
         found += _chromas(ours, theirs, found)
     key = int(found[0].transposition) if found else 0
     for phrase in _melodies(first, second):
@@ -84,35 +80,42 @@ def compare(first: TrackFeatures, second: TrackFeatures) -> Likeness:
 
 def _recordings(first: TrackFeatures, second: TrackFeatures) -> list[Shared]:
     """Where the first has the very sound of the second, as a sample does."""
-    matcher, found = MATCHERS["fingerprint"], list[Shared]()
-    segments = [segment_of(matcher, {"second": second})]
-    frames = first.landmarks["frame"].max(initial=0) * bool(len(second.landmarks))
+    if not len(first.landmarks) or not len(second.landmarks):
+        return []
+    matcher, found = FingerprintMatcher(any_speed=False), list[Shared]()
+    segments = [matcher.segment_of({"second": second})]
+    starts = range(-SAMPLE_FRAMES, first.landmarks["frame"].max(), SAMPLE_FRAMES)
     playing: Overlay | None = None
-    sounds = (
-        Sound(spectrogram_of(first.landmarks, start, SAMPLE_FRAMES), start / LANDMARK_RATE)
-        for start in range(-SAMPLE_FRAMES, frames, SAMPLE_FRAMES)
-    )
-    for before, sound in pairwise(sounds):
-        query = Query(sounds=(sound,), thorough=False)
+    for before, sound in pairwise(_sample(first.landmarks, start) for start in starts):
         # A loop fits in many places, so the one that it has been in comes first.
         playing = playing and playing.carried_to(Probe(sound))
-        if playing and playing.heard()[2] >= STILL_THE_SAME:
+        if playing and playing.audible_span().z_score >= STILL_THE_SAME:
             found[-1] = replace(found[-1], path=np.stack([found[-1].path[0], _span(playing)[1]]))
             continue
         playing = None
-        for match in matcher.score(query, matcher.shortlist(query, segments)):
-            if match.score >= SAME_SOUND and match.confidence >= 1 - UNUSUAL:
-                playing, key = match.evidence, match.transposition or 0
-                path = _span(match.evidence)
-                earlier = match.evidence.carried_to(Probe(before))
-                if earlier.heard()[2] >= STILL_THE_SAME:
+        query = SymbolicQuery(sounds=(sound,), is_audio=True)
+        for answer in decide(matcher.search(query, segments, Options(thorough=False))):
+            match = answer.match
+            if match.score >= SAME_SOUND and answer.confidence >= 1 - UNUSUAL:
+                playing, path = match.overlay, _span(match.overlay)
+                earlier = playing.carried_to(Probe(before))
+                if earlier.audible_span().z_score >= STILL_THE_SAME:
                     path[0] = _span(earlier)[0]
-                found.append(Shared("recording", path, key, match.tempo_ratio or 1, match.score, 0))
+                key = match.transposition or 0
+                found.append(Shared("recording", path, key, playing.tempo, match.score, 0))
     return found[:MOST_PASSAGES]
 
 
+def _sample(landmarks: Landmarks, start: int) -> Sound:
+    peaks = landmarks[slice(*np.searchsorted(landmarks["frame"], [start, start + SAMPLE_FRAMES]))]
+    peaks = peaks.copy()
+    peaks["frame"] -= start
+    return Sound(spectrogram_of(landmarks, start, SAMPLE_FRAMES), start / LANDMARK_RATE, peaks)
+
+
 def _span(overlay: Overlay) -> Floats:
-    ours = np.array(overlay.heard()[:2])
+    span = overlay.audible_span()
+    ours = np.array([span.start, span.end])
     return np.column_stack([ours, overlay.start + overlay.tempo * ours]).clip(0)
 
 
@@ -146,21 +149,22 @@ def _chromas(ours: Floats, theirs: Floats, known: list[Shared]) -> list[Shared]:
 
 def _melodies(first: TrackFeatures, second: TrackFeatures) -> list[Shared]:
     """Phrases too short to show in the harmony. Neighbours that agree become one."""
-    matcher, lines = MATCHERS["melody"], [x for x in first.lines if tunefulness(x) > TUNEFUL]
+    matcher, lines = MelodyMatcher(), [x for x in first.lines if tunefulness(x) > TUNEFUL]
     phrases = [
         line[min(start, max(len(line) - PHRASE, 0)) :][:PHRASE]
         for line in lines
         for start in range(0, max(len(line) - PHRASE // 2, 1), PHRASE // 2)
     ]
     phrases = phrases[:: len(phrases) // MOST_PHRASES + 1]
-    segments, found = [segment_of(matcher, {"second": second})], list[Shared]()
+    segments, found = [matcher.segment_of({"second": second})], list[Shared]()
     for phrase in phrases if second.lines else ():
-        query = Query((Melody((phrase,)),))
-        for match in matcher.score(query, matcher.shortlist(query, segments))[:1]:
+        query = SymbolicQuery(melodies=(Melody((phrase,)),))
+        for match in matcher.search(query, segments, Options(top=1)):
+            assert match.evidence
             assert match.transposition is not None and match.tempo_ratio is not None
             ends = phrase[0, ONSET], phrase[-1, ONSET] + phrase[-1, DURATION]
             path = np.column_stack([ends, (match.start, match.end)])
-            chance = 1 - match.confidence ** len(phrases)  # each phrase is one more try
+            chance = min(len(phrases) * chance_of(match.evidence), 1)  # each phrase is one more try
             if found and max(chance, found[-1].chance) < UNUSUAL and _continues(found[-1], path):
                 before = found.pop()
                 path, chance = np.stack([before.path[0], path[1]]), min(chance, before.chance)

@@ -6,143 +6,183 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from songsearch._symbolic_search.cascade import SegmentsOf, run_cascade
+from songsearch._symbolic_search.cover.matcher import CoverMatcher
+from songsearch._symbolic_search.decision import Answer
 from songsearch._symbolic_search.fingerprint.correlation import Overlay, Probe
-from songsearch._symbolic_search.matching import Match, Query, Sound
+from songsearch._symbolic_search.fingerprint.matcher import FingerprintMatch, FingerprintMatcher
+from songsearch._symbolic_search.matcher import Match
+from songsearch._symbolic_search.matching import Sound
+from songsearch._symbolic_search.query import Options, SymbolicQuery
 from songsearch._transcribe.core.chroma import CHROMA_RATE
 from songsearch._transcribe.core.landmarks import LANDMARK_RATE
 from songsearch._transcribe.core.notes import Floats
 
-WINDOW_FRAMES = 240  # of landmarks: 7.68 s, which is also a whole number of a harmony's
-SURE_RECORDING, SURE_PIECE = 0.95, 0.8  # there are many windows, each a chance to be wrong
-STILL_PLAYING, STILL_THE_PIECE = 5.5, 0.25  # a strength and a confidence, once it has been found
-PIECE_WINDOWS, FEWEST_WINDOWS = 8, 3  # of unknown sound, in which a piece is looked for
-PAUSES = {"recording": 20.0, "piece": 75.0}  # seconds that may go unrecognised within one
-SHORTEST_PIECE = 25.0  # seconds
-SHORTEST_GAP = 2.0  # seconds
+WINDOW_FRAMES = 240  # of landmarks: 7.68 s, which is also a whole number of chroma frames
+FEWEST_FRAMES = 30
+# There are many windows, each a chance to be wrong.
+SURE_RECORDING = 0.9
+SURE_PIECE = 0.65
+# What keeps a stretch going once it has been found.
+STILL_PLAYING_Z_SCORE = 5.5
+STILL_THE_PIECE = 0.15
+# Windows of unknown sound in which a piece is looked for.
+MOST_PIECE_WINDOWS = 8
+FEWEST_PIECE_WINDOWS = 3
+LONGEST_PAUSE_SECONDS = {"recording": 20.0, "piece": 75.0}  # unrecognised, within one stretch
+SHORTEST_SECONDS = {"recording": 0.5, "piece": 25.0}
+SHORTEST_GAP_SECONDS = 2.0
+SAME_PLACE_SECONDS = 5.0
+FINGERPRINTS = (FingerprintMatcher(any_speed=False), FingerprintMatcher(any_speed=True))
 
-Search = Callable[[Query], list[Match]]
+
+@dataclass(frozen=True)
+class Gap:
+    """Seconds of the scanned recording in which nothing was recognised."""
+
+    start: float
+    end: float
 
 
 @dataclass(frozen=True)
 class Stretch:
+    """Seconds of the scanned recording in which one track plays."""
+
     start: float
     end: float
-    match: Match | None = None  # its `start` is the track's second at the stretch's
+    answer: Answer[Match]
+    track_start: float  # the track's second at `start`
+
+    @property
+    def followed_by(self) -> str:
+        """Its sound, or only its chroma."""
+        return "recording" if isinstance(self.answer.match, FingerprintMatch) else "piece"
+
+    def track_second(self, second: float) -> float:
+        return self.track_start + (second - self.start) * (self.answer.match.tempo_ratio or 1)
+
+    def is_continued_by(self, later: "Stretch") -> bool:
+        """A recording that jumps to another place, or starts again, is a new stretch."""
+        if self.answer.match.track_id != later.answer.match.track_id:
+            return False
+        if "piece" in (self.followed_by, later.followed_by):
+            return self.followed_by == later.followed_by
+        return abs(later.track_start - self.track_second(later.start)) < SAME_PLACE_SECONDS
 
 
-class Follower:
-    """Keeps one open stretch and a minute of harmony, however long the recording is."""
+class Tracker:
+    """Keeps one open stretch and a minute of chroma, however long the recording is."""
 
-    def __init__(self, find_recording: Search | None, find_piece: Search | None) -> None:
-        self._find_recording, self._find_piece = find_recording, find_piece
+    def __init__(self, segments_of: SegmentsOf, *, recordings: bool, pieces: bool) -> None:
+        names = {"landmarks": recordings, "harmony": pieces}
+        self._segments = {name: segments_of(name) if used else [] for name, used in names.items()}
         self._open: Stretch | None = None
         self._overlay: Overlay | None = None
         self._previous: Probe | None = None
-        self._unknown: deque[Floats] = deque(maxlen=PIECE_WINDOWS)
-        self._told = 0.0
+        self._unknown: deque[Floats] = deque(maxlen=MOST_PIECE_WINDOWS)
+        self._told_until = 0.0
 
-    def hear(self, sound: Sound, end: float, chroma: Callable[[], Floats]) -> Iterator[Stretch]:
-        """Yields the stretches that this window shows to be over."""
+    def hear(
+        self, sound: Sound, end: float, chroma: Callable[[], Floats]
+    ) -> Iterator[Stretch | Gap]:
+        """Yields what this window, which ends at the second `end`, shows to be over."""
         probe = Probe(sound)
         heard_until = self._carry_on(probe)
-        if heard_until < end - SHORTEST_GAP / 2:
-            for found in self._new_recording(probe, heard_until):
-                yield from self._claim(found)
-                heard_until = found.end
+        if heard_until < end - SHORTEST_GAP_SECONDS / 2 and (
+            found := self._new_recording(probe, heard_until)
+        ):
+            yield from self._claim(found)
+            heard_until = found.end
         self._previous = probe
         if heard_until > (sound.start + end) / 2:
             self._unknown.clear()
-        elif self._find_piece:
+        elif self._segments["harmony"]:
             self._unknown.append(chroma())
-            for found in self._piece(self._find_piece, sound.start):
+            if found := self._piece(sound.start):
                 yield from self._claim(found)
-        if self._open and self._open.match and end - self._open.end > PAUSES[self._open.match.kind]:
+        if self._open and end - self._open.end > LONGEST_PAUSE_SECONDS[self._open.followed_by]:
             yield from self._close()
 
-    def finish(self, end: float) -> Iterator[Stretch]:
+    def finish(self, end: float) -> Iterator[Stretch | Gap]:
         if self._open:
             self._open = replace(self._open, end=min(self._open.end, end))
         yield from self._close()
-        if end - self._told >= SHORTEST_GAP or not self._told:  # never an empty timeline
-            yield Stretch(self._told, end)
+        is_empty = not self._told_until
+        if is_empty or end - self._told_until >= SHORTEST_GAP_SECONDS:
+            yield Gap(self._told_until, end)
 
     def _carry_on(self, probe: Probe) -> float:
+        """The second up to which the open recording is still heard."""
         if self._open and self._overlay:
             overlay = self._overlay.carried_to(probe)
-            _, end, z_score = overlay.heard()
-            if z_score >= STILL_PLAYING:
-                self._overlay, self._open = overlay, replace(self._open, end=end)
-                return end
+            if (span := overlay.audible_span()).z_score >= STILL_PLAYING_Z_SCORE:
+                self._overlay, self._open = overlay, replace(self._open, end=span.end)
+                return span.end
         return probe.sound.start
 
-    def _new_recording(self, probe: Probe, after: float) -> Iterator[Stretch]:
-        first = round((after - probe.sound.start) * LANDMARK_RATE)
-        rest = Sound(probe.sound.spectrogram[first:], after)
-        if not self._find_recording or len(rest.spectrogram) < WINDOW_FRAMES // 8:
-            return
-        for match in self._find_recording(Query(sounds=(rest,), thorough=False))[:1]:
-            if match.confidence >= SURE_RECORDING:
-                overlay: Overlay = match.evidence
-                start, end, _ = overlay.heard()
-                if self._previous and start - probe.sound.start < SHORTEST_GAP:
-                    earlier, _, z_score = overlay.carried_to(self._previous).heard()
-                    start = earlier if z_score >= STILL_PLAYING else start
-                at = max(overlay.start + overlay.tempo * start, 0)
-                yield Stretch(start, end, replace(match, start=at))
+    def _new_recording(self, probe: Probe, after: float) -> Stretch | None:
+        rest = _from_second(probe.sound, after)
+        if len(rest.spectrogram) < FEWEST_FRAMES:
+            return None
+        query, options = SymbolicQuery(sounds=(rest,), is_audio=True), Options(thorough=False)
+        answers = run_cascade(
+            FINGERPRINTS, query, self._segments.__getitem__, options, stop_at=SURE_RECORDING
+        ).answers
+        if not answers or answers[0].confidence < SURE_RECORDING:
+            return None
+        overlay = answers[0].match.overlay
+        span = overlay.audible_span()
+        start = span.start
+        if self._previous and start - probe.sound.start < SHORTEST_GAP_SECONDS:
+            earlier = overlay.carried_to(self._previous).audible_span()
+            start = earlier.start if earlier.z_score >= STILL_PLAYING_Z_SCORE else start
+        return Stretch(start, span.end, answers[0], max(overlay.start + overlay.tempo * start, 0))
 
-    def _piece(self, find: Search, window_start: float) -> Iterator[Stretch]:
-        if len(self._unknown) < FEWEST_WINDOWS:
-            return
+    def _piece(self, window_start: float) -> Stretch | None:
+        if len(self._unknown) < FEWEST_PIECE_WINDOWS:
+            return None
         chroma = np.concatenate(self._unknown)
         origin = window_start - (len(chroma) - len(self._unknown[-1])) / CHROMA_RATE
-        playing = self._open and self._open.match and self._open.match.track_id
-        claims: list[Stretch] = []
-        for match in find(Query(chroma=chroma)):
-            start, end = origin + match.evidence[0].seconds[:, 0]
-            # Of several versions of one song, the one that was found first stays.
-            if match.track_id == playing and match.confidence >= STILL_THE_PIECE:
-                claims.insert(0, Stretch(start, end, match))
-            elif match.confidence >= SURE_PIECE:
-                claims.append(Stretch(start, end, match))
-        known = self._open.end if self._open else self._told
-        for claim in claims:
-            assert claim.match
-            if claim.match.track_id == playing and claim.end > known:
-                yield claim
-                return
-            if claim.match.track_id != playing and (claim.start + claim.end) / 2 > known:
-                yield claim
-                return
+        query = SymbolicQuery(chroma=chroma, is_audio=True)
+        outcome = run_cascade([CoverMatcher()], query, self._segments.__getitem__, Options())
+        playing = self._open.answer.match.track_id if self._open else None
+        known_until = self._open.end if self._open else self._told_until
+        # Of several versions of one song, the one that was found first stays.
+        for answer in sorted(outcome.answers, key=lambda answer: answer.match.track_id != playing):
+            start, end = origin + answer.match.passage.seconds[:, 0]
+            if answer.match.track_id == playing:
+                is_news = answer.confidence >= STILL_THE_PIECE and end > known_until
+            else:
+                is_news = answer.confidence >= SURE_PIECE and (start + end) / 2 > known_until
+            if is_news:
+                return Stretch(start, end, answer, answer.match.start)
+        return None
 
-    def _claim(self, found: Stretch) -> Iterator[Stretch]:
-        assert found.match
-        before = self._open
-        if before and before.match and _is_one(before, before.match, found, found.match):
-            surest = max(before.match.confidence, found.match.confidence)
-            self._open = Stretch(before.start, found.end, replace(before.match, confidence=surest))
+    def _claim(self, found: Stretch) -> Iterator[Stretch | Gap]:
+        before, match = self._open, found.answer.match
+        if before and before.is_continued_by(found):
+            surest = max(before.answer.log_odds, found.answer.log_odds)
+            answer = replace(before.answer, log_odds=surest)
+            self._open = replace(before, end=found.end, answer=answer)
         else:
-            if before and found.match.kind == "recording":  # the more exact edge wins
+            if before and found.followed_by == "recording":  # the more exact edge wins
                 self._open = replace(before, end=min(before.end, max(found.start, before.start)))
             yield from self._close()
-            late = max(self._told - found.start, 0)
-            at = found.match.start + late * (found.match.tempo_ratio or 1)
-            self._open = Stretch(found.start + late, found.end, replace(found.match, start=at))
-        self._overlay = found.match.evidence if found.match.kind == "recording" else None
+            start = max(found.start, self._told_until)
+            self._open = replace(found, start=start, track_start=found.track_second(start))
+        self._overlay = match.overlay if isinstance(match, FingerprintMatch) else None
 
-    def _close(self) -> Iterator[Stretch]:
+    def _close(self) -> Iterator[Stretch | Gap]:
         done, self._open, self._overlay = self._open, None, None
-        if not done or not done.match:
-            return
-        if done.end - done.start > (SHORTEST_PIECE if done.match.kind == "piece" else 0.5):
-            if done.start - self._told >= SHORTEST_GAP:
-                yield Stretch(self._told, done.start)
-            self._told = done.end
+        if done and done.end - done.start > SHORTEST_SECONDS[done.followed_by]:
+            if done.start - self._told_until >= SHORTEST_GAP_SECONDS:
+                yield Gap(self._told_until, done.start)
+            self._told_until = done.end
             yield done
 
 
-def _is_one(before: Stretch, ours: Match, after: Stretch, theirs: Match) -> bool:
-    """A recording that jumps to another place, or starts again, is a new stretch."""
-    if (ours.track_id, ours.kind) != (theirs.track_id, theirs.kind):
-        return False
-    expected = ours.start + (after.start - before.start) * (ours.tempo_ratio or 1)
-    return ours.kind == "piece" or abs(theirs.start - expected) < PAUSES["recording"] / 4
+def _from_second(sound: Sound, second: float) -> Sound:
+    first = round((second - sound.start) * LANDMARK_RATE)
+    peaks = sound.peaks[sound.peaks["frame"] >= first]
+    peaks["frame"] -= first
+    return Sound(sound.spectrogram[first:], second, peaks)

@@ -27,7 +27,7 @@ Using = Annotated[
     str | None,
     Option(
         metavar="MATCHERS",
-        help=f"Only some of: {', '.join(modes.MATCHER_NAMES)}.",
+        help="Only these matchers, like fingerprint,melody.",
     ),
 ]
 Weights = Annotated[

@@ -28,7 +28,7 @@ MARGIN_SECONDS = 0.1
 Step = Mapping[str, Any]
 
 
-def draw_alignment_steps(steps: Sequence[Step], title: str, path: Path) -> None:
+def draw_alignment(steps: Sequence[Step], title: str, path: Path) -> None:
     """Draw an edit-distance alignment as PNG or SVG.
 
     A step has an "operation", and the "query" and "track" notes that it pairs, each as its onset
@@ -59,8 +59,3 @@ def _draw_side(axes: Axes, steps: Sequence[Step], side: str) -> None:
     draw_notes(axes, onset, offset, pitch, facecolor=colours)
     label_pitches(axes, pitch.min(), pitch.max())
     axes.set(xlim=(onset.min() - MARGIN_SECONDS, offset.max()), ylabel=side)
-
-
-def draw_alignment(hit: Any, path: Path) -> None:
-    """`draw_alignment_steps` for a search result."""
-    draw_alignment_steps(hit.alignment or [], f"{hit.title or hit.id} ({hit.confidence:.0%})", path)

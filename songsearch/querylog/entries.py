@@ -55,28 +55,41 @@ class Entry:
         times = self.document["milliseconds"]
         times[name] = round(times.get(name, 0) + 1000 * (time.perf_counter() - started), 2)
 
-    def note_strings(self, strings: list[dict[str, str]]) -> None:
-        self.document["strings"] = strings
-
     def fail(self, error: BaseException) -> None:
         self._timed("total", self._started)
         self.document["error"] = _plain(str(error) or type(error).__name__)
 
     def finish(
-        self, mode: str, hits: list[Hit], uncovered: int, heard: Document | None
+        self,
+        mode: str,
+        hits: list[Hit],
+        *,
+        strings: list[dict[str, str]],
+        heard: Document | None,
+        uncovered: int,
+        outdated: int,
     ) -> SearchResult:
+        """Note how the search ended, and give its result."""
         self._timed("total", self._started)
         matched = bool(hits) and hits[0].confidence >= CONFIDENT
         results = [
             {name: getattr(hit, name) for name in LOGGED_FIELDS} | {"path": _plain(hit.path)}
             for hit in hits[:LOGGED_RESULTS]
         ]
-        self.document |= {"mode": mode, "matched": matched, "results": results}
+        self.document |= {"mode": mode, "matched": matched, "results": results, "strings": strings}
         self.document["outcome"] = "matched" if matched else "no match"
         self.document["found"] = hits[0].id if matched else None
         milliseconds = self.document["milliseconds"]
         return SearchResult(
-            self._query, self.document["id"], mode, matched, hits, uncovered, milliseconds, heard
+            self._query,
+            self.document["id"],
+            mode,
+            matched,
+            hits,
+            uncovered,
+            milliseconds,
+            heard,
+            outdated,
         )
 
 

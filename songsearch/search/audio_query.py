@@ -1,89 +1,116 @@
-"""What an audio query is to each matcher. Each analysis runs once, and only if it is needed."""
+"""A query from audio. Each analysis runs once, and only if a matcher needs it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from songsearch._symbolic_search.fingerprint.hashes import STRETCH
-from songsearch._symbolic_search.matching import Matcher, Melody, Sound
+from songsearch._symbolic_search.matching import Sound
+from songsearch._symbolic_search.query import Melody
 from songsearch._transcribe.core.axes import SAMPLE_RATE
+from songsearch._transcribe.core.chroma import no_chroma
 from songsearch._transcribe.core.chunks import Chunk
-from songsearch._transcribe.core.notes import Floats
-from songsearch._transcribe.features.landmarks import sound_windows, whitened_spectrogram
+from songsearch._transcribe.core.notes import Floats, Notes, make_notes
+from songsearch._transcribe.features.landmarks import (
+    BLOCK_PEAKS,
+    sound_windows,
+    strongest_peaks,
+    whitened_spectrogram,
+)
 from songsearch._transcribe.io.audio import BLOCK_SECONDS, identify_audio, read_audio
+from songsearch.errors import as_user_error
 from songsearch.search.phrases import lead_melodies, sung_melodies
+from songsearch.search.request import Request
 
 if TYPE_CHECKING:
     from songsearch._transcribe.pitch.monophonic import Voice
     from songsearch._transcribe.pitch.polyphonic import Polyphony
 
-SHORT = 30  # seconds up to which a query is kept in memory, and tried as one voice first
+SHORT_SECONDS = 30  # up to which a query is kept in memory, and may be a hum
 MOST_SOUNDS = 8  # windows of a long query that are fingerprinted
-# Polyphony.accompaniment up to which a query is a hum: in any case, and if its pitch is clear.
-MOSTLY_ONE_VOICE, VOICE_OVER_A_DRONE = 0.3, 0.9
-CLEAR_VOICE, PLAINLY_A_VOICE = 0.45, 0.66  # Voice.clarity
+SHORTEST_SOUND_SECONDS = 2  # unless there is no longer one
+# Polyphony.accompaniment up to which a query is one voice: in any case, and if its pitch is clear.
+ONE_VOICE_ACCOMPANIMENT = 0.3
+DRONE_ACCOMPANIMENT = 0.9
+# Voice.clarity from which its pitch is clear, and from which nothing else need be listened for.
+CLEAR_VOICE = 0.45
+PLAINLY_A_VOICE = 0.66
 
 
-class Listening:
-    def __init__(self, path: Path, mode: str, most_seconds: float) -> None:
-        self._path, self._mode, self._most_seconds = path, mode, most_seconds
-        opening = list(islice(read_audio(path, most_seconds), SHORT // BLOCK_SECONDS + 2))
-        self._whole = opening if len(opening) < SHORT // BLOCK_SECONDS + 2 else None
-        if not self._whole:
-            identify_audio(path, most_seconds)  # refuses what is too long without decoding it
+class Texture(Enum):
+    HUM = auto()  # a short stretch of one voice, of which only the melody counts
+    SOLO = auto()  # one voice that is long, or over a drone
+    MIX = auto()
 
-    def fields(self, matcher: Matcher) -> dict[str, Any]:
-        """The fields of a Query that the matcher reads."""
-        if matcher.takes == "sounds":
-            return self._sounds
-        if self._mode == "hum" or (self._mode == "auto" and self._is_plainly_a_voice):
-            return self._sung
-        heard = self._polyphony
-        fields = {"notes": heard.notes, "chroma": heard.chroma}
-        if self._mode == "clip":
-            return fields
-        if heard.accompaniment <= MOSTLY_ONE_VOICE or (
-            heard.accompaniment <= VOICE_OVER_A_DRONE and self._voice.clarity > CLEAR_VOICE
-        ):
-            is_hum = (
-                self._mode == "auto" and self._whole and heard.accompaniment <= MOSTLY_ONE_VOICE
-            )
-            return self._sung | ({"notes": heard.notes} if is_hum else fields)
-        return fields | {"melodies": self._lead}
 
-    def _blocks(self) -> Iterable[Floats]:
-        return self._whole or read_audio(self._path, self._most_seconds)
+class AudioQuery:
+    is_audio = True
+
+    def __init__(self, path: Path, name: str, request: Request, most_seconds: float) -> None:
+        self._path, self._name, self._most_seconds = path, name, most_seconds
+        self._mode = request.mode if request.needs_melody else "clip"
+        too_many = SHORT_SECONDS // BLOCK_SECONDS + 2
+        opening = list(islice(self._decode(), too_many))
+        self._kept_blocks = opening if len(opening) < too_many else None
+        if not self._kept_blocks:
+            with as_user_error(name):
+                identify_audio(path, most_seconds)  # refuses what is too long without decoding it
 
     @cached_property
-    def _sounds(self) -> dict[str, Any]:
-        """Windows spread over the whole query, however long it turns out to be."""
+    def texture(self) -> Texture:
+        """The one place that decides what kind of sound a query is."""
+        if self._mode in ("hum", "clip"):
+            return Texture.HUM if self._mode == "hum" else Texture.MIX
+        may_be_a_hum = self._mode == "auto" and self._kept_blocks is not None
+        if may_be_a_hum and self._voice.clarity > PLAINLY_A_VOICE:
+            return Texture.HUM
+        accompaniment = self._polyphony.accompaniment
+        if accompaniment <= ONE_VOICE_ACCOMPANIMENT:
+            return Texture.HUM if may_be_a_hum else Texture.SOLO
+        if accompaniment <= DRONE_ACCOMPANIMENT and self._voice.clarity > CLEAR_VOICE:
+            return Texture.SOLO
+        return Texture.MIX
+
+    @cached_property
+    def sounds(self) -> tuple[Sound, ...]:
+        windows, _ = self._windows
+        long = [w for w in windows if w.length > SHORTEST_SOUND_SECONDS * SAMPLE_RATE]
+        return tuple(sound_of(w.data, w.start / SAMPLE_RATE) for w in long or windows)
+
+    @property
+    def duration(self) -> float:
+        _, samples = self._windows
+        return samples / SAMPLE_RATE
+
+    @property
+    def notes(self) -> Notes:
+        return make_notes() if self.texture is Texture.HUM else self._polyphony.notes
+
+    @property
+    def chroma(self) -> Floats:
+        return no_chroma() if self.texture is Texture.HUM else self._polyphony.chroma
+
+    @cached_property
+    def melodies(self) -> tuple[Melody, ...]:
+        if self.texture is Texture.MIX:
+            return lead_melodies(self._polyphony.lead)
+        return sung_melodies(self._voice)
+
+    @cached_property
+    def _windows(self) -> tuple[list[Chunk], int]:
+        """Windows spread over the whole query, however long it turns out to be, and its length."""
         kept: list[Chunk] = []
-        stride, end = 1, 0
+        stride, samples = 1, 0
         for number, window in enumerate(sound_windows(self._blocks(), STRETCH)):
-            end = window.start + window.length
+            samples = window.start + window.length
             if number % stride == 0 and window.data.any():
                 kept.append(window)
             if len(kept) > MOST_SOUNDS:
                 kept, stride = kept[::2], 2 * stride
-        whole = [window for window in kept if window.length > 2 * SAMPLE_RATE] or kept
-        sounds = tuple(
-            Sound(whitened_spectrogram(window.data), window.start / SAMPLE_RATE) for window in whole
-        )
-        return {"sounds": sounds, "duration": end / SAMPLE_RATE}
-
-    @cached_property
-    def _is_plainly_a_voice(self) -> bool:
-        return self._whole is not None and self._voice.clarity > PLAINLY_A_VOICE
-
-    @cached_property
-    def _sung(self) -> dict[str, Any]:
-        return {"melodies": sung_melodies(self._voice), "is_one_voice": True}
-
-    @cached_property
-    def _lead(self) -> tuple[Melody, ...]:
-        return lead_melodies(self._polyphony.lead)
+        return kept, samples
 
     @cached_property
     def _voice(self) -> "Voice":
@@ -97,3 +124,16 @@ class Listening:
         from songsearch._transcribe.pitch.polyphonic import transcribe_polyphony
 
         return transcribe_polyphony(self._blocks())
+
+    def _blocks(self) -> Iterable[Floats]:
+        return self._kept_blocks or self._decode()
+
+    def _decode(self) -> Iterator[Floats]:
+        with as_user_error(self._name):
+            yield from read_audio(self._path, self._most_seconds)
+
+
+def sound_of(samples: Floats, start: float) -> Sound:
+    """What the fingerprint matchers take of a window from `sound_windows`."""
+    spectrogram = whitened_spectrogram(samples)
+    return Sound(spectrogram, start, strongest_peaks(spectrogram, BLOCK_PEAKS))

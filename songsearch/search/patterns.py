@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from songsearch._db import Store
-from songsearch._symbolic_search.matching import IndexSegment, segment_of
+from songsearch._symbolic_search.matching import IndexSegment
 from songsearch._symbolic_search.melody.lines import IOI, PITCH
 from songsearch._symbolic_search.melody.matcher import MelodyMatcher
 from songsearch._symbolic_search.melody.patterns import find_patterns
@@ -25,7 +25,7 @@ def file_segment(path: Path) -> IndexSegment:
         pieces = list_pieces(path)
         tracks = [unpack(analyse(path, piece).packed) for piece in pieces]
     names = [path.name + (f" ({piece.place})" if piece.place else "") for piece in pieces]
-    return segment_of(MelodyMatcher(), dict(zip(names, tracks, strict=True)))
+    return MelodyMatcher().segment_of(dict(zip(names, tracks, strict=True)))
 
 
 def patterns(store: Store, segments: list[IndexSegment], length: int, top: int) -> list[Pattern]:

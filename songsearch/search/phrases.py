@@ -4,15 +4,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from songsearch._symbolic_search.matching import Melody
 from songsearch._symbolic_search.melody.contour import CONTOUR_RATE
 from songsearch._symbolic_search.melody.lines import FEWEST_NOTES, describe
+from songsearch._symbolic_search.query import Melody
 from songsearch._transcribe.core.notes import Floats, Notes
 
 if TYPE_CHECKING:
     from songsearch._transcribe.pitch.monophonic import Voice
 
 PHRASE_NOTES, MOST_PHRASES = 56, 4  # a longer melody is searched as several phrases
+LEAD_CERTAINTY = 0.6  # that a note of a mix's melody starts anew
 CUTS = (0.04, 0.15)  # onset thresholds: a hum is read in fine pieces, and in likelier notes
 STRAY, OUT_OF_REACH = 10.5, 19  # semitones from the middle of a singer's range
 
@@ -41,7 +42,7 @@ def sung_melodies(voice: "Voice") -> tuple[Melody, ...]:
         frames = (_frame_times(phrase) * TRACK_RATE).round().astype(int)
         sung = _in_range(contour[np.minimum(frames, len(contour) - 1)], np.median(phrase["pitch"]))
         lines = tuple(describe(cut, certainty=voice.certainty(cut)) for cut in cuts)
-        melodies.append(Melody(lines, sung.astype(np.float32)))
+        melodies.append(Melody(lines, "sung", sung.astype(np.float32)))
     return tuple(melodies)
 
 
@@ -53,7 +54,7 @@ def lead_melodies(lead: Notes) -> tuple[Melody, ...]:
         times = _frame_times(phrase)
         under = phrase[np.searchsorted(phrase["onset"], times, side="right") - 1]
         contour = np.where(times < under["offset"], under["pitch"], np.nan).astype(np.float32)
-        melodies.append(Melody((describe(phrase, certainty=0.6),), contour))
+        melodies.append(Melody((describe(phrase, certainty=LEAD_CERTAINTY),), "lead", contour))
     return tuple(melodies)
 
 

@@ -6,13 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from songsearch.catalogue.track import (
-    Range,
-)
+from songsearch.catalogue.track import Range
 from songsearch.display.saving import PICTURES, check_output, save_whole
 from songsearch.errors import SongsearchError
 
 CONFIDENT = 0.75  # the confidence from which a search counts as matched
+PLAUSIBLE = 0.01  # and from which a result is worth a person's look
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,11 @@ class Hit:
     alignment: list[dict[str, Any]] | None = None
 
 
+def plausible(hits: list[Hit]) -> list[Hit]:
+    """Those that a table shows."""
+    return [hit for hit in hits if hit.confidence >= PLAUSIBLE]
+
+
 @dataclass(frozen=True)
 class SearchResult:
     query: str
@@ -53,6 +57,7 @@ class SearchResult:
     uncovered: int = 0  # tracks with a damaged analysis, or without the part that was needed
     milliseconds: dict[str, float] = field(default_factory=dict)
     heard: dict[str, list[Any]] | None = None  # with `explain`: the query's notes and pitch
+    outdated: int = 0  # tracks that were searched by older features
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -64,7 +69,9 @@ class SearchResult:
         check_output(Path(path), PICTURES, overwrite)
         if not self.results or not any(step["track"] for step in self.results[0].alignment or ()):
             raise SongsearchError(f"{path}: there is no alignment to draw")
-        save_whole(Path(path), partial(draw_alignment, self.results[0]))
+        best = self.results[0]
+        title = f"{best.title or best.id} ({best.confidence:.0%})"
+        save_whole(Path(path), partial(draw_alignment, best.alignment or [], title))
 
 
 @dataclass(frozen=True)

@@ -1,87 +1,95 @@
 """Say what plays when in a long recording, as it is read."""
 
-from collections.abc import Callable, Iterable, Iterator
+import math
+import os
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import BinaryIO
 
 from songsearch._db import Store
-from songsearch._symbolic_search.matchers import MATCHERS
-from songsearch._symbolic_search.matching import IndexSegment, Match, Query, Sound, fused
-from songsearch._symbolic_search.tracking import (
-    SURE_RECORDING,
-    WINDOW_FRAMES,
-    Follower,
-    Search,
-    Stretch,
-)
+from songsearch._symbolic_search.cascade import SegmentsOf
+from songsearch._symbolic_search.tracking import WINDOW_FRAMES, Gap, Stretch, Tracker
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.chunks import Chunk, chunks
 from songsearch._transcribe.core.landmarks import LANDMARK_HOP
 from songsearch._transcribe.core.notes import Floats
-from songsearch._transcribe.features.landmarks import MARGIN, whitened_spectrogram
+from songsearch._transcribe.features.landmarks import MARGIN
+from songsearch._transcribe.io.audio import read_audio
+from songsearch._transcribe.io.sources import score_format
 from songsearch.catalogue.track import Track
+from songsearch.errors import SongsearchError, as_user_error
+from songsearch.search.audio_query import sound_of
 from songsearch.search.hits import hit_of
+from songsearch.search.modes import SCAN_MODES
 from songsearch.search.results import Played
 
-MODES = {
-    "auto": (("fingerprint", "stretched"), ("harmony",)),
-    "clip": (("fingerprint", "stretched"), ()),
-    "version": ((), ("harmony",)),
-}
-CONTEXT = 30 * LANDMARK_HOP  # samples around a window: two frames of a harmony
+CONTEXT_CHROMA_FRAMES = 2
+CONTEXT_SAMPLES = 30 * LANDMARK_HOP  # around a window: those frames
+SHORTEST_RANGE_SECONDS = 2  # that a stretch is cut for
 
 
 def scan(
-    store: Store,
-    segments_of: Callable[[str], list[IndexSegment]],
-    blocks: Iterable[Floats],
-    mode: str,
+    store: Store, segments_of: SegmentsOf, recording: str | os.PathLike[str] | BinaryIO, mode: str
 ) -> Iterator[Played]:
-    follower, end = Follower(*(_search(names, segments_of) for names in MODES[mode])), 0.0
-    for window in chunks(blocks, WINDOW_FRAMES * LANDMARK_HOP, CONTEXT):
+    if mode not in SCAN_MODES:
+        raise SongsearchError(f"the mode must be one of {', '.join(SCAN_MODES)}")
+    tracker = Tracker(segments_of, recordings=mode != "version", pieces=mode != "clip")
+    for part in _timeline(tracker, _decode(recording)):
+        yield from _played(store, part)
+
+
+def _decode(recording: str | os.PathLike[str] | BinaryIO) -> Iterator[Floats]:
+    source = Path(recording) if isinstance(recording, str | os.PathLike) else recording
+    with as_user_error(source if isinstance(source, Path) else "the pipe (which cannot carry MP4)"):
+        if isinstance(source, Path) and source.is_file() and score_format(source):
+            raise ValueError("is a score: search with it, or compare it")
+        yield from read_audio(source, math.inf)
+
+
+def _timeline(tracker: Tracker, blocks: Iterable[Floats]) -> Iterator[Stretch | Gap]:
+    end, spare = 0.0, CONTEXT_SAMPLES - MARGIN * LANDMARK_HOP
+    for window in chunks(blocks, WINDOW_FRAMES * LANDMARK_HOP, CONTEXT_SAMPLES):
         start, end = window.start / SAMPLE_RATE, (window.start + window.length) / SAMPLE_RATE
-        spare = CONTEXT - MARGIN * LANDMARK_HOP
-        sound = Sound(whitened_spectrogram(window.data[spare:-spare]), start)
-        for stretch in follower.hear(sound, end, partial(_chroma, window)):
-            yield from _played(store, stretch)
-    for stretch in follower.finish(end):
-        yield from _played(store, stretch)
-
-
-def _search(
-    names: tuple[str, ...], segments_of: Callable[[str], list[IndexSegment]]
-) -> Search | None:
-    usable = [(MATCHERS[name], segments_of(MATCHERS[name].index_name)) for name in names]
-
-    def find(query: Query) -> list[Match]:
-        matches: list[Match] = []
-        for matcher, segments in usable:
-            matches += matcher.score(query, matcher.shortlist(query, segments))
-            if any(match.confidence >= SURE_RECORDING for match in matches):
-                break
-        return fused(matches)
-
-    return find if usable and usable[0][1] else None
+        sound = sound_of(window.data[spare:-spare], start)
+        yield from tracker.hear(sound, end, partial(_chroma, window))
+    yield from tracker.finish(end)
 
 
 def _chroma(window: Chunk) -> Floats:
     from songsearch._transcribe.pitch.polyphonic import transcribe_polyphony
 
-    return transcribe_polyphony([window.data]).chroma[2:-2]
+    chroma = transcribe_polyphony([window.data]).chroma
+    return chroma[CONTEXT_CHROMA_FRAMES:-CONTEXT_CHROMA_FRAMES]
 
 
-def _played(store: Store, stretch: Stretch) -> Iterator[Played]:
-    """A line for each titled range of the track that the stretch runs through."""
-    match = stretch.match
-    if not match or not (document := store.track(match.track_id)):
-        yield Played(round(stretch.start, 2), round(stretch.end, 2))
+def _played(store: Store, part: Stretch | Gap) -> Iterator[Played]:
+    """A line for each titled range of the track that a stretch runs through."""
+    if isinstance(part, Gap) or not (document := store.track(part.answer.match.track_id)):
+        yield Played(round(part.start, 2), round(part.end, 2))
         return
-    track, pace = Track.of(document), match.tempo_ratio or 1
-    hit, length = hit_of(track, match), (stretch.end - stretch.start) * pace
-    inside = [part.start for part in track.ranges if 2 < part.start - match.start < length - 2]
-    edges = [match.start, *inside * (match.kind == "recording"), match.start + length]
-    for first, last in zip(edges, edges[1:], strict=False):
-        start, end = (round(stretch.start + (at - match.start) / pace, 2) for at in (first, last))
+    track = Track.of(document)
+    hit, pace = hit_of(track, part.answer), part.answer.match.tempo_ratio or 1
+    first, last = part.track_start, part.track_second(part.end)
+    cuts = [
+        titled.start
+        for titled in track.ranges
+        if part.followed_by == "recording"
+        if first + SHORTEST_RANGE_SECONDS < titled.start < last - SHORTEST_RANGE_SECONDS
+    ]
+    for track_start, track_end in pairwise([first, *cuts, last]):
         yield Played(
-            start, end, hit.id, hit.path, hit.title, hit.artist, hit.kind, hit.confidence,
-            round(first, 2), track.range_at(first, last), hit.transposition, hit.tempo_ratio,
-        )  # fmt: skip
+            start=round(part.start + (track_start - first) / pace, 2),
+            end=round(part.start + (track_end - first) / pace, 2),
+            id=hit.id,
+            path=hit.path,
+            title=hit.title,
+            artist=hit.artist,
+            kind=hit.kind,
+            confidence=hit.confidence,
+            track_start=round(track_start, 2),
+            range=track.range_at(track_start, track_end),
+            transposition=hit.transposition,
+            tempo_ratio=hit.tempo_ratio,
+        )

@@ -5,59 +5,54 @@ from collections.abc import Iterator
 import numpy as np
 
 from songsearch._db import Store
-from songsearch._symbolic_search.cover.matcher import (
-    ALIGNED,
-    Candidates,
-    VersionMatcher,
-    nearest,
-    rendition_on,
-)
+from songsearch._symbolic_search.cover import shortlist
+from songsearch._symbolic_search.cover.matcher import FEWEST_ALIGNED_TRACKS, CoverMatcher, align
 from songsearch._symbolic_search.cover.works import group_works
-from songsearch._symbolic_search.fitted import confidences
-from songsearch._symbolic_search.matching import IndexSegment, Query
+from songsearch._symbolic_search.decision import decide, log_odds, logistic
+from songsearch._symbolic_search.matching import IndexSegment
+from songsearch._symbolic_search.query import Options, SymbolicQuery
 from songsearch.catalogue.track import Track
 from songsearch.progress import Progress
-from songsearch.search.hits import hits
+from songsearch.search.hits import to_hits
 from songsearch.search.results import Hit, Version
 
 NEIGHBOURS = 24  # with which each track is aligned when all are grouped
 
 
 def versions_of(store: Store, segments: list[IndexSegment], track_id: str, top: int) -> list[Hit]:
-    query = Query(top=top)
-    for _, found in _neighbours(segments, max(ALIGNED, top + 1), track_id):
-        return hits(store, query, VersionMatcher().score(query, found), explain=False)
+    """The `top` tracks that are most like another version of one in the segments."""
+    for segment in segments:
+        for track in np.flatnonzero(segment.mask & (segment.ids == track_id)).tolist():
+            others = _neighbours(segments, segment, track, max(FEWEST_ALIGNED_TRACKS, top + 1))
+            matches = CoverMatcher().rerank(SymbolicQuery(), others, Options(top))
+            return to_hits(store, decide(matches))
     return []
 
 
 def works(store: Store, segments: list[IndexSegment], progress: Progress) -> list[list[Version]]:
+    """The groups of two or more versions, each with its most central one first."""
     network: dict[str, dict[str, float]] = {}
-    total = sum(int(segment.mask.sum()) for segment in segments)
-    for done, (track_id, found) in enumerate(_neighbours(segments, NEIGHBOURS), 1):
-        if found.tracks:
-            ranked, features = VersionMatcher().aligned(found)
-            sure = confidences("harmony_confidence", features).tolist()
-            network[track_id] = {c.track_id: p for (c, _), p in zip(ranked, sure, strict=True)}
-        progress(done, total)
-    return [
-        [
-            Version(
-                track.id, track.path, track.title, track.artist, round(work[track.id], 3), i == 0
-            )
-            for i, track in enumerate(map(Track.of, filter(None, map(store.track, work))))
-        ]
-        for work in group_works(network)
+    tracks = [
+        (segment, track) for segment in segments for track in np.flatnonzero(segment.mask).tolist()
     ]
+    for done, (segment, track) in enumerate(tracks, 1):
+        network[str(segment.ids[track])] = {
+            aligned.candidate.track_id: logistic(log_odds(aligned.evidence))
+            for aligned in align(_neighbours(segments, segment, track, NEIGHBOURS))
+        }
+        progress(done, len(tracks))
+    return [list(_versions(store, work)) for work in group_works(network)]
 
 
 def _neighbours(
-    segments: list[IndexSegment], count: int, only: str | None = None
-) -> Iterator[tuple[str, Candidates]]:
-    for segment in segments:
-        for track in np.flatnonzero(segment.mask & (only is None or segment.ids == only)).tolist():
-            own, found = (
-                str(segment.ids[track]),
-                nearest(rendition_on(segment, track), segments, count),
-            )
-            others = [candidate for candidate in found.tracks if candidate.track_id != own]
-            yield own, Candidates(found.query, others, found.searched)
+    segments: list[IndexSegment], segment: IndexSegment, track: int, count: int
+) -> list[shortlist.Candidate]:
+    nearest = shortlist.nearest(shortlist.Version.stored(segment, track), segments, count)
+    return [candidate for candidate in nearest if candidate.track_id != segment.ids[track]]
+
+
+def _versions(store: Store, centralities: dict[str, float]) -> Iterator[Version]:
+    tracks = map(Track.of, filter(None, map(store.track, centralities)))
+    for rank, track in enumerate(tracks):
+        centrality = round(centralities[track.id], 3)
+        yield Version(track.id, track.path, track.title, track.artist, centrality, rank == 0)

@@ -36,12 +36,24 @@ class Probe:
         return float(self.sound.spectrogram.std())
 
     @cached_property
+    def bin_means(self) -> Floats:
+        """In standard deviations."""
+        return self.rows.mean(axis=1) / STEPS
+
+    @cached_property
     def rows(self) -> Ints:
         """A row for each bin, backwards in time."""
         picture = self.sound.spectrogram - self.sound.spectrogram.mean()
         picture *= STEPS / (self.spread + 1e-3)
         steps = np.rint(picture.clip(-STEPS * DEEPEST, STEPS * DEEPEST)).astype(np.int16)
         return np.ascontiguousarray(steps[::-1].T)
+
+
+@dataclass(frozen=True)
+class Span:
+    start: float  # seconds in the query
+    end: float
+    z_score: float
 
 
 @dataclass(frozen=True)
@@ -61,6 +73,10 @@ class Overlay:
         return peaks_on(self.segment, self.track)
 
     @property
+    def track_id(self) -> str:
+        return str(self.segment.ids[self.track])
+
+    @property
     def start(self) -> float:
         """The second of the track at which the whole query starts."""
         frames = self.place - origin_on(self.segment, self.track) - self.tempo * self.probe.middle
@@ -73,16 +89,17 @@ class Overlay:
         moved = replace(self, probe=probe, place=place)
         return moved.best_of(np.array([self.tempo]), np.array([self.pitch]), DRIFT)
 
-    def heard(self) -> tuple[float, float, float]:
-        """The seconds of the query between which the track is audible, and its strength there."""
+    def audible_span(self) -> Span:
+        """The part of the query in which the track is heard: a maximum subarray."""
         frames, _, values = self.under()
         if not len(values):
-            return 0.0, 0.0, 0.0
+            return Span(0.0, 0.0, 0.0)
         totals = np.cumsum(np.append(0, values - max(AUDIBLE, values.mean() / 4)))
         last = int(np.argmax(totals - np.minimum.accumulate(totals)))
         first = int(np.argmin(totals[: last + 1]))
         edges = frames[[first, max(last - 1, first)]] / LANDMARK_RATE + self.probe.sound.start
-        return edges[0], edges[1], values[first:last].sum() / np.sqrt(last - first + FEW_PEAKS)
+        z_score = values[first:last].sum() / np.sqrt(last - first + FEW_PEAKS)
+        return Span(edges[0], edges[1], z_score)
 
     def under(self) -> tuple[Ints, Ints, Floats]:
         """The track's peaks as frames and bins of the query, and the picture's value at each."""

@@ -1,19 +1,16 @@
 """Name the very recording that a sound is from, and the second within it.
 
-Hashes of landmark pairs put the stretches of the catalogue in order. The first few are swept with
-the query's whole picture and, if none of them is the answer, many more.
+Hashes of landmark pairs put the stretches of the catalogue in order (Wang, 2003). The first few are
+correlated with the query's whole spectrogram and, if none of them is the answer, many more.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from songsearch._symbolic_search.fingerprint.correlation import (
-    FEW_PEAKS,
-    Overlay,
-    Probe,
-    sweep_stretches,
-)
+from songsearch._symbolic_search.fingerprint.correlation import Overlay, Probe, sweep_stretches
+from songsearch._symbolic_search.fingerprint.evidence import overlay_evidence
 from songsearch._symbolic_search.fingerprint.hashes import (
     FAN_OUT,
     STRETCH,
@@ -21,135 +18,56 @@ from songsearch._symbolic_search.fingerprint.hashes import (
     pairs,
     vote,
 )
-from songsearch._symbolic_search.fitted import confidences, weighted_sum
-from songsearch._symbolic_search.matching import (
-    Arrays,
-    IndexSegment,
-    Match,
-    Query,
-    Step,
-    TrackFeatures,
-)
+from songsearch._symbolic_search.matcher import Match, Matcher, Step
+from songsearch._symbolic_search.matching import Arrays, IndexSegment, TrackFeatures
+from songsearch._symbolic_search.query import Options, Query
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.landmarks import FIRST_BIN, LANDMARK_RATE, LANDMARK_WINDOW
 from songsearch._transcribe.core.notes import Floats, Ints, hz_to_midi
-from songsearch._transcribe.features.landmarks import BLOCK_PEAKS, strongest_peaks
 
-FIRST_SWEEP, WIDEST_SWEEP = 48, 3000  # stretches
-SURE = 12.0  # strength at which the wide sweep is not needed
-FINALISTS, POLISHED = 10, 2  # tracks
-MOST_CHANGE = 0.112  # natural logarithm of the ratio, in tempo or pitch
-PITCHES = np.exp(np.linspace(-MOST_CHANGE, MOST_CHANGE, 65))
-TEMPOS = np.exp(np.linspace(-MOST_CHANGE, MOST_CHANGE, 25))
+FIRST_SWEEP_STRETCHES = 48
+WIDEST_SWEEP_STRETCHES = 3000
+STRETCHES_PER_SHORT_TRACK = 3
+SURE_Z_SCORE = 12.0  # at which the wide sweep is not needed
+FINALIST_TRACKS = 10
+REFINED_TRACKS = 2
+SUREST_RANKS = 14  # of a block's peaks: those that are tried at every pitch
+MOST_LOG_CHANGE = 0.112  # in tempo or pitch
+PITCHES = np.exp(np.linspace(-MOST_LOG_CHANGE, MOST_LOG_CHANGE, 65))
+TEMPOS = np.exp(np.linspace(-MOST_LOG_CHANGE, MOST_LOG_CHANGE, 25))
 UNCHANGED = np.ones(1)
-WORTH_A_CHANGE, LUCKY_GAIN = 0.03, 1.2  # what a changed tempo or pitch must gain: share, strength
-LUCKY_STRETCH = 9.0  # a strength that the best of so many tempos and pitches can reach by chance
-SAME_RECORDING_LOG_PRIOR = 0.7  # nats in favour of this very recording, against another performance
-ELSEWHERE = 0.6  # of the best strength, at which another place in the track counts
+REFINING_LOG_STEPS = (0.004, 0.0013)
+REFINING_FRAMES = 8
+# What a changed tempo or pitch must gain, since the best of many tries gains something by chance.
+CHANGE_GAIN_SHARE = 0.03
+CHANGE_GAIN_Z_SCORE = 1.2
+REPEAT_SHARE = 0.6  # of the best z-score, at which another place in the track counts
+FRAMES_PER_EXPLAINED_PEAK = 10
+
+Votes = NDArray[np.void]
+VOTE = np.dtype([(name, "i8") for name in ("count", "segment", "track", "place", "pitch")])
 
 
 @dataclass(frozen=True)
-class Candidates:
-    overlays: list[Overlay]  # strongest first; a track may have several
-    stretches: int  # searched
+class Candidate:
+    """The places of one track that the query was laid over."""
+
+    overlays: list[Overlay]  # the strongest first
+    searched_stretches: int
 
 
-class FingerprintMatcher:
-    index_name, takes = "landmarks", "sounds"
+@dataclass(frozen=True, kw_only=True)
+class FingerprintMatch(Match):
+    overlay: Overlay
+    other_overlays: list[Overlay]
 
-    def __init__(self, name: str, *, any_speed: bool) -> None:
-        self.name, self.any_speed = name, any_speed
-
-    def index(self, tracks: list[TrackFeatures]) -> Arrays:
-        arrays = index_landmarks([track.landmarks for track in tracks])
-        return arrays | {"indexed": np.diff(arrays["first_stretches"]) > 0}
-
-    def shortlist(self, query: Query, segments: list[IndexSegment]) -> Candidates:
-        if query.strict:
-            return Candidates([], 0)
-        overlays: list[Overlay] = []
-        for sound in query.sounds:
-            overlays += self._overlays(Probe(sound), segments, query)
-            if any(overlay.z_score >= SURE for overlay in overlays):
-                break
-        searched = sum(int(np.diff(s.arrays["first_stretches"])[s.mask].sum()) for s in segments)
-        return Candidates(sorted(overlays, key=lambda o: -o.z_score), searched)
-
-    def _overlays(self, probe: Probe, segments: list[IndexSegment], query: Query) -> list[Overlay]:
-        count = max(FINALISTS, query.top)
-        if self.any_speed:  # tried at every pitch, so only the surest pairs
-            asked = pairs(strongest_peaks(probe.sound.spectrogram, 14), FAN_OUT)
-            ballots = _vote_offsets(asked, probe, segments, PITCHES, MOST_CHANGE)
-            return [
-                Overlay(probe, segments[segment], track, place).best_of(TEMPOS, PITCHES[[pitch]])
-                for segment, track, place, pitch in ballots[: count + FINALISTS].tolist()
-            ]
-        widest = WIDEST_SWEEP * query.thorough
-        return _steady(probe, segments, max(FIRST_SWEEP, 3 * count), widest)
-
-    def finalists(self, query: Query, found: Candidates) -> tuple[list[Overlay], Arrays]:
-        """The best overlay of each track, best first, and what its confidence rests on."""
-        tracks: dict[str, Overlay] = {}
-        for overlay in found.overlays:
-            tracks.setdefault(overlay.segment.ids[overlay.track], overlay)
-        best = list(tracks.values())[: max(FINALISTS, query.top)]
-        best[:POLISHED] = [
-            _refine_tempo_pitch(o) if o.z_score > SURE / 2 else o for o in best[:POLISHED]
-        ]
-        best.sort(key=lambda overlay: -overlay.z_score)
-        z_score = np.log(np.maximum([overlay.z_score for overlay in best], 1))
-        rough = [overlay.z_score for overlay in found.overlays[:FIRST_SWEEP]]
-        qualities = [_qualities(overlay) for overlay in best]
-        return best, {
-            name: np.array([each[name] for each in qualities]) for name in qualities[0]
-        } | {
-            "bias": np.ones(len(best)),
-            "strength": z_score,
-            "behind": z_score[0] - z_score,
-            "crowd": np.full(len(best), np.log(max(np.quantile(rough, 0.3), 2))),
-            "frames": np.log([len(overlay.probe.sound.spectrogram) for overlay in best]),
-            "size": np.full(len(best), np.log(found.stretches)),
-        }
-
-    def score(self, query: Query, shortlist: Candidates) -> list[Match]:
-        if not shortlist.overlays:
-            return []
-        best, features = self.finalists(query, shortlist)
-        matches = []
-        sureness = confidences(f"{self.name}_confidence", features)
-        same_sound = weighted_sum("same_sound", features) > -SAME_RECORDING_LOG_PRIOR
-        if self.any_speed:
-            sureness = sureness / (1 + np.exp(2 * (LUCKY_STRETCH - np.exp(features["strength"]))))
-        for overlay, sure, is_same_sound in zip(best, sureness, same_sound, strict=True):
-            start, least = overlay.start, max(SURE, ELSEWHERE * overlay.z_score)
-            others = [
-                other.start
-                for other in shortlist.overlays
-                if other.segment is overlay.segment and other.track == overlay.track
-                if other.z_score >= least
-            ]
-            matches.append(
-                Match(
-                    str(overlay.segment.ids[overlay.track]), self.name,
-                    kind="recording" if is_same_sound or sure < 0.5 else "piece",
-                    score=float(overlay.z_score),
-                    confidence=float(sure),
-                    start=max(start, 0),
-                    end=start + overlay.tempo * query.duration,
-                    transposition=12 * float(np.log2(overlay.pitch)),
-                    tempo_ratio=float(overlay.tempo),
-                    evidence=overlay,
-                    elsewhere=tuple(max(other, 0) for other in others),
-                )
-            )  # fmt: skip
-        return matches
-
-    def explain(self, query: Query, match: Match) -> list[Step]:
+    def alignment(self) -> list[Step]:
         """The landmarks that were heard most clearly, each as the pitch of its frequency."""
-        overlay: Overlay = match.evidence
+        overlay, sound = self.overlay, self.overlay.probe.sound
         frames, bins, values = overlay.under()
-        clearest = np.sort(np.argsort(-values)[: 2 + len(overlay.probe.sound.spectrogram) // 10])
-        seconds = overlay.probe.sound.start + frames[clearest] / LANDMARK_RATE
+        count = 2 + len(sound.spectrogram) // FRAMES_PER_EXPLAINED_PEAK
+        clearest = np.sort(np.argsort(-values)[:count])
+        seconds = sound.start + frames[clearest] / LANDMARK_RATE
         pitches = hz_to_midi((bins[clearest] + FIRST_BIN) * SAMPLE_RATE / LANDMARK_WINDOW)
         ours = np.column_stack([seconds, pitches])
         theirs = ours * [overlay.tempo, 1] + [overlay.start, -12 * np.log2(overlay.pitch)]
@@ -158,43 +76,119 @@ class FingerprintMatcher:
             for a, b in zip(ours.round(3).tolist(), theirs.round(3).tolist(), strict=True)
         ]
 
+    def repeats(self) -> list[float]:
+        least = max(SURE_Z_SCORE, REPEAT_SHARE * self.overlay.z_score)
+        return [max(other.start, 0) for other in self.other_overlays if other.z_score >= least]
 
-def _steady(probe: Probe, segments: list[IndexSegment], count: int, widest: int) -> list[Overlay]:
-    """The best of the `count` stretches with most votes or, if none is sure, of the `widest`."""
+
+class FingerprintMatcher(Matcher[Candidate, FingerprintMatch]):
+    index_name = "landmarks"
+
+    def __init__(self, *, any_speed: bool) -> None:
+        self.name = "stretched" if any_speed else "fingerprint"
+        self._propose = _at_any_speed if any_speed else _at_own_speed
+
+    def index(self, tracks: list[TrackFeatures]) -> Arrays:
+        arrays = index_landmarks([track.landmarks for track in tracks])
+        return arrays | {"indexed": np.diff(arrays["first_stretches"]) > 0}
+
+    def accepts(self, query: Query, options: Options) -> bool:
+        return not options.strict and bool(query.sounds)
+
+    def shortlist(
+        self, query: Query, segments: list[IndexSegment], options: Options
+    ) -> list[Candidate]:
+        overlays: list[Overlay] = []
+        for sound in query.sounds:
+            overlays += self._propose(Probe(sound), segments, options)
+            if any(overlay.z_score >= SURE_Z_SCORE for overlay in overlays):
+                break
+        by_track: dict[str, list[Overlay]] = {}
+        for overlay in sorted(overlays, key=lambda overlay: -overlay.z_score):
+            by_track.setdefault(overlay.track_id, []).append(overlay)
+        searched = sum(int(np.diff(s.arrays["first_stretches"])[s.mask].sum()) for s in segments)
+        candidates = [Candidate(own, searched) for own in by_track.values()]
+        return candidates[: max(FINALIST_TRACKS, options.top)]
+
+    def rerank(
+        self, query: Query, candidates: list[Candidate], options: Options
+    ) -> list[FingerprintMatch]:
+        best = [candidate.overlays[0] for candidate in candidates]
+        for rank, overlay in enumerate(best[:REFINED_TRACKS]):
+            if overlay.z_score > SURE_Z_SCORE / 2:
+                best[rank] = _refine_tempo_pitch(overlay)
+        top_z_score = max(overlay.z_score for overlay in best)
+        searched = len(query.sounds) * candidates[0].searched_stretches / STRETCHES_PER_SHORT_TRACK
+        matches = [
+            FingerprintMatch(
+                track_id=overlay.track_id,
+                matcher=self.name,
+                score=float(overlay.z_score),
+                evidence=overlay_evidence(self.name, overlay, top_z_score, searched),
+                start=max(overlay.start, 0),
+                end=overlay.start + overlay.tempo * query.duration,
+                transposition=12 * float(np.log2(overlay.pitch)),
+                tempo_ratio=float(overlay.tempo),
+                overlay=overlay,
+                other_overlays=candidate.overlays,
+            )
+            for overlay, candidate in zip(best, candidates, strict=True)
+        ]
+        return sorted(matches, key=lambda match: -match.score)
+
+
+def _at_own_speed(probe: Probe, segments: list[IndexSegment], options: Options) -> list[Overlay]:
+    """The best of the stretches with most votes or, if none of those is sure, of many more."""
+    count = max(FIRST_SWEEP_STRETCHES, 3 * options.top)
     # Noise adds peaks, which come between the track's.
-    asked = pairs(strongest_peaks(probe.sound.spectrogram, BLOCK_PEAKS), 2 * FAN_OUT)
-    ballots = _vote_offsets(asked, probe, segments, UNCHANGED, 0.0)
-    swept = _correlate(probe, segments, ballots[:count])
-    if swept[:, 1].max(initial=0) < SURE:
-        swept = np.concatenate([swept, _correlate(probe, segments, ballots[count:widest])])
+    votes = _vote_offsets(pairs(probe.sound.peaks, 2 * FAN_OUT), probe, segments, UNCHANGED, 0.0)
+    found = _correlate(probe, segments, votes[:count])
+    if options.thorough and found[:, 1].max(initial=0) < SURE_Z_SCORE:
+        found = np.concatenate([found, _correlate(probe, segments, votes[count:])])
+    places, z_scores = found.T
     return [
-        Overlay(probe, segments[ballots[i, 0]], ballots[i, 1], swept[i, 0], z_score=swept[i, 1])
-        for i in np.argsort(-swept[:, 1])[:count]
+        Overlay(
+            probe, segments[votes["segment"][i]], votes["track"][i], places[i], z_score=z_scores[i]
+        )
+        for i in np.argsort(-z_scores)[:count]
+    ]
+
+
+def _at_any_speed(probe: Probe, segments: list[IndexSegment], options: Options) -> list[Overlay]:
+    surest = probe.sound.peaks[probe.sound.peaks["rank"] < SUREST_RANKS]
+    votes = _vote_offsets(pairs(surest, FAN_OUT), probe, segments, PITCHES, MOST_LOG_CHANGE)
+    count = FINALIST_TRACKS + max(FINALIST_TRACKS, options.top)
+    return [
+        Overlay(probe, segments[segment], track, place).best_of(TEMPOS, PITCHES[[pitch]])
+        for _, segment, track, place, pitch in votes[:count].tolist()
     ]
 
 
 def _vote_offsets(
-    asked: Ints, probe: Probe, segments: list[IndexSegment], pitches: Floats, slack: float
-) -> Ints:
-    """Rows (shelf, track, place, pitch): each stretch's likeliest, by falling votes."""
-    asked = asked[np.lexsort(asked[:, 2:0:-1].T)]  # the table is then read in one direction
-    rows = []
+    hashed: Ints, probe: Probe, segments: list[IndexSegment], pitches: Floats, slack: float
+) -> Votes:
+    """Each stretch's likeliest place and pitch, by falling number of votes."""
+    hashed = hashed[np.lexsort(hashed[:, 2:0:-1].T)]  # the table is then read in one direction
+    found = []
     for number, segment in enumerate(segments):
         sizes = np.diff(segment.arrays["first_stretches"])
-        track = np.repeat(np.arange(len(sizes)), sizes)
-        votes, place, pitch = vote(asked, probe.middle, segment.arrays, pitches, slack).T
-        place = np.where(votes, place, np.arange(len(place)) * STRETCH + STRETCH // 2)
-        row = np.column_stack([votes, np.full(len(track), number), track, place, pitch])
-        rows.append(row[segment.mask[track]])
-    table = np.concatenate(rows)
-    return table[np.argsort(-table[:, 0], kind="stable")[:WIDEST_SWEEP], 1:]
+        count, place, pitch = vote(hashed, probe.middle, segment.arrays, pitches, slack).T
+        middles = np.arange(len(place)) * STRETCH + STRETCH // 2
+        votes = np.empty(len(place), VOTE)
+        votes["count"], votes["pitch"] = count, pitch
+        votes["place"] = np.where(count, place, middles)
+        votes["segment"], votes["track"] = number, np.repeat(np.arange(len(sizes)), sizes)
+        found.append(votes[segment.mask[votes["track"]]])
+    votes = np.concatenate(found)
+    return votes[np.argsort(-votes["count"], kind="stable")[:WIDEST_SWEEP_STRETCHES]]
 
 
-def _correlate(probe: Probe, segments: list[IndexSegment], ballots: Ints) -> Floats:
-    found = np.empty((len(ballots), 2))
-    for number in np.unique(ballots[:, 0]):
-        own, arrays = ballots[:, 0] == number, segments[number].arrays
-        stretches = ballots[own, 2] // STRETCH
+def _correlate(probe: Probe, segments: list[IndexSegment], votes: Votes) -> Floats:
+    """Rows (place, z-score): the best of each stretch."""
+    found = np.empty((len(votes), 2))
+    for number in np.unique(votes["segment"]):
+        own, arrays = votes["segment"] == number, segments[number].arrays
+        stretches = votes["place"][own] // STRETCH
         found[own] = sweep_stretches(arrays["frames"], arrays["bins"], probe.rows, stretches)
     return found
 
@@ -202,38 +196,12 @@ def _correlate(probe: Probe, segments: list[IndexSegment], ballots: Ints) -> Flo
 def _refine_tempo_pitch(overlay: Overlay) -> Overlay:
     """With its tempo and pitch measured; a plainer change wins unless it is clearly worse."""
     best = overlay.best_of(TEMPOS, np.array([overlay.pitch]))
-    for step in (0.004, 0.0013):
+    for step in REFINING_LOG_STEPS:
         around = np.exp(step * np.arange(-2, 3))
-        best = best.best_of(best.tempo * around, best.pitch * around[1:-1], 8)
-    for tempo, pitch in (
-        (1.0, 1.0),
-        (best.tempo, best.tempo),
-        (1.0, best.pitch),
-        (best.tempo, 1.0),
-    ):
-        plain = best.best_of(np.array([tempo]), np.array([pitch]), 8)
-        if best.z_score <= (1 + WORTH_A_CHANGE) * plain.z_score + LUCKY_GAIN:
+        best = best.best_of(best.tempo * around, best.pitch * around[1:-1], REFINING_FRAMES)
+    plainer = ((1.0, 1.0), (best.tempo, best.tempo), (1.0, best.pitch), (best.tempo, 1.0))
+    for tempo, pitch in plainer:
+        plain = best.best_of(np.array([tempo]), np.array([pitch]), REFINING_FRAMES)
+        if best.z_score <= (1 + CHANGE_GAIN_SHARE) * plain.z_score + CHANGE_GAIN_Z_SCORE:
             return plain
     return best
-
-
-def _qualities(overlay: Overlay) -> dict[str, float]:
-    """Other music in the same key and time fits in part, at many places, and in its low partials.
-
-    Another performance is as clear as the track, yet has peaks that the track lacks.
-    """
-    curve = overlay.curve(STRETCH // 2).astype(float)
-    middle = len(curve) // 2
-    around = np.delete(curve, np.arange(middle - 4, middle + 5))
-    frames, bins, values = overlay.under()
-    thirds = np.bincount(np.arange(len(frames)) * 3 // max(len(frames), 1), values, 3)
-    scale = np.sqrt(len(values) + FEW_PEAKS)
-    qualities = {
-        "contrast": (curve[middle] - around.mean()) / (around.std() + 10),
-        "evenness": 3 * thirds.min() / scale,
-        "height": 2 * values[bins > np.median(np.append(bins, 0))].sum() / scale,
-        "sharpness": (2 * curve[middle] - curve[middle - 3] - curve[middle + 3]) / scale / 8,
-        "worst": 4 * (1 + np.quantile(np.append(values, 0), 0.2)),
-        "clarity": 30 * overlay.probe.spread,
-    }
-    return {name: float(np.log1p(max(value, 0))) for name, value in qualities.items()}

@@ -1,6 +1,7 @@
 """The index of melodic lines, and the places in it that are worth aligning in full."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,12 +11,11 @@ from songsearch._symbolic_search.fitted import FITTED
 from songsearch._symbolic_search.matching import (
     Arrays,
     IndexSegment,
-    Melody,
-    Query,
     TrackFeatures,
     starts_of,
 )
 from songsearch._symbolic_search.melody import rabin_karp
+from songsearch._symbolic_search.melody.costs import usable_weights
 from songsearch._symbolic_search.melody.linear_scan import (
     OPENING_STEPS,
     ScanCosts,
@@ -27,6 +27,7 @@ from songsearch._symbolic_search.melody.lines import (
     FEWEST_NOTES,
     ONSET,
     OPENING,
+    PITCH,
     tunefulness,
 )
 from songsearch._symbolic_search.melody.strings import (
@@ -34,8 +35,10 @@ from songsearch._symbolic_search.melody.strings import (
     fine_steps,
     intervals,
     merge_repeats,
+    within_tritone,
 )
-from songsearch._symbolic_search.melody.weights import Weights
+from songsearch._symbolic_search.query import Melody, Options
+from songsearch._symbolic_search.weights import Weights
 from songsearch._transcribe.core.notes import Floats, Ints
 
 SURVIVORS = 120  # lines from each scan
@@ -53,8 +56,18 @@ class Shortlist:
     track_ids: NDArray[np.str_]
     lines: Floats  # for each window, its row of the index's "lines"
     skipped: Ints  # notes of its line before each window
-    searched: int  # notes in all the lines searched
     segments: list[IndexSegment]
+
+    @cached_property
+    def compared_notes(self) -> Floats:
+        """For a query without octaves, each note is the nearest to the last, as the query's are."""
+        if self.melody.has_octaves:
+            return self.notes
+        notes = self.notes.copy()
+        notes[:, PITCH] = np.cumsum(
+            within_tritone(np.diff(notes[:, PITCH], prepend=0)), dtype=float
+        )
+        return notes
 
 
 TRACK, SHARE, TUNEFULNESS, OPENINGS, RECORDED = range(5)  # the columns of "lines"
@@ -111,23 +124,28 @@ def _steps(lines: list[Floats]) -> Ints:
 
 
 def shortlist(
-    melody: Melody, segments: list[IndexSegment], weights: Weights, query: Query
+    melody: Melody, segments: list[IndexSegment], options: Options, survivors: int = SURVIVORS
 ) -> Shortlist:
     segments = [segment for segment in segments if len(segment.arrays["lines"])]
-    line = melody.readings[0]
-    if query.strict:
-        sources = [([_exact(melody, segment) for segment in segments], SURVIVORS)]
+    line, weights = melody.readings[0], usable_weights(melody, options.weights)
+    if options.strict:
+        sources = [([_exact(melody, segment) for segment in segments], survivors)]
     else:
         views = [("plain", reading) for reading in melody.readings]
         if weights.interval:
             views.append(("merged", merge_repeats(line)[0]))
         sources = [
-            ([scanned(sung, view, segment, weights) for segment in segments], SURVIVORS)
+            (
+                [scanned(sung, view, segment, weights, melody.has_octaves) for segment in segments],
+                survivors,
+            )
             for view, sung in views
             if len(sung) >= FEWEST_NOTES
         ]
         if weights.interval:
-            sources.append(([_seeded(line, segment) for segment in segments], SEEDS))
+            sources.append(
+                ([_seeded(line, segment) for segment in segments], min(SEEDS, survivors))
+            )
 
     mask = [segment.mask[segment.arrays["lines"][:, TRACK].astype(int)] for segment in segments]
     allowed = np.concatenate([np.zeros(0, bool), *mask])
@@ -135,7 +153,7 @@ def shortlist(
     for found, count in sources if segments else ():
         costs, places = (np.concatenate(column) for column in zip(*found, strict=True))
         usable = np.flatnonzero(allowed & np.isfinite(costs))
-        if len(usable) > (kept := max(count, 2 * query.top)):
+        if len(usable) > (kept := max(count, 2 * options.top)):
             usable = usable[np.argpartition(costs[usable], kept)[:kept]]
         chosen.append(np.column_stack([usable, places[usable]]))
     numbers, ends = np.concatenate(chosen).T
@@ -145,7 +163,7 @@ def shortlist(
     apart[1:] |= ends[1:] // CONTEXT != ends[:-1] // CONTEXT
 
     longest = max(map(len, melody.readings))
-    reach = (longest - 1, 1) if query.strict else (int(1.3 * longest) + CONTEXT, CONTEXT)
+    reach = (longest - 1, 1) if options.strict else (int(1.3 * longest) + CONTEXT, CONTEXT)
     first_lines = starts_of([len(lines) for lines in mask])
     parts = [_NO_PASSAGES]
     for segment, first, last in zip(segments, first_lines, first_lines[1:], strict=False):
@@ -154,13 +172,11 @@ def shortlist(
     notes, ids, lines, places = map(np.concatenate, zip(*parts, strict=True))
     sizes, ends, skipped = places.T
     edges = starts_of(sizes.tolist())
-    lengths = (np.diff(segment.arrays["plain.starts"]) for segment in segments)
-    searched = sum(int(length @ on) for length, on in zip(lengths, mask, strict=True))
     windows = np.column_stack([edges[:-1], edges[1:], edges[:-1] + ends])
-    return Shortlist(melody, notes, windows, ids, lines, skipped, searched, segments)
+    return Shortlist(melody, notes, windows, ids, lines, skipped, segments)
 
 
-def recurrences(found: Shortlist, window: int, passage: Floats) -> tuple[float, ...]:
+def recurrences(found: Shortlist, window: int, passage: Floats) -> list[float]:
     """The seconds at which a window's track has nearly the intervals of a passage."""
     track, pattern = int(found.lines[window, TRACK]), intervals(passage)
     name = found.track_ids[window]
@@ -170,7 +186,7 @@ def recurrences(found: Shortlist, window: int, passage: Floats) -> tuple[float, 
     windows = sliding_window_view(segment.arrays["symbols"][first:last], len(pattern) + 1)[:, 1:]
     same = (windows == pattern).sum(axis=1) >= NEARLY * len(pattern)
     same &= (windows != LINE_BREAK).all(axis=1)
-    return tuple(segment.arrays["notes"][first + np.flatnonzero(same), ONSET].tolist())
+    return list(segment.arrays["notes"][first + np.flatnonzero(same), ONSET].tolist())
 
 
 def passages(segment: IndexSegment, rows: Ints, ends: Ints, before: int, after: int) -> Passages:
@@ -185,11 +201,13 @@ def passages(segment: IndexSegment, rows: Ints, ends: Ints, before: int, after: 
 
 
 def scanned(
-    query: Floats, view: str, segment: IndexSegment, weights: Weights
+    query: Floats, view: str, segment: IndexSegment, weights: Weights, has_octaves: bool = True
 ) -> tuple[Floats, Ints]:
     """Each line's lowest cost, and the note where that alignment ends."""
     arrays, pattern, c = segment.arrays, fine_steps(query), ScanCosts(**FITTED["scan_costs"])
     steps, lines = arrays[f"{view}.steps"], arrays["lines"]
+    if not has_octaves:
+        steps = np.array([within_tritone(steps[0], FINENESS), steps[1]])
     if not weights.interval:  # only the direction counts
         pattern[0] = 2 * pattern[0].clip(-FINENESS, FINENESS)
         steps = np.array([2 * steps[0].clip(-FINENESS, FINENESS), steps[1]])
@@ -216,14 +234,16 @@ def _exact(melody: Melody, segment: IndexSegment) -> tuple[Floats, Ints]:
     """Lines that hold the query's intervals and rhythm, so far as it has them, unchanged."""
     arrays, query = segment.arrays, melody.readings[0]
     pattern, symbols = intervals(query), arrays["symbols"]
-    if melody.has_intervals:
+    if melody.has_intervals and melody.has_octaves:
         places = rabin_karp.occurrences(pattern, symbols, arrays["hashes"])
     else:
         places = np.arange(max(len(symbols) - len(pattern) + 1, 0))
     ratios = fine_steps(query)[1, 1:]
     for i, (interval, ratio) in enumerate(zip(pattern, ratios, strict=True)):
         same = symbols[places + i] != LINE_BREAK
-        if melody.has_pitch:
+        if not melody.has_octaves:
+            same &= (symbols[places + i] - interval) % 12 == 0
+        elif melody.has_pitch:
             same &= np.sign(symbols[places + i]) == np.sign(interval)
         if melody.has_rhythm and i < len(ratios) - 1:  # a last note has no length to speak of
             same &= np.abs(arrays["plain.steps"][1, places + i] - ratio) <= FINENESS // 4

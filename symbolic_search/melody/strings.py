@@ -1,8 +1,13 @@
 """Key- and tempo-free strings: the steps in pitch and in length from each note to the next."""
 
+from typing import TypeVar
+
 import numpy as np
 
-from songsearch._symbolic_search.melody.lines import IOI, PITCH
+from songsearch._symbolic_search.melody.lines import (
+    IOI,
+    PITCH,
+)
 from songsearch._transcribe.core.notes import Floats, Ints
 
 FINENESS = 8  # steps a semitone, and a doubling of length, in the fine strings
@@ -49,3 +54,12 @@ def merge_repeats(line: Floats) -> tuple[Floats, Ints]:
     merged[:, IOI] = np.add.reduceat(line[:, IOI], starts)
     merged[:, PITCH] = np.add.reduceat(line[:, PITCH] * line[:, IOI], starts) / merged[:, IOI]
     return merged, starts
+
+
+Semitones = TypeVar("Semitones", float, Floats, Ints)
+
+
+def within_tritone(interval: Semitones, steps_per_semitone: int = 1) -> Semitones:
+    """The same interval, less whole octaves: from -6 to under 6 semitones."""
+    tritone = 6 * steps_per_semitone
+    return (interval + tritone) % (2 * tritone) - tritone

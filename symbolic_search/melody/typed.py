@@ -5,8 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from songsearch._symbolic_search.matching import Melody
 from songsearch._symbolic_search.melody.lines import FEWEST_NOTES, describe
+from songsearch._symbolic_search.melody.strings import within_tritone
+from songsearch._symbolic_search.query import Melody
 from songsearch._transcribe.core.notes import make_notes
 
 MOST_CHARACTERS = 10_000
@@ -31,7 +32,7 @@ def parse_typed(text: str) -> Melody:
         return _melody([(pitch, 1) for pitch in contour], has_intervals=False, has_rhythm=False)
 
     events: list[tuple[int | None, float]] = []
-    pitch, taps, timed = 65, 0, False
+    pitch, taps, timed, has_octaves = 65, 0, False, True
     text = re.sub(r"(?<!\S)([^\s,]+:[0-9]+),([0-9]+)(?!\S)", r"\1.\2", text)  # a decimal comma
     for word in re.findall(r"[^\s,;|–-]+", text):
         token = TOKEN.fullmatch(word)
@@ -45,12 +46,31 @@ def parse_typed(text: str) -> Melody:
             step = STEPS[token["letter"]] + accidentals.count("#") - accidentals.count("b")
             nearest = pitch + (step - pitch + 6) % 12 - 6
             pitch = 12 * (int(token["octave"]) + 1) + step if token["octave"] else nearest
+            has_octaves = has_octaves and bool(token["octave"])
         pitch = int(token["number"] or pitch)
         taps, timed = taps + bool(token["tap"]), timed or bool(token["beats"])
         events.append((None if token["rest"] else pitch, beats))
     if taps and (not timed or taps < sum(pitch is not None for pitch, _ in events)):
         raise ValueError("for rhythm alone, write every note as x with its beats, like x:1 x:0.5")
-    return _melody(events, has_pitch=not taps, has_intervals=not taps, has_rhythm=timed)
+    if not has_octaves:
+        events = _in_nearest_octaves(events)
+    return _melody(
+        events,
+        has_pitch=not taps,
+        has_intervals=not taps,
+        has_octaves=has_octaves,
+        has_rhythm=timed,
+    )
+
+
+def _in_nearest_octaves(events: list[tuple[int | None, float]]) -> list[tuple[int | None, float]]:
+    """If any octave is missing, all are a guess: each note becomes the nearest to the last."""
+    moved, last = [], None
+    for pitch, beats in events:
+        if pitch is not None:
+            last = pitch = pitch if last is None else last + int(within_tritone(pitch - last))
+        moved.append((pitch, beats))
+    return moved
 
 
 def _melody(events: list[tuple[int | None, float]], **knows: bool) -> Melody:
@@ -60,4 +80,4 @@ def _melody(events: list[tuple[int | None, float]], **knows: bool) -> Melody:
         raise ValueError(f"a melody needs at least {FEWEST_NOTES} notes")
     pitches = [pitch for pitch, _ in events if pitch is not None]
     line = describe(make_notes(edges[sounding], edges[sounding + 1], pitches))
-    return Melody((line,), None, **knows)
+    return Melody((line,), "written", None, **knows)

@@ -197,9 +197,7 @@ def test_right_answers_are_confident_among_ten_songs(kind, known_queries, catalo
 
 
 @pytest.mark.parametrize("size", [1, 10, SONGS])
-def test_absent_songs_do_not_match(kind, absent_queries, catalogues, size, request):
-    if size == 1 and kind is KINDS["typed"]:
-        request.applymarker(pytest.mark.xfail(reason="confidence rests on rivals", strict=True))
+def test_absent_songs_do_not_match(kind, absent_queries, catalogues, size):
     matched = [
         library.search(**query, log=False).matched
         for query, library in zip(absent_queries, cycle(catalogues[size]))

@@ -35,15 +35,6 @@ MAY_IMPORT = {
     "training": ("songsearch",),
     "benchmarks": ("songsearch", "training"),
 }
-# As (importer, imported): imports that break these rules, and are still to be removed.
-KNOWN_VIOLATIONS = {
-    (f"{SYMBOLIC_SEARCH}.fingerprint.matcher", f"{TRANSCRIBE}.features.landmarks"),
-    (f"{SYMBOLIC_SEARCH}.matching", f"{SYMBOLIC_SEARCH}.melody.weights"),
-    (f"{TRANSCRIBE}.structure.autoencoders", f"{TRANSCRIBE}.structure.compression"),
-    ("songsearch.display.alignment", "songsearch.search.results"),
-    ("songsearch.display.similarity", "songsearch.catalogue.track"),
-    ("songsearch.search.evaluation", "songsearch.library"),
-}
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +47,7 @@ def imports():
         for imported in graph.find_modules_directly_imported_by(importer)
         if not is_within(importer, "tests")
     }
-    return sorted(found - KNOWN_VIOLATIONS)
+    return sorted(found)
 
 
 def is_within(module, *packages):

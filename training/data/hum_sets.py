@@ -1,7 +1,7 @@
 """The public humming sets as the melody matcher sees them. Slow steps are kept in WORK."""
 
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -9,25 +9,22 @@ from typing import TypeVar
 
 import numpy as np
 
-from songsearch._symbolic_search.matching import IndexSegment, Query, TrackFeatures
-from songsearch._symbolic_search.melody.lines import describe
+from songsearch._symbolic_search.matching import IndexSegment, TrackFeatures
 from songsearch._symbolic_search.melody.matcher import MelodyMatcher
 from songsearch._symbolic_search.melody.shortlist import Shortlist
+from songsearch._symbolic_search.query import Options, SymbolicQuery
 from songsearch._transcribe.core.axes import SAMPLE_RATE
-from songsearch._transcribe.core.notes import Bools, Floats
+from songsearch._transcribe.core.notes import Floats
 from songsearch._transcribe.features.f0 import track_pitch
 from songsearch._transcribe.io.audio import read_audio
 from songsearch._transcribe.io.sources import list_pieces
 from songsearch._transcribe.pitch.monophonic import segment_notes
-from songsearch._transcribe.pitch.polyphonic import transcribe_polyphony
 from songsearch.features.extraction import analyse, unpack
-from songsearch.search.phrases import lead_melodies, sung_melodies
-from training.data.distractors import distinct_tunes
+from songsearch.search.phrases import sung_melodies
 from training.data.workspace import load, mixed, read_rows
 
 SETS = ("hum-mirqbsh", "hum-ioacas", "hum-arrangements")
 LAST_TARGET = "00048"  # of hum-mirqbsh; the Essen tunes follow
-MANY_TUNES = 100_000
 T = TypeVar("T")
 
 
@@ -39,33 +36,17 @@ class Catalogue:
 
     @classmethod
     def of(cls, name: str, tracks: dict[str, TrackFeatures]) -> "Catalogue":
-        arrays = MelodyMatcher().index(list(tracks.values()))
-        return cls(
-            name, tracks, IndexSegment(arrays, np.array(list(tracks)), np.ones(len(tracks), bool))
-        )
+        return cls(name, tracks, MelodyMatcher().segment_of(tracks))
 
 
 @dataclass(frozen=True)
 class Hum:
-    query: Query
+    query: SymbolicQuery
     targets: list[str]
     catalogue: Catalogue
 
-    def shortlists(
-        self, mask: Bools | None = None, extra: Sequence[IndexSegment] = ()
-    ) -> list[Shortlist]:
-        segment = self.catalogue.segment
-        segment = segment if mask is None else replace(segment, mask=mask)
-        return MelodyMatcher().shortlist(self.query, [segment, *extra])
-
-
-@dataclass(frozen=True)
-class Material:
-    """What a hum must not be taken for, and what must not be taken for a hum."""
-
-    many_tunes: IndexSegment
-    recordings: IndexSegment
-    not_hums: list[Hum]  # speech, noise, and the melodies of unrelated music
+    def shortlists(self) -> list[Shortlist]:
+        return MelodyMatcher().shortlist(self.query, [self.catalogue.segment], Options())
 
 
 def kept(path: Path, make: Callable[[], T]) -> T:
@@ -94,7 +75,9 @@ def load_hums(work: Path, data: Path) -> list[Hum]:
     for name in SETS:
         catalogue = Catalogue.of(name, tracks[name])
         for targets, track in kept(work / f"{name}.hums", partial(_pitch_tracks, data / name)):
-            hums.append(Hum(Query(sung_melodies(segment_notes(track))), targets, catalogue))
+            hums.append(
+                Hum(SymbolicQuery(melodies=sung_melodies(segment_notes(track))), targets, catalogue)
+            )
     return hums + _hums_of_mixes(work, data, hums, tracks["hum-mirqbsh"])
 
 
@@ -115,28 +98,3 @@ def _hums_of_mixes(
     catalogue = Catalogue.of("mixed", tracks)
     others = [hum for i, hum in enumerate(hums[: len(rows)]) if i not in singers.values()]
     return [replace(hum, catalogue=catalogue) for hum in others[::2]]
-
-
-def load_material(work: Path, data: Path, catalogue: Catalogue) -> Material:
-    def many_tunes() -> IndexSegment:
-        tunes = distinct_tunes(work, MANY_TUNES - len(catalogue.tracks))
-        tracks = {f"tune {i}": TrackFeatures(n, [describe(n)], False) for i, n in enumerate(tunes)}
-        return Catalogue.of("many", tracks).segment
-
-    def not_hums() -> list[Query]:
-        speech = np.load(work / "speech.npy")
-        sounds = [[part] for part in np.array_split(speech, len(speech) // SAMPLE_RATE // 5)]
-        sounds += [list(read_audio(path)) for path in sorted((data / "noise").glob("*.opus"))]
-        melodies = [sung_melodies(segment_notes(track_pitch(sound))) for sound in sounds]
-        for path in sorted((data / "clips-gtzan" / "catalogue").iterdir())[::8]:
-            lead = transcribe_polyphony(list(read_audio(path))[:2]).lead
-            melodies.append(lead_melodies(lead))
-        return [Query(phrases) for phrases in melodies if phrases]
-
-    return Material(
-        kept(work / "many.shelf", many_tunes),
-        Catalogue.of(
-            "covers", analysed(work, "covers80", data / "covers80" / "recordings")
-        ).segment,
-        [Hum(query, [], catalogue) for query in kept(work / "not.hums", not_hums)],
-    )

@@ -13,15 +13,13 @@ import numpy as np
 from scipy.special import softmax
 
 from songsearch._symbolic_search.fitted import FITTED
-from songsearch._symbolic_search.matching import Query
 from songsearch._symbolic_search.melody import edit_distance as edit
-from songsearch._symbolic_search.melody import matcher as melody
+from songsearch._symbolic_search.melody import ranking
 from songsearch._symbolic_search.melody.linear_scan import ScanCosts
 from songsearch._symbolic_search.melody.shortlist import TRACK, Shortlist, scanned
-from songsearch._symbolic_search.melody.weights import Weights
+from songsearch._symbolic_search.weights import Weights
 from songsearch._transcribe.core.notes import Bools, Floats, Ints
-from training.data.hum_sets import SETS, Hum, Material, load_hums, load_material
-from training.fitting.confidence import confidence_trials, fit_melody_confidence, print_confidence
+from training.data.hum_sets import SETS, Hum, load_hums
 from training.fitting.regression import HOPELESS, fit_ranking, ship
 
 ROUNDS, STEPS, BATCH, RIVALS = 2, 50, 24, 12
@@ -48,15 +46,15 @@ class Trial(NamedTuple):
     def loss(self, costs: edit.Costs) -> float:
         line = self.found.melody.readings[0]
         reports = edit.align(line, self.found.notes, self.found.windows[self.rows], costs)
-        chances = softmax(self.prior - melody.tempered(reports[:, edit.COST], len(line)))
+        chances = softmax(self.prior - ranking.tempered(reports[:, edit.COST], len(line)))
         return float(-np.log(chances @ self.right + HOPELESS))
 
 
 def _trial(hum: Hum, found: Shortlist, costs: edit.Costs) -> Trial:
     line = found.melody.readings[0]
     reports = edit.align(line, found.notes, found.windows, costs)
-    prior = melody.log_prior(found, reports)
-    order = np.argsort(melody.tempered(reports[:, edit.COST], len(line)) - prior)
+    prior = ranking.log_prior(found, reports)
+    order = np.argsort(ranking.tempered(reports[:, edit.COST], len(line)) - prior)
     right = np.isin(found.track_ids, hum.targets)
     rows = np.concatenate([order[right[order]][:2], order[~right[order]][:RIVALS]])
     return Trial(found, rows, right[rows], prior[rows])
@@ -115,15 +113,15 @@ def fit_scan(hums: list[Hum]) -> None:
 def fit_score(asked: list[Asked]) -> dict[str, float]:
     lists = []
     for hum, found in asked:
-        rows, _, features = melody.finalists(found, Query())
-        lists.append((features, features["prior"], np.isin(found.track_ids[rows], hum.targets)))
-    return fit_ranking(lists, [name for name in features if name != "prior"])
+        best = ranking.finalists(found, Weights())
+        is_right = np.isin(found.track_ids[best.windows], hum.targets)
+        lists.append((best.features, best.priors, is_right))
+    return fit_ranking(lists, list(best.features))
 
 
 def stages(hum: Hum, found: Shortlist) -> tuple[float, ...]:
     """Whether the tune is shortlisted and a finalist; 1 / rank by edits and in the end; top 10."""
-    rows, _, _ = melody.finalists(found, Query())
-    orders = (rows, melody.rank(found, Query()).windows)
+    orders = (ranking.finalists(found, Weights()).windows, ranking.rank(found, Weights()).windows)
     ranks = [
         next((i for i, track in enumerate(tracks, 1) if track in hum.targets), np.inf)
         for tracks in (dict.fromkeys(found.track_ids[order]) for order in orders)
@@ -136,7 +134,7 @@ def _asked(hums: list[Hum]) -> list[Asked]:
     return [(hum, found) for hum in hums for found in hum.shortlists()[:1]]
 
 
-def fit(hums: list[Hum], material: Material, rng: np.random.Generator, keep_costs: bool) -> None:
+def fit(hums: list[Hum], rng: np.random.Generator, keep_costs: bool) -> None:
     hums = [hum for hum in hums if hum.query.melodies]
     if not keep_costs:
         fit_scan([hum for hum in hums if hum.catalogue.name in SETS])
@@ -146,7 +144,6 @@ def fit(hums: list[Hum], material: Material, rng: np.random.Generator, keep_cost
             [a for a in asked if a[0].catalogue.name in SETS], rng
         )._asdict()
     FITTED["sung_score"] = fit_score(asked)
-    fit_melody_confidence(hums, material, rng)
 
 
 def main() -> None:
@@ -157,23 +154,18 @@ def main() -> None:
     parser.add_argument("--keep-costs", action="store_true", help="refit the later stages only")
     args = parser.parse_args()
     rng, hums = np.random.default_rng(0), load_hums(args.work, args.data)
-    material = load_material(args.work, args.data, hums[0].catalogue)
     if not args.folds:
-        fit(hums, material, rng, args.keep_costs)
+        fit(hums, rng, args.keep_costs)
         return ship()
 
     results: dict[str, list[tuple[float, ...]]] = {hum.catalogue.name: [] for hum in hums}
-    trials: dict[str, list[tuple]] = {}
     tunes = rng.permutation(sorted({hum.targets[0] for hum in hums}))
     for fold in range(args.folds):
         held_out = set(tunes[fold :: args.folds])
-        fit([hum for hum in hums if hum.targets[0] not in held_out], material, rng, args.keep_costs)
+        fit([hum for hum in hums if hum.targets[0] not in held_out], rng, args.keep_costs)
         tested = [hum for hum in hums if hum.targets[0] in held_out]
         for hum, found in _asked(tested):
             results[hum.catalogue.name].append(stages(hum, found))
-        for name, trial in confidence_trials(tested, material, rng).items():
-            trials[name] = trials.get(name, []) + trial
-    print_confidence(trials)
     print("set: shortlisted, finalist, MRR by edits, MRR, top-10")
     for name, rows in results.items():
         count = sum(hum.catalogue.name == name for hum in hums)  # a hum with no notes is a miss

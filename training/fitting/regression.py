@@ -2,18 +2,18 @@
 
 import copy
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import OptimizeResult, minimize
 from scipy.special import expit, softmax
 
 from songsearch._symbolic_search import fitted
 from songsearch._transcribe.core.notes import Bools, Floats
 
 Features = dict[str, Floats]
-Row = tuple[Features, Bools]  # a query's first few candidates, and which of them are right
-FITTED_RANKS = 3
+RIDGE = 0.5  # on standardised features
+SPREAD_FLOOR = 0.05  # so that a nearly constant feature gets no large weight
 HOPELESS = 0.01  # the share of queries that no model could get right, which must not steer the fit
 _LOADED = copy.deepcopy(fitted.FITTED)
 
@@ -35,24 +35,34 @@ def fit_ranking(
         slope = np.einsum("qr,qrf->f", p * (hit - y) / (hit + HOPELESS), x)
         return float(-np.log(hit + HOPELESS).sum() + w @ w), slope + 2 * w
 
-    return _named(names, minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x)
+    return _named(names, minimum(minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B")))
 
 
 def fit_probability(
-    rows: Sequence[tuple[Features, Bools]], shrink: float = 0.05
+    rows: Sequence[Mapping[str, float]], is_right: Bools, weights: Floats, offsets: Floats
 ) -> dict[str, float]:
-    """Logistic regression on `(features, is right)`."""
-    names = list(rows[0][0])
-    x = np.concatenate([np.column_stack([f[name] for name in names]) for f, _ in rows]).astype(
-        float
-    )
-    y = np.concatenate([right for _, right in rows])
-    w = np.zeros(len(names))
-    for _ in range(40):
-        p = expit(x @ w)
-        curvature = (x.T * (p * (1 - p))) @ x + shrink * np.eye(len(w))
-        w -= 0.5 * np.linalg.solve(curvature, x.T @ (p - y) + shrink * w)
-    return _named(names, w)
+    """Ridge logistic regression, with fixed `offsets` in the log odds. The intercept is "bias"."""
+    names = list(rows[0])
+    x = np.array([[row[name] for name in names] for row in rows])
+    means, spreads = x.mean(axis=0), x.std(axis=0) + SPREAD_FLOOR
+    x = np.column_stack([np.ones(len(x)), (x - means) / spreads])
+    penalties = np.append(0, np.full(len(names), RIDGE))
+
+    def loss(w: Floats) -> tuple[float, Floats]:
+        odds = x @ w + offsets
+        mistakes = weights @ np.logaddexp(0, np.where(is_right, -odds, odds))
+        slope = x.T @ (weights * (expit(odds) - is_right))
+        return float(mistakes + penalties @ w**2), slope + 2 * penalties * w
+
+    bias, *scaled = minimum(minimize(loss, np.zeros(x.shape[1]), jac=True, method="L-BFGS-B"))
+    slopes = np.array(scaled) / spreads
+    return _named(["bias", *names], np.append(bias - slopes @ means, slopes))
+
+
+def minimum(result: OptimizeResult) -> Floats:
+    if not result.success:
+        raise RuntimeError(f"the fit did not converge: {result.message}")
+    return np.asarray(result.x)
 
 
 def _named(names: list[str], weights: Floats) -> dict[str, float]:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from songsearch import SongsearchError
 from songsearch._symbolic_search.melody.lines import IOI, PITCH
 from songsearch._symbolic_search.melody.typed import parse_typed
-from songsearch._symbolic_search.melody.weights import Weights, parse_weights
+from songsearch._symbolic_search.weights import Weights, parse_weights
 from songsearch.catalogue.where import Where
 
 FIELDS = {

@@ -1,0 +1,61 @@
+"""A search's mode and options, checked."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from songsearch._symbolic_search.matchers import MATCHERS, AnyMatcher, matchers_of
+from songsearch._symbolic_search.query import Options
+from songsearch._symbolic_search.weights import parse_weights
+from songsearch.errors import SongsearchError, as_user_error
+from songsearch.search.modes import MODES
+from songsearch.search.results import CONFIDENT
+
+MOST_RESULTS = 10_000
+
+
+@dataclass(frozen=True)
+class Request:
+    mode: str
+    matchers: list[AnyMatcher]
+    options: Options
+
+    @classmethod
+    def of(
+        cls,
+        mode: str = "auto",
+        using: Sequence[str] | str | None = None,
+        top: int = 10,
+        weights: str | None = None,
+        strict: bool = False,
+    ) -> "Request":
+        matchers = _choose_matchers(mode, using)
+        if not 1 <= top <= MOST_RESULTS:
+            raise SongsearchError(f"the number of results must be from 1 to {MOST_RESULTS:,}")
+        with as_user_error():
+            return cls(mode, matchers, Options(top, parse_weights(weights or ""), strict))
+
+    @property
+    def stop_at(self) -> float | None:
+        """Once the very recording is found, only mode `version` goes on to look for the piece."""
+        return None if self.mode == "version" else CONFIDENT
+
+    @property
+    def needs_melody(self) -> bool:
+        return MATCHERS["melody"] in self.matchers
+
+    @property
+    def needs_notes(self) -> bool:
+        return any(matcher.index_name != "landmarks" for matcher in self.matchers)
+
+
+def _choose_matchers(mode: str, using: Sequence[str] | str | None) -> list[AnyMatcher]:
+    if mode not in MODES:
+        raise SongsearchError(f"the mode must be one of {', '.join(MODES)}")
+    names = set(re.findall(r"[^\s,]+", using.lower()) if isinstance(using, str) else using or ())
+    if unknown := names - set(MATCHERS):
+        raise SongsearchError(f"there is no matcher {min(unknown)!r}: use {', '.join(MATCHERS)}")
+    usable = matchers_of(mode)
+    if not (chosen := [matcher for matcher in usable if not names or matcher.name in names]):
+        raise SongsearchError(f"mode {mode} uses only {', '.join(m.name for m in usable)}")
+    return chosen

@@ -1,0 +1,46 @@
+"""Run matchers one after another, the cheapest first, until the answer is certain."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any, Generic
+
+from songsearch._symbolic_search.decision import Answer, decide
+from songsearch._symbolic_search.matcher import M, Matcher
+from songsearch._symbolic_search.matching import IndexSegment
+from songsearch._symbolic_search.query import Options, Query
+
+SegmentsOf = Callable[[str], list[IndexSegment]]  # by a matcher's `index_name`
+Stopwatch = Callable[[str], AbstractContextManager[object]]  # times the stage of that name
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[M]):
+    answers: list[Answer[M]]  # one for each track, best first
+    matches: list[M]  # all that they were chosen from
+    stopped_early: bool
+
+
+def run_cascade(
+    matchers: Iterable[Matcher[Any, M]],
+    query: Query,
+    segments_of: SegmentsOf,
+    options: Options,
+    *,
+    stop_at: float | None = None,
+    stopwatch: Stopwatch = nullcontext,
+) -> Outcome[M]:
+    """With `stop_at`, it ends once the very recording is found with that confidence."""
+    matches: list[M] = []
+    answers: list[Answer[M]] = []
+    for matcher in matchers:
+        segments = segments_of(matcher.index_name)
+        with stopwatch("transcribe"):  # the query works out a view when it is first read
+            if not segments or not matcher.accepts(query, options):
+                continue
+        with stopwatch(matcher.name):
+            matches += matcher.search(query, segments, options)
+            answers = decide(matches)
+        if stop_at and any(a.kind == "recording" and a.confidence >= stop_at for a in answers):
+            return Outcome(answers, matches, stopped_early=True)
+    return Outcome(answers, matches, stopped_early=False)
