@@ -27,7 +27,7 @@ from songsearch.commands.output import (
 from songsearch.display.saving import PICTURES, check_output
 from songsearch.errors import SongsearchError
 from songsearch.library import Library
-from songsearch.search.results import Hit, SearchResult
+from songsearch.search.results import Hit, SearchResult, plausible
 
 HEADER = (
     "#",
@@ -119,6 +119,8 @@ def _ask(
         complain(
             f"{counted(result.uncovered, 'track')} could not be searched in full: run `db reindex`"
         )
+    if result.outdated:
+        complain(f"{counted(result.outdated, 'track')} with older features: run `db reindex`")
     if as_json:
         print_json(result.to_json())
     else:
@@ -128,6 +130,7 @@ def _ask(
 
 
 def print_result(result: SearchResult) -> None:
+    shown = plausible(result.results)
     if result.matched:
         best = result.results[0]
         say(f"{result.query} ({result.mode}): {_titled(best.title, best.range)}")
@@ -135,13 +138,15 @@ def print_result(result: SearchResult) -> None:
             places = (_titled(clock(place.start), place.range) for place in best.elsewhere)
             say(f"also at {', '.join(places)}")
     else:
-        nearest = "; the nearest are" if result.results else ""
+        nearest = "; the nearest are" if shown else ""
         say(f"{result.query} ({result.mode}): no confident match{nearest}")
-    if result.results:
-        print_hits(result.results)
-        if alignment := result.results[0].alignment:
-            say()
-            _print_alignment(alignment)
+    if shown:
+        print_hits(shown)
+    if result.results and (alignment := result.results[0].alignment):
+        say()
+        if not shown:
+            say(f"The nearest, though unlikely, is {result.results[0].title or ''}:")
+        _print_alignment(alignment)
     say()
 
 

@@ -9,7 +9,7 @@ from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Json, Where
 from songsearch.commands.output import counted, print_json, print_table, progress_bar, tell
 from songsearch.commands.search import print_hits
-from songsearch.search.results import Version
+from songsearch.search.results import Version, plausible
 
 
 def versions(
@@ -25,10 +25,13 @@ def versions(
     with open_library(db) as library:
         if name is not None:
             hits = library.versions_of(name, where=where, top=top)
-            if not as_json:
-                return print_hits(hits)
-            for hit in hits:
-                print_json(asdict(hit))
+            if as_json:
+                for hit in hits:
+                    print_json(asdict(hit))
+            elif shown := plausible(hits):
+                print_hits(shown)
+            else:
+                tell("No track is like another version of it.")
             return
         with progress_bar("Comparing") as progress:
             works = library.versions(where, progress=progress)
