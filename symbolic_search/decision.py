@@ -1,6 +1,6 @@
 """Turn the matchers' evidence into probabilities, and choose one answer for each track.
 
-Evidence is absolute, so a match is as sure with no rivals, or with forty copies, as with any others.
+Evidence is absolute, so a match is judged alike with no rivals or with forty copies.
 The size of the catalogue is a prior. training/fitting/decision.py fits calibration.json.
 """
 

@@ -1,4 +1,4 @@
-"""Sample the melodies that chance is measured on: `python -m training.fitting.background DATA WORK`.
+"""Sample the background melodies: `python -m training.fitting.background DATA WORK`.
 
 A Markov model of each style draws a note from those that followed the last few in real tunes. It
 uses only runs of notes that several tunes share, so that it copies none.
