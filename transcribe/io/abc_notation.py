@@ -1,255 +1,283 @@
-"""Read one ABC tune as it would be played.
+"""Read one ABC tune, by version 2.1 of the standard, as it would be played.
 
 music21's reader drops notes after `::` and fermatas, ignores inline keys, and plays voices and
 plain repeats at the wrong time; tune books are full of all of these.
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-import numpy as np
+from songsearch._transcribe.core.beats import Music
+from songsearch._transcribe.core.errors import TooManyError
+from songsearch._transcribe.core.limits import MAX_PLAYED_BARS, MAX_SCORE_NOTES
+from songsearch._transcribe.core.written import LyricLine, SungSyllable
+from songsearch._transcribe.io import abc_lyrics
+from songsearch._transcribe.io.abc_book import (
+    FIELD,
+    SYMBOL_DEFINITION,
+    abc_tags,
+    joined_lines,
+    unescaped,
+)
+from songsearch._transcribe.io.abc_fields import Settings, part_order
+from songsearch._transcribe.io.abc_prose import DECORATION, INLINE_FIELD, QUOTED, without_remarks
+from songsearch._transcribe.io.abc_voice import (
+    LENGTH,
+    TOLERANCE_QUARTERS,
+    Voice,
+    heads,
+    length,
+    share_directions,
+)
+from songsearch._transcribe.io.performance import MAX_PARTS, play
+from songsearch._transcribe.io.score import Bar, Part, Score
 
-from songsearch._transcribe.core.beats import Music, counted_beats, make_beats
-from songsearch._transcribe.core.keys import FIFTHS, MAJOR_SCALE
-from songsearch._transcribe.core.notes import make_notes, to_seconds
-from songsearch._transcribe.io.abc_book import FIELD, abc_tags
+FIRST_VOICE = "1"  # has the music that comes before any `V:`
+MAX_VERSES = 99
+LONG_LYRICS_RATIO = 1.5  # syllables to a line's notes, past which they are for several lines
+# Decorations that steer the play, by how their names start in lower-case letters.
+DIRECTIONS = {
+    "segno": "segno", "coda": "coda", "fine": "fine", "dacoda": "to_coda", "tocoda": "to_coda",
+    "dc": "da_capo", "dacapo": "da_capo", "ds": "dal_segno", "dalsegno": "dal_segno",
+}  # fmt: skip
+# Once decorations are taken out of a line, a private-use character marks each direction.
+MARKS = {name: chr(0xE000 + i) for i, name in enumerate(dict.fromkeys(DIRECTIONS.values()))}
+MARKED = {mark: name for name, mark in MARKS.items()}
+NO_MARKS = dict.fromkeys(map(ord, MARKED))
+DEFAULT_SYMBOLS = {ord("S"): MARKS["segno"], ord("O"): MARKS["coda"]}
+DIRECTION = re.compile(f"({'|'.join(DIRECTIONS)})(al|$)")
 
-LENGTH = r"[0-9]{0,3}/{0,5}[0-9]{0,3}"
-NOTE = re.compile(rf"(\^{{1,2}}|_{{1,2}}|=)?([A-Ga-g])([,']*)({LENGTH})(-?)")
+FIELD_OR_QUOTED = re.compile(f"({INLINE_FIELD})|{QUOTED}")
+ORNAMENT = re.compile(DECORATION)
+OLD_CHORD = re.compile(r"\+(?!f+\+)((?:[\^_=]{0,2}[A-Ga-g][,'0-9/]*){2,})\+")
+SECTION_NAME = re.compile(r"[A-Z](?![A-Za-z.])")
+NOTE_AHEAD = re.compile(r"[^|:A-Ga-gxzXZ]{0,20}[A-Ga-gxzXZ]")
 TOKEN = re.compile(
-    rf"""\[(?P<field>[A-Za-z]:[^\]]*)\]
-    |"[^"]*"|![^!\s|]*!|\+[^+\s|]*\+|\{{[^}}|]*\}}
-    |(?P<bar>:*\[?\|[|\]]*:*|::+)?\[?(?<=[|\[])(?P<ending>[1-9](?:[,-][1-9])*)
-    |(?P<line>:*\[?\|[|\]]*:*|::+)
-    |\((?P<tuplet>[2-9](?::[0-9]?){{0,2}})
-    |\[(?P<chord>[^\]|\[]+)\](?P<chord_length>{LENGTH})
-    |(?P<note>(?:\^{{1,2}}|_{{1,2}}|=)?[A-Ga-g][,']*{LENGTH})
-    |(?P<rest>[zxZX])(?P<rest_length>{LENGTH})
-    |(?P<sign>>{{1,3}}|<{{1,3}}|[-&])""",
+    rf"""(?P<note>(?:\^{{1,2}}|_{{1,2}}|=)?[A-Ga-g][,']*{LENGTH})
+    |(?P<bar_line>(?:\[[|:]|\||::|:\ ?\||:\[\||:\])(?:\[[|:]|[:|\]])*|(?<!\S):)
+    |(?:\[|(?<=[|:]))(?P<ending>[1-9][0-9]?(?:[,-][1-9][0-9]?)*)
+    |\((?P<tuplet>(?:1[0-9]|[2-9])(?::[0-9]{{0,2}}){{0,2}})
+    |(?P<chord>\[[^\]|\[]+\]{LENGTH})
+    |[zx](?P<rest>{LENGTH})
+    |[ZX](?P<rest_bars>[0-9]{{0,4}})
+    |(?P<tie>-)
+    |(?P<broken_rhythm>>{{1,3}}|<{{1,3}})
+    |\{{(?P<grace_notes>[^{{}}|]*)\}}
+    |(?P<overlay>\(&|&\)|&+)
+    |(?P<direction>[{"".join(MARKED)}])""",
     re.VERBOSE,
 )
-MODES = {"lyd": 1, "mix": -1, "dor": -2, "m": -3, "min": -3, "aeo": -3, "phr": -4, "loc": -5}
-ACCIDENTALS = {"^^": 2, "^": 1, "=": 0, "_": -1, "__": -2}
-TUPLET_TIMES = {2: 3, 4: 3, 8: 3}  # the others take the time of two
-
-
-@dataclass
-class Chord:
-    pitches: dict[str, int]  # by their written letter and octave; a rest has none
-    quarters: float
-    tied: set[str] = field(default_factory=set)
-
-
-@dataclass
-class Bar:
-    layers: list[list[Chord]] = field(default_factory=lambda: [[]])
-    opens: bool = False  # a repeat, or a new section
-    closes: bool = False
-    ending: str = ""  # the passes on which an ending that starts here is played
-    metre: tuple[int, int] = (4, 4)
-    seconds_a_quarter: float = 0.5
-
-
-@dataclass
-class Voice:
-    signature: dict[str, int] = field(default_factory=dict)
-    unit: float | None = None  # quarters
-    metre: tuple[int, int] = (4, 4)
-    seconds_a_quarter: float = 0.5
-    bars: list[Bar] = field(default_factory=lambda: [Bar()])
-    accidentals: dict[str, int] = field(default_factory=dict)
-    stretches: list[float] = field(default_factory=list)  # of the next notes' lengths
-    last: Chord = field(default_factory=lambda: Chord({}, 0))
-
-    def set(self, letter: str, value: str) -> None:
-        """A field that cannot be understood changes nothing, as in a player."""
-        ratio = re.search(r"([1-9][0-9+]{0,8})\)?/([1-9][0-9]{0,2})", value)
-        top, bottom = (
-            (sum(map(int, re.findall("[0-9]+", ratio[1]))), int(ratio[2])) if ratio else (0, 1)
-        )
-        if letter == "K":
-            self.signature = _signature(value, self.signature)
-        elif letter == "M" and (ratio or value.startswith("C")):
-            self.metre = (min(top, 64), bottom) if ratio else (2, 2) if "|" in value else (4, 4)
-        elif letter == "L" and ratio:
-            self.unit = 4 * top / bottom
-        elif letter == "Q" and (
-            bpm := re.search(r"(?:=|^)[^0-9=/]*([1-9][0-9]{1,2})(?![0-9/])", value)
-        ):
-            self.seconds_a_quarter = 60 / int(bpm[1]) / (4 * top / bottom if ratio else 1)
-
-    def read(self, token: re.Match[str]) -> None:
-        if line := token["bar"] or token["line"]:
-            self._bar_line(line)
-        if token["ending"]:
-            passes = re.sub(
-                r"(.)-(.)", lambda m: "123456789"[int(m[1]) - 1 : int(m[2])], token["ending"]
-            )
-            self.bars[-1].ending = passes
-        elif token["tuplet"]:
-            notes, time, count = (int(n or 0) for n in [*token["tuplet"].split(":"), "", ""][:3])
-            self.stretches = [(time or TUPLET_TIMES.get(notes, 2)) / notes] * (count or notes)
-        elif token["rest"]:
-            whole_bars = 4 * self.metre[0] / self.metre[1] / self._unit()
-            self._add(
-                Chord(
-                    {},
-                    _length(token["rest_length"]) * (whole_bars if token["rest"].isupper() else 1),
-                )
-            )
-        elif notes_found := NOTE.findall(token["note"] or token["chord"] or ""):
-            chord = Chord({}, _length(notes_found[0][3]) * _length(token["chord_length"] or ""))
-            for accidental, letter, octaves, _, tie in notes_found:
-                chord.pitches[letter + octaves] = self._pitch(accidental, letter, octaves)
-                chord.tied |= {letter + octaves} if tie else set()
-            self._add(chord)
-        elif sign := token["sign"]:
-            self._sign(sign)
-
-    def _unit(self) -> float:
-        self.unit = self.unit or (0.25 if self.metre[0] / self.metre[1] < 0.75 else 0.5)
-        return self.unit
-
-    def _pitch(self, accidental: str, letter: str, octaves: str) -> int:
-        name = letter.upper()
-        if accidental:
-            self.accidentals[name] = ACCIDENTALS[accidental]
-        elif letter + octaves in self.last.tied:  # an accidental is tied over the bar line
-            return self.last.pitches[letter + octaves]
-        octave = 5 + letter.islower() + octaves.count("'") - octaves.count(",")
-        sharps = self.accidentals.get(name, self.signature.get(name, 0))
-        return min(max(12 * octave + MAJOR_SCALE["CDEFGAB".index(name)] + sharps, 0), 127)
-
-    def _add(self, chord: Chord) -> None:
-        chord.quarters *= self._unit() * (self.stretches.pop(0) if self.stretches else 1)
-        bar, self.last = self.bars[-1], chord
-        bar.metre, bar.seconds_a_quarter = self.metre, self.seconds_a_quarter
-        bar.layers[-1].append(chord)
-
-    def _sign(self, sign: str) -> None:
-        if sign == "-":
-            self.last.tied = set(self.last.pitches)
-        elif sign == "&":
-            self.bars[-1].layers.append([])
-        else:
-            lent = (1 - 0.5 ** len(sign)) * (1 if ">" in sign else -1)
-            self.last.quarters *= 1 + lent
-            self.stretches[:1] = [(self.stretches or [1])[0] * (1 - lent)]
-
-    def _bar_line(self, line: str) -> None:
-        if self.bars[-1].layers[0]:
-            self.bars.append(Bar())
-        if line.startswith(":") and len(self.bars) > 1:
-            self.bars[-2].closes = True
-        after_ending = len(line) > 1 and any(bar.ending for bar in self.bars[-5:-1])
-        self.bars[-1].opens |= line.endswith(":") or (after_ending and ":" not in line)
-        self.accidentals = {}
-
-
-def _length(text: str) -> float:
-    top, slash, bottom = text.partition("/")
-    halvings = 2 ** text.count("/") if slash else 1
-    return int(top or 1) / (int(bottom.lstrip("/") or 0) or halvings)
-
-
-def _signature(value: str, current: dict[str, int]) -> dict[str, int]:
-    key = re.match(
-        r"([A-G])([#b]?)\s*(mix|min|maj|m\b|lyd|dor|aeo|phr|loc|exp)?",
-        value[:1].upper() + value[1:].lower(),
-    )
-    if value.startswith(("HP", "Hp")):  # Highland pipes
-        return {"F": 1, "C": 1}
-    if not key or re.match(r"alto|bass|baritone|clef", value):
-        return {} if value.lower().startswith("none") else current
-    sharps = FIFTHS.index(key[1]) - 1 + 7 * {"#": 1, "b": -1, "": 0}[key[2]] + MODES.get(key[3], 0)
-    signature = (
-        {}
-        if key[3] == "exp"
-        else {name: (sharps - 1 - i) // 7 + 1 for i, name in enumerate(FIFTHS)}
-    )
-    changes = re.findall(r"(?<![a-z])(\^{1,2}|_{1,2}|=)([A-Ga-g])\b", value)
-    return signature | {name.upper(): ACCIDENTALS[accidental] for accidental, name in changes}
-
-
-def _voices(tune: str) -> list[Voice]:
-    header, voices = Voice(), dict[str, Voice]()
-    voice = None
-
-    def apply(letter: str, value: str) -> None:
-        nonlocal voice
-        if letter == "V" and voice:
-            name = (value.split() or [""])[0]
-            voice = voices.setdefault(
-                name, replace(header, bars=[Bar()], accidentals={}, stretches=[])
-            )
-        elif voice and any(each.bars[0].layers[0] for each in voices.values()):
-            voice.set(letter, value)
-        else:  # before any music, a field is for every voice
-            for each in (header, *voices.values()):
-                each.set(letter, value)
-            if letter == "K" and not voice:
-                voice = voices[" "] = replace(header, bars=[Bar()], accidentals={}, stretches=[])
-
-    for line in tune.splitlines():
-        if found := FIELD.match(line):
-            apply(*found.groups())
-        for token in TOKEN.finditer(line) if voice and not found else ():
-            if token["field"]:
-                apply(token["field"][0], token["field"][2:].strip())
-            elif voice:
-                voice.read(token)
-    return [voice for voice in voices.values() if voice.bars[0].layers[0]]
-
-
-def _as_played(bars: list[Bar]) -> Iterator[Bar]:
-    """A repeat with no opening sign goes back to the end of the last repeat."""
-    start, at, passes, skipping = 0, 0, 1, False
-    while at < len(bars):
-        bar = bars[at]
-        if bar.opens and at > start:
-            start, passes, skipping = at, 1, False
-        skipping = str(passes) not in bar.ending if bar.ending else skipping
-        if not skipping:
-            yield bar
-        at += 1
-        later = "".join(each.ending for each in bars[max(start, at - 4) : at + 1])
-        if bar.closes and not skipping and (passes == 1 or str(passes + 1) in later):
-            at, passes = start, passes + 1
-        elif bar.closes and not (at < len(bars) and bars[at].ending):
-            start, passes, skipping = at, 1, False
 
 
 def read_abc(tune: str) -> Music:
-    """`tune` is one that abc_book.abc_tunes gave."""
-    rows: list[list[float]] = []
-    tempo_map, beats = {0.0: 0.5}, [np.zeros((2, 0))]
-    for number, voice in enumerate(_voices(tune)):
-        now, held, unfinished = 0.0, dict[int, list[float]](), True
-        for bar in _as_played(voice.bars):
-            for layer in bar.layers:
-                time = now
-                for chord in layer:
-                    tied, held = held, {}
-                    for written, pitch in chord.pitches.items():
-                        if pitch not in tied:
-                            rows.append([time, time, pitch, number])
-                        row = tied.get(pitch) or rows[-1]
-                        row[1] = time + chord.quarters
-                        held |= {pitch: row} if written in chord.tied else {}
-                    time += chord.quarters
-            length = sum(chord.quarters for chord in bar.layers[0])
-            if not number and length:
-                missing = max(4 * bar.metre[0] / bar.metre[1] - length, 0)
-                upbeat = missing * unfinished
-                places, positions = counted_beats({-upbeat: bar.metre}, length - 1e-6)
-                beats.append(np.array([now + places, positions])[:, places > -1e-6])
-                tempo_map[now], unfinished = bar.seconds_a_quarter, missing > 1e-6 and not upbeat
-            now += length
-    onset, offset, pitches, instrument = np.array([r for r in rows if r[1] > r[0]]).reshape(-1, 4).T
-    onset, offset = to_seconds(np.array([onset, offset]), tempo_map)
-    notes = make_notes(onset, offset, pitches, instrument=instrument)
-    places, positions = np.concatenate(beats, axis=1)
-    return Music(
-        notes, make_beats(to_seconds(places.clip(0), tempo_map), positions), abc_tags(tune)
-    )
+    """`tune` is one that abc_book.abc_tunes gave. Each voice is an instrument.
+
+    Raises UnreadableError past the limits on a score's size.
+    """
+    reader = _Reader()
+    for line in joined_lines(tune):
+        reader.read_line(line)
+    music = play(reader.score(abc_tags(tune)))
+    written = music.written
+    if not any(voice.settings.metre for voice in reader.voices.values()):
+        written = replace(written, metres={})  # 4/4 was only assumed, to count beats
+    if reader.words:  # `W:` lines have no place in the music
+        verse = max((line.verse for line in written.lyrics), default=0) + 1
+        words = [LyricLine((SungSyllable(0.0, f"{text}\n"),), 0, verse) for text in reader.words]
+        written = replace(written, lyrics=written.lyrics + words)
+    return replace(music, written=written)
+
+
+@dataclass
+class _Singing:
+    """Which of a voice's slots the next `w:` line is for."""
+
+    line_start: int = 0  # of its last line of music
+    first: int = 0  # of the last `w:` line
+    stop: int = 0
+    verse: int = 0
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.voices: dict[str, Voice] = {}
+        self.words: list[str] = []
+        self._header = Settings()
+        self._in_body = False
+        self._declared: dict[str, list[str]] = {}  # what the header says of each voice
+        self._name: str | None = None  # of the current voice
+        self._symbols = dict(DEFAULT_SYMBOLS)
+        self._order: list[str] = []
+        self._section: str | None = None  # a label that no music has followed yet
+        self._singing: dict[str | None, _Singing] = {}
+        self._is_continued = False
+        self._line_voices: set[str | None] = set()  # that have music in this line
+        self._bar_count = 0
+        self._common_sections: list[tuple[str, float]] = []  # each name and its written place
+
+    def read_line(self, line: str) -> None:
+        if found := FIELD.match(line):
+            self._field(found[1], found[2].strip())
+        elif self._in_body:
+            if not self._is_continued:
+                self._line_voices.clear()
+            self._is_continued = line.endswith("\\")
+            music = []
+            for place, piece in enumerate(FIELD_OR_QUOTED.split(line)):
+                if place % 2 == 0:
+                    music.append(piece)
+                elif piece:
+                    self._music("".join(music))
+                    music.clear()
+                    self._field(piece[1], piece[3:-1].strip())
+            self._music("".join(music))
+
+    def score(self, tags: dict[str, str]) -> Score:
+        if self._common_sections:
+            self._line_up()
+        voices = (self.voices[name] for name in self._declared | self.voices if name in self.voices)
+        parts = [
+            Part(bars, voice.settings.name, is_drum=voice.settings.is_drum)
+            for voice in voices
+            if (bars := [bar for bar in voice.bars if bar.quarters > 0])
+        ]
+        lengths = {tuple(round(bar.quarters / TOLERANCE_QUARTERS) for bar in p.bars) for p in parts}
+        if len(lengths) > 1:
+            share_directions([part.bars for part in parts])
+        return Score(parts, tags, self._order, shares_bars=len(parts) > 1 and len(lengths) == 1)
+
+    def _field(self, letter: str, value: str) -> None:
+        if letter == "V":
+            name, _, parameters = " ".join(value.split()).partition(" ")
+            self._voice_field(name, parameters)
+        elif letter == "P" and not self._in_body:
+            self._order = part_order(value)
+        elif letter == "P" and (found := SECTION_NAME.match(value)):
+            self._section = found[0]
+        elif letter == "U" and (defined := SYMBOL_DEFINITION.match(f"U:{value}")):
+            self._symbols[ord(defined[1])] = _mark(defined[2])
+        elif letter == "W" and value:
+            self.words.append(unescaped(value))
+        elif letter == "w" and self._name in self.voices:
+            self._lyrics(value)
+        elif letter in "KLMQI" and self._name in self.voices:
+            voice = self._voice()
+            voice.apply(voice.settings.after(letter, value))
+        elif letter in "KLMQI":  # before any voice has begun, a field is for all
+            self._header = self._header.after(letter, value)
+            self._in_body = self._in_body or letter == "K"
+            if self._in_body and self._header.metre:  # a later metre leaves the unit as it is
+                self._header = replace(self._header, unit_quarters=self._header.unit)
+
+    def _voice_field(self, name: str, parameters: str) -> None:
+        if not self._in_body:
+            self._declared.setdefault(name, []).append(parameters)
+            return
+        if self._section and self._order:  # a label just before a `V:` is for all voices
+            self._common_sections.append((self._section, self._line_up()))
+            for voice in self.voices.values():
+                voice.section(self._section)
+            self._section = None
+        self._name = name
+        voice = self._voice()
+        if parameters:
+            voice.apply(voice.settings.after("V", parameters))
+
+    def _voice(self) -> Voice:
+        """The current voice, which begins if need be."""
+        if self._name is None:
+            self._name = next(iter(self._declared), FIRST_VOICE)
+        if self._name not in self.voices:
+            if len(self.voices) >= MAX_PARTS:
+                raise TooManyError(MAX_PARTS, "parts")
+            settings = replace(self._header, unit_quarters=self._header.unit)
+            for parameters in self._declared.get(self._name, ()):
+                settings = settings.after("V", parameters)
+            voice = self.voices[self._name] = Voice(settings, self._new_bar)
+            self._singing[self._name] = _Singing()
+            rested = 0.0
+            for section, place in self._common_sections:
+                voice.rest_for(place - rested)
+                voice.section(section)
+                rested = place
+        return self.voices[self._name]
+
+    def _new_bar(self) -> Bar:
+        self._bar_count += 1
+        if self._bar_count > MAX_PLAYED_BARS:
+            raise TooManyError(MAX_PLAYED_BARS, "bars")
+        return Bar()
+
+    def _line_up(self) -> float:
+        """Let each voice rest until the longest one ends. Returns that place."""
+        end = max((voice.quarters for voice in self.voices.values()), default=0.0)
+        for voice in self.voices.values():
+            voice.rest_for(end - voice.quarters)
+        return end
+
+    def _music(self, text: str) -> None:
+        if not text.strip():
+            return
+        voice = self._voice()
+        if self._section:
+            voice.section(self._section)
+            self._section = None
+        if self._name not in self._line_voices:
+            self._line_voices.add(self._name)
+            self._singing[self._name].line_start = len(voice.slots)
+        if "+" in text:
+            text = OLD_CHORD.sub(r"[\1]", text)
+        text = ORNAMENT.sub(lambda found: _mark(found[0]), text.translate(NO_MARKS))
+        _read_tokens(without_remarks(text.translate(self._symbols)), voice)
+
+    def _lyrics(self, line: str) -> None:
+        """They are for the last line of music or, if far too many, for all that has none."""
+        slots, singing = self._voice().slots, self._singing[self._name]
+        if len(slots) > singing.stop:
+            first = max(singing.line_start, singing.stop)
+            fits = abc_lyrics.slots_needed(line) <= (len(slots) - first) * LONG_LYRICS_RATIO
+            singing.first = first if fits else singing.stop
+            singing.stop, singing.verse = len(slots), 0
+        singing.verse += 1
+        if singing.verse <= MAX_VERSES:
+            abc_lyrics.align(line, slots, singing.first, singing.verse)
+
+
+def _mark(decoration: str) -> str:
+    """Empty unless the decoration is a direction, such as !D.C.!."""
+    found = DIRECTION.match(re.sub("[^a-z]", "", decoration.lower()))
+    return MARKS[DIRECTIONS[found[1]]] if found else ""
+
+
+def _read_tokens(text: str, voice: Voice) -> None:
+    for token in TOKEN.finditer(text):
+        kind = token.lastgroup or ""
+        value = token[kind]
+        if kind == "note":
+            voice.chord(heads(value))
+        elif kind == "bar_line":
+            voice.bar_line(value)
+        elif kind == "broken_rhythm":
+            voice.broken_rhythm(value)
+        elif kind == "tie":
+            voice.tie()
+        elif kind == "rest":
+            voice.rest(length(value))
+        elif kind == "rest_bars":
+            voice.rest_bars(int(value or 1))
+        elif kind == "chord":
+            inside, _, units = value.partition("]")
+            if written := heads(re.sub(r"\{[^{}]*\}|[()]", "", inside)):
+                voice.chord(written, length(units))
+        elif kind == "tuplet":
+            voice.tuplet(value)
+        elif kind == "ending":
+            voice.ending(value)
+        elif kind == "grace_notes":
+            voice.grace_notes(heads(value))
+        elif kind == "overlay":
+            voice.overlay(value)
+        else:
+            voice.direction(MARKED[value], at_bar_line=not NOTE_AHEAD.match(text, token.end()))
+        if len(voice.slots) > MAX_SCORE_NOTES:
+            raise TooManyError(MAX_SCORE_NOTES, "notes")
