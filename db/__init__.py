@@ -1,5 +1,6 @@
 """Documents in, documents out: one Store protocol, with SQLite and MongoDB behind it."""
 
+import os
 import re
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from songsearch._db.documents import (
     TrackChanges,
     TrackDocument,
 )
-from songsearch._db.store import Store, StoreError, UnreachableError
+from songsearch._db.store import Store, StoreError, TooLargeError, UnreachableError
 
 __all__ = [
     "AnalysisDocument",
@@ -28,6 +29,7 @@ __all__ = [
     "SightingDocument",
     "Store",
     "StoreError",
+    "TooLargeError",
     "TrackChanges",
     "TrackDocument",
     "UnreachableError",
@@ -49,4 +51,4 @@ def open_store(location: str, create: bool = True) -> Store:
         raise StoreError("the database must be a mongodb:// or mongodb+srv:// URI, or a file path")
     from songsearch._db.sqlite import SqliteStore
 
-    return SqliteStore(Path(location).expanduser(), create)
+    return SqliteStore(Path(os.path.expanduser(location)), create)

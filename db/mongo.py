@@ -18,6 +18,7 @@ from songsearch._db.documents import (
     SightingDocument,
     TrackDocument,
 )
+from songsearch._db.mongo_errors import OLDEST_WIRE_VERSION, TOO_OLD, explained
 from songsearch._db.store import (
     CHECKSUM_MODULUS,
     COUNTED,
@@ -25,23 +26,19 @@ from songsearch._db.store import (
     FORMAT_VERSION,
     LISTED,
     StoreError,
-    UnreachableError,
+    TooLargeError,
     check_format,
+    check_size,
 )
 
 DEFAULT_DATABASE = "songsearch"
 TIMEOUT_MS = 3000
 PIECE_BYTES = 4 << 20  # a document ends at 16 MB
-STAMPS_A_REQUEST = 500
-TRACKS_A_BATCH = 2000
-QUERIES_A_BATCH = 500
+STAMPS_PER_REQUEST = 500
+TRACKS_PER_BATCH = 2000
+QUERIES_PER_BATCH = 500
 DUPLICATE_KEY = 11000
-ABANDONED = timedelta(hours=1)  # after which features without a track will not get one
-SHUTTING_DOWN = (91, 11600)
-REFUSALS = {  # by the server's error code
-    13: "it needs a user who is allowed to do this",
-    18: "the user name or password was refused (a user of `admin` needs ?authSource=admin)",
-}
+ABANDONED_AFTER = timedelta(hours=1)  # older features without a track will not get one
 
 
 class MongoStore:
@@ -59,7 +56,9 @@ class MongoStore:
                 serverMonitoringMode="poll",  # a streaming monitor holds up the end of a process
             )  # fmt: skip
             self._db = self._client.get_default_database(DEFAULT_DATABASE)
-        except (errors.PyMongoError, ValueError, OSError):
+        except OSError:  # ssl's errors among them
+            raise StoreError("a TLS file that the MongoDB URI names cannot be read") from None
+        except (errors.PyMongoError, ValueError):
             # The driver's own message may quote the password.
             raise StoreError(
                 "the MongoDB URI is not valid (percent-encode : / ? # @ % in a password or option)"
@@ -73,7 +72,9 @@ class MongoStore:
 
     def _prepare(self, create: bool) -> None:
         with self._guarded():
-            if marker := self._db.songsearch.find_one({"_id": "format"}):
+            marker = self._db.songsearch.find_one({"_id": "format"})
+            self._check_servers()
+            if marker:
                 return check_format(self.name, marker["version"])
             if not create:
                 raise StoreError(f"there is no catalogue at {self.name}")
@@ -92,19 +93,23 @@ class MongoStore:
             version = {"$setOnInsert": {"version": FORMAT_VERSION}}
             self._db.songsearch.update_one({"_id": "format"}, version, upsert=True)
 
+    def _check_servers(self) -> None:
+        """An older PyMongo accepts older servers."""
+        servers = self._client.topology_description.known_servers
+        if any(server.max_wire_version < OLDEST_WIRE_VERSION for server in servers):
+            raise StoreError(f"cannot use MongoDB at {self.name}: {TOO_OLD}")
+
     @contextmanager
     def _guarded(self) -> Iterator[None]:
         try:
             yield
-        except (errors.ConnectionFailure, errors.ConfigurationError):
-            raise UnreachableError(f"cannot reach MongoDB at {self.name}") from None
+        except errors.DocumentTooLarge:
+            raise TooLargeError(f"a document is too large for MongoDB at {self.name}") from None
         except errors.PyMongoError as error:
-            if getattr(error, "code", 0) in SHUTTING_DOWN:
-                raise UnreachableError(f"MongoDB at {self.name} is shutting down") from None
-            reason = REFUSALS.get(getattr(error, "code", 0), str(error).split("\n")[0])
-            raise StoreError(f"cannot use MongoDB at {self.name}: {reason}") from None
+            raise explained(error, self.name) from None
 
     def insert_track(self, track: TrackDocument, features: bytes) -> bool:
+        check_size(track)
         with self._guarded():
             # Features go first: they are invisible until a track names their stamp.
             self._put_features(track["stamp"], features)
@@ -117,6 +122,7 @@ class MongoStore:
         return True
 
     def update_track(self, track: TrackDocument, features: bytes | None = None) -> bool:
+        check_size(track)
         unchanged = {"_id": track["id"], "revision": track["revision"]}
         revised = _stored({**track, "revision": track["revision"] + 1})
         with self._guarded():
@@ -156,7 +162,7 @@ class MongoStore:
 
     def tracks(self, skip: int = 0, *, brief: bool = False) -> Iterator[TrackDocument]:
         fields = dict.fromkeys(LISTED if brief else DETAILS, brief)
-        found = self._db.tracks.find_raw_batches({}, fields, skip, batch_size=TRACKS_A_BATCH)
+        found = self._db.tracks.find_raw_batches({}, fields, skip, batch_size=TRACKS_PER_BATCH)
         # The server gathers the next batch while this one is decoded.
         with self._guarded(), found.sort(["added", "_id"]), ThreadPoolExecutor(1) as ahead:
             coming = ahead.submit(next, found, None)
@@ -167,7 +173,7 @@ class MongoStore:
     def features(self, stamps: Iterable[int]) -> Iterator[tuple[int, bytes]]:
         remaining = iter(stamps)
         with self._guarded():
-            while some := list(islice(remaining, STAMPS_A_REQUEST)):
+            while some := list(islice(remaining, STAMPS_PER_REQUEST)):
                 found = self._db.features.find({"stamp": {"$in": some}}).sort(["stamp", "piece"])
                 for stamp, group in groupby(found, lambda piece: piece["stamp"]):
                     pieces = list(group)
@@ -177,7 +183,7 @@ class MongoStore:
     def analyses(self, stamps: Iterable[int]) -> Iterator[tuple[int, AnalysisDocument]]:
         remaining = iter(stamps)
         with self._guarded():
-            while some := list(islice(remaining, STAMPS_A_REQUEST)):
+            while some := list(islice(remaining, STAMPS_PER_REQUEST)):
                 wanted = {"stamp": {"$in": some}, "analysis.model": {"$exists": True}}
                 for track in self._db.tracks.find(wanted, ["stamp", "analysis"]):
                     yield int(track["stamp"]), track["analysis"]
@@ -262,7 +268,7 @@ class MongoStore:
     def queries(self, since: datetime | None = None) -> Iterator[Document]:
         with self._guarded(), self._db.queries.find(_since(since)) as found:
             yield from map(
-                _loaded, found.sort([("time", -1), ("_id", -1)]).batch_size(QUERIES_A_BATCH)
+                _loaded, found.sort([("time", -1), ("_id", -1)]).batch_size(QUERIES_PER_BATCH)
             )
 
     def prune_queries(self, before: datetime) -> int:
@@ -273,7 +279,7 @@ class MongoStore:
         return []  # the server checks whatever it reads, and `validate` would lock out writers
 
     def sweep(self) -> int:
-        old = {"_id": {"$lt": ObjectId.from_datetime(datetime.now(UTC) - ABANDONED)}}
+        old = {"_id": {"$lt": ObjectId.from_datetime(datetime.now(UTC) - ABANDONED_AFTER)}}
         with self._guarded():
             stamps = {piece["stamp"] for piece in self._db.features.find(old, ["stamp"])}
             for stamp in (abandoned := stamps - self.stamps().keys()):

@@ -3,13 +3,10 @@
 import json
 import logging
 import os
-import sqlite3
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from songsearch._db.documents import (
     AnalysisDocument,
@@ -17,17 +14,9 @@ from songsearch._db.documents import (
     SightingDocument,
     TrackDocument,
 )
-from songsearch._db.store import (
-    CHECKSUM_MODULUS,
-    COUNTED,
-    DETAILS,
-    FORMAT_VERSION,
-    StoreError,
-    check_format,
-)
+from songsearch._db.sqlite_file import SqliteFile
+from songsearch._db.store import CHECKSUM_MODULUS, COUNTED, DETAILS, StoreError, check_size
 
-APPLICATION_ID = int.from_bytes(b"song")
-LOCK_SECONDS = 60
 PAGE_ROWS = 500
 NO_DETAILS: Document = {name: [] for name in DETAILS}  # of a track whose features were lost
 SCHEMA = (
@@ -42,8 +31,6 @@ SCHEMA = (
     *(f"CREATE INDEX queries_by_{field} ON queries ({field}, time)" for field in COUNTED),
     "CREATE INDEX tracks_revised ON tracks (revision)",
     "CREATE INDEX queries_by_time ON queries (time, id, found)",
-    f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
 )
 logger = logging.getLogger("songsearch")
 
@@ -51,54 +38,16 @@ logger = logging.getLogger("songsearch")
 class SqliteStore:
     def __init__(self, path: Path, create: bool) -> None:
         self.name = os.path.realpath(path)
-        if not create and not path.exists():
+        if not create and not os.path.exists(path):
             raise StoreError(f"there is no database {self.name}")
-        self._lock = threading.RLock()
-        with self._guarded():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(
-                path, LOCK_SECONDS, isolation_level=None, check_same_thread=False
-            )
-        try:
-            self._prepare()
-        except StoreError:
-            self.close()
-            raise
-
-    def _prepare(self) -> None:
-        if not self._rows("SELECT 1 FROM sqlite_master"):
-            with suppress(StoreError):  # another process is doing the same
-                self._rows("PRAGMA journal_mode = WAL")
-            with self._transaction():
-                for statement in () if self._rows("SELECT 1 FROM sqlite_master") else SCHEMA:
-                    self._db.execute(statement)
-        if self._rows("PRAGMA application_id")[0][0] != APPLICATION_ID:
-            raise StoreError(f"{self.name} is a database of some other program")
-        check_format(self.name, self._rows("PRAGMA user_version")[0][0])
-        self._rows("PRAGMA secure_delete = ON")  # a pruned query leaves no trace in the file
-
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        try:
-            with self._lock:
-                yield
-        except (sqlite3.Error, OSError) as error:
-            raise StoreError(f"cannot use the database {self.name}: {error}") from error
-
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        with self._guarded(), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            yield
-
-    def _rows(self, sql: str, *values: object) -> list[Any]:
-        with self._guarded():
-            return self._db.execute(sql, values).fetchall()
+        self._file = SqliteFile(Path(self.name), SCHEMA)
+        self._rows = self._file.rows
 
     def insert_track(self, track: TrackDocument, features: bytes) -> bool:
-        with self._transaction():
-            stored = self._rows(
-                "INSERT INTO tracks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING 1",
+        check_size(track)
+        with self._file.transaction():
+            stored = self._file.change(
+                "INSERT INTO tracks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
                 *(track[key] for key in ("id", "content_hash", "stamp", "revision")),
                 _heading(track),
             )
@@ -107,28 +56,31 @@ class SqliteStore:
         return bool(stored)
 
     def update_track(self, track: TrackDocument, features: bytes | None = None) -> bool:
+        check_size(track)
         revised: TrackDocument = {**track, "revision": track["revision"] + 1}
-        with self._transaction():
+        with self._file.transaction():
             old = self._rows("SELECT stamp FROM tracks WHERE id = ?", track["id"])
-            stored = self._rows(
+            stored = self._file.change(
                 "UPDATE OR IGNORE tracks SET content_hash = ?, stamp = ?, revision = ?,"
-                " document = ? WHERE id = ? AND revision = ? RETURNING 1",
+                " document = ? WHERE id = ? AND revision = ?",
                 *(revised[key] for key in ("content_hash", "stamp", "revision")),
                 *(_heading(revised), track["id"], track["revision"]),
             )
             if stored and features is not None:
-                self._rows("DELETE FROM features WHERE stamp = ?", *old[0])
+                self._file.change("DELETE FROM features WHERE stamp = ?", *old[0])
                 self._put_features(track, features)
         return bool(stored)
 
     def _put_features(self, track: TrackDocument, features: bytes) -> None:
         details = json.dumps({name: value for name, value in track.items() if name in DETAILS})
-        self._rows("INSERT INTO features VALUES (?, ?, ?)", track["stamp"], details, features)
+        sql = "INSERT INTO features VALUES (?, ?, ?)"
+        self._file.change(sql, track["stamp"], details, features)
 
     def delete_track(self, track_id: str) -> None:
-        with self._transaction():
-            for (stamp,) in self._rows("DELETE FROM tracks WHERE id = ? RETURNING stamp", track_id):
-                self._rows("DELETE FROM features WHERE stamp = ?", stamp)
+        with self._file.transaction():
+            for (stamp,) in self._rows("SELECT stamp FROM tracks WHERE id = ?", track_id):
+                self._file.change("DELETE FROM tracks WHERE id = ?", track_id)
+                self._file.change("DELETE FROM features WHERE stamp = ?", stamp)
 
     def track(self, track_id: str) -> TrackDocument | None:
         return self._whole_track("id", track_id)
@@ -192,25 +144,26 @@ class SqliteStore:
         return json.loads(rows[0][0]) if rows else None
 
     def put_sighting(self, sighting: SightingDocument) -> None:
-        self._rows("REPLACE INTO sightings VALUES (?, ?)", sighting["path"], _encode(sighting))
+        sql = "REPLACE INTO sightings VALUES (?, ?)"
+        self._file.change(sql, sighting["path"], _encode(sighting))
 
     def sightings(self) -> Iterator[SightingDocument]:
         return map(json.loads, self._documents("sightings"))
 
     def log_queries(self, queries: Sequence[Document]) -> None:
-        with self._transaction():
+        with self._file.transaction():
             sql = "INSERT OR IGNORE INTO queries VALUES (?, ?, ?, ?, ?, ?, ?)"
-            self._db.executemany(sql, map(_query_row, queries))
+            self._file.change_many(sql, map(_query_row, queries))
 
     def query(self, query_id: str) -> Document | None:
         rows = self._rows("SELECT document FROM queries WHERE id = ?", query_id)
         return _decode(rows[0][0], "time") if rows else None
 
     def amend_query(self, query_id: str, fields: Document) -> None:
-        with self._transaction():
+        with self._file.transaction():
             if query := self.query(query_id):
                 sql = "REPLACE INTO queries VALUES (?, ?, ?, ?, ?, ?, ?)"
-                self._rows(sql, *_query_row(query | fields))
+                self._file.change(sql, *_query_row(query | fields))
 
     def count_queries(
         self, field: str, value: str, since: datetime, until: datetime | None = None
@@ -244,9 +197,7 @@ class SqliteStore:
             last = page[-1][:2]
 
     def prune_queries(self, before: datetime) -> int:
-        with self._guarded():
-            sql = "DELETE FROM queries WHERE time < ?"
-            return self._db.execute(sql, [_timestamp(before)]).rowcount
+        return self._file.change("DELETE FROM queries WHERE time < ?", _timestamp(before))
 
     def damage(self) -> list[str]:
         found = [line for (line,) in self._rows("PRAGMA integrity_check(10)") if line != "ok"]
@@ -259,7 +210,7 @@ class SqliteStore:
         return 0  # a transaction leaves nothing half done
 
     def close(self) -> None:
-        self._db.close()
+        self._file.close()
 
 
 def _timestamp(time: datetime) -> str:

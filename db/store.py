@@ -1,5 +1,6 @@
 """What every back end does. docs/storage.md describes the documents."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Protocol
@@ -16,6 +17,7 @@ DETAILS = ("strings", "sections")  # bulky fields of a track, which change only 
 LISTED = ("files", "type", "duration", "added", "metadata", "ranges")  # and the id
 COUNTED = ("mode", "outcome", "feedback")  # the fields by which queries are counted
 CHECKSUM_MODULUS = 1 << 32  # small enough that a sum over a billion tracks fits 64 bits
+MAX_TRACK_BYTES = 16_000_000  # as JSON, which leaves room within MongoDB's 16 MiB of BSON
 
 
 class StoreError(Exception):
@@ -26,6 +28,19 @@ class UnreachableError(StoreError):
     """The server does not answer. It may be back in a moment."""
 
 
+class TooLargeError(StoreError):
+    """A track's document is past the limit, which is the same in every back end."""
+
+
+def check_size(track: TrackDocument) -> None:
+    text = json.dumps(track, ensure_ascii=False, default=str)
+    if len(text.encode(errors="replace")) > MAX_TRACK_BYTES:
+        raise TooLargeError(
+            f"track {track['id']} was not saved:"
+            f" its fields and ranges would pass the limit of {MAX_TRACK_BYTES // 10**6} MB"
+        )
+
+
 def check_format(name: str, version: int) -> None:
     if version > FORMAT_VERSION:
         raise StoreError(
@@ -34,7 +49,10 @@ def check_format(name: str, version: int) -> None:
 
 
 class Store(Protocol):
-    """A track has `id`, `content_hash`, `revision`, and a `stamp` that names its features."""
+    """A track has `id`, `content_hash`, `revision`, and a `stamp` that names its features.
+
+    Storing a track that is too large raises TooLargeError, and changes nothing.
+    """
 
     name: str  # safe to show
 

@@ -13,9 +13,9 @@ from pathlib import Path
 import pymongo
 import pytest
 
-from songsearch._db import StoreError, open_store
-from songsearch._db.store import CHECKSUM_MODULUS, DETAILS
-from tests.servers import free_port, mongod
+from benchmarks.mongod import free_port, mongod
+from songsearch._db import StoreError, TooLargeError, open_store
+from songsearch._db.store import CHECKSUM_MODULUS, DETAILS, MAX_TRACK_BYTES
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -217,3 +217,19 @@ def test_analyses_are_found_by_stamp(store):
     store.insert_track(track(2, stamp=2) | {"analysis": analysis}, b"")
     store.insert_track(track(3, stamp=3) | {"analysis": "damaged"}, b"")
     assert dict(store.analyses([2**62 + 1, 3, 4])) == {2**62 + 1: analysis}
+
+
+@pytest.mark.parametrize("letter", ["x", "é"])
+def test_a_track_past_the_limit_is_refused_and_one_under_it_is_stored(store, letter):
+    def sized(number, size, **fields):
+        return track(number, metadata={"note": letter * (size // len(letter.encode()))}, **fields)
+
+    largest = sized(1, MAX_TRACK_BYTES - 1000)
+    assert store.insert_track(largest, b"old")
+    with pytest.raises(TooLargeError, match=r"^track id1 was not saved: .* 16 MB$"):
+        store.update_track(sized(1, MAX_TRACK_BYTES, stamp=5), b"new")
+    with pytest.raises(TooLargeError):
+        store.insert_track(sized(2, MAX_TRACK_BYTES, stamp=6), b"new")
+    assert store.track("id1") == largest
+    assert store.count() == 1
+    assert dict(store.features([largest["stamp"], 5, 6])) == {largest["stamp"]: b"old"}
