@@ -1,8 +1,11 @@
 """Basic Pitch's notes for each file, and the CPU seconds that they took once it was warm."""
 
 import json
+import os
 import sys
 import time
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, when ONNX Runtime loads
 
 import onnxruntime
 from basic_pitch import FilenameSuffix, build_icassp_2022_model_path

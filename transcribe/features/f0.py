@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 from swift_f0 import SwiftF0
 
+from songsearch._transcribe import onnx_runtime  # noqa: F401 (which SwiftF0 runs on)
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.chunks import chunks
 from songsearch._transcribe.core.notes import Floats, hz_to_midi

@@ -1,14 +1,16 @@
 """Run the shipped networks."""
 
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
-import onnxruntime
 
 from songsearch._transcribe.core.notes import Bools, Floats
 from songsearch._transcribe.models.manifests import MODELS
+from songsearch._transcribe.onnx_runtime import onnxruntime
 
 LENGTHS = 8  # each needs a session of its own, so input is padded to one of a few
+FATAL = 4
 
 
 def run_network(name: str, features: Floats, longest: int) -> Floats:
@@ -28,8 +30,20 @@ def run_network(name: str, features: Floats, longest: int) -> Floats:
 def _session(name: str, frames: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # files are spread over processes instead
+    options.log_severity_level = FATAL  # an error is raised, and need not be printed too
     options.add_free_dimension_override_by_name("t", frames)  # a fixed length lets layers fuse
+    _register_arena()
+    options.add_session_config_entry("session.use_env_allocators", "1")
     return onnxruntime.InferenceSession(MODELS / f"{name}.onnx", options, ["CPUExecutionProvider"])
+
+
+@cache
+def _register_arena() -> None:
+    """One pool of working memory for all sessions, each of which would otherwise keep its own."""
+    arena = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    memory = onnxruntime.OrtMemoryInfo("Cpu", arena, 0, onnxruntime.OrtMemType.DEFAULT)
+    with suppress(RuntimeError):  # a host program has registered one
+        onnxruntime.create_and_register_allocator(memory, None)
 
 
 def sigmoid(logits: Floats) -> Floats:
