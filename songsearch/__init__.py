@@ -1,6 +1,6 @@
 """A self-hosted music search engine. docs/python.md describes this API."""
 
-from songsearch import _no_telemetry  # noqa: F401 (before any dependency can load)
+from songsearch import _no_telemetry, kernels  # noqa: F401 (before any dependency can load)
 from songsearch._db import StoreError, UnreachableError
 from songsearch.catalogue.track import Range, Section, Track
 from songsearch.errors import NotFoundError, SongsearchError

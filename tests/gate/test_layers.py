@@ -7,7 +7,15 @@ import pytest
 
 # The parts of songsearch/, from the bottom. Each may import those on its own line and before it.
 LAYERS = (
-    ("errors", "progress", "atomic", "_no_telemetry"),
+    (
+        "errors",
+        "progress",
+        "atomic",
+        "_no_telemetry",
+        "private_folders",
+        "default_places",
+        "kernels",
+    ),
     ("display",),
     ("catalogue", "demo"),
     ("features",),
