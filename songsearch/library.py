@@ -14,11 +14,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, cast
 
-import platformdirs
-
 from songsearch._db import (
     Document,
     Store,
+    TooLargeError,
     TrackDocument,
     open_store,
 )
@@ -28,6 +27,7 @@ from songsearch.catalogue.restricted import RestrictedStore, refuse
 from songsearch.catalogue.selections import Selections
 from songsearch.catalogue.track import Track
 from songsearch.catalogue.where import Where
+from songsearch.default_places import default_cache, default_database
 from songsearch.errors import SongsearchError
 from songsearch.ingest.report import AddReport
 from songsearch.ingest.workers import Workers
@@ -65,8 +65,7 @@ class Library:
     ) -> None:
         if db is not None and not os.fspath(db).strip():
             raise SongsearchError("the database's name is empty")
-        default = platformdirs.user_data_path("songsearch") / "catalogue.db"
-        self._location = os.fspath(db or os.environ.get("SONGSEARCH_DB") or default)
+        self._location = os.fspath(db or os.environ.get("SONGSEARCH_DB") or default_database())
         if only is not None:
             Where(only)  # a mistake in it is reported before anything is opened
         # Only the index, whose cache is shared, may read `_whole`. All else goes through `_store`.
@@ -74,7 +73,7 @@ class Library:
         self._store: Store = self._whole if only is None else RestrictedStore(self._whole, only)
         self._selections = Selections(self._store)
         cache = cache or os.environ.get("SONGSEARCH_CACHE")
-        self._cache = Path(cache or platformdirs.user_cache_path("songsearch"))
+        self._cache = Path(cache or default_cache())
 
     def __enter__(self) -> Self:
         return self
@@ -318,13 +317,16 @@ class Library:
         """
         edits, track = documents.edits_of(fields), self.track(name)
         track_id = track.id
-        if ranges is not None:
-            from songsearch.catalogue.ranges import give_ranges
+        try:
+            if ranges is not None:
+                from songsearch.catalogue.ranges import give_ranges
 
-            give_ranges(self._store, track, Path(ranges) if os.fspath(ranges) else None)
-        edited = documents.change_track(
-            self._store, track_id, lambda t: {"edits": t["edits"] | edits}
-        )
+                give_ranges(self._store, track, Path(ranges) if os.fspath(ranges) else None)
+            edited = documents.change_track(
+                self._store, track_id, lambda t: {"edits": t["edits"] | edits}
+            )
+        except TooLargeError as error:  # which is no fault of the database
+            raise SongsearchError(str(error)) from None
         return _existing(edited, name)
 
     def remove(
@@ -355,8 +357,8 @@ class Library:
         return self._store.prune_queries(before.astimezone())
 
     def check(self, *, progress: Progress = no_progress) -> CheckReport:
-        """Read the whole catalogue and say what is wrong with it."""
-        return check(self._store, progress)
+        """Read the whole catalogue and its index, and say what is wrong with it."""
+        return check(self._store, self._index, progress)
 
     def copy_to(self, db: PathLike, *, progress: Progress = no_progress) -> tuple[int, int]:
         """Copy everything into a new database. Returns how many tracks and logged searches."""

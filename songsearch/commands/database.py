@@ -15,7 +15,7 @@ app = Typer(no_args_is_help=True, help="Check, copy or reindex the catalogue.")
 
 @app.command()
 def check(as_json: Json = False, db: Db = None) -> None:
-    """Read the whole catalogue and say what is wrong with it. Changes nothing."""
+    """Read the whole catalogue and its index, and say what is wrong. Changes no data."""
     with Library(db, create=False) as library, progress_bar("Checking") as progress:
         report = library.check(progress=progress)
     if as_json:

@@ -17,7 +17,9 @@ NAME_CHARACTERS = 16
 RANDOM_NAME = f"[0-9a-f]{{{NAME_CHARACTERS}}}"
 SEGMENT_FILE = re.compile(rf"{RANDOM_NAME}\.segment")
 # Also what a killed process left half written.
-INDEX_FILE = re.compile(rf"gone|{RANDOM_NAME}\.segment|\.?{RANDOM_NAME}\.partial(\.segment)?")
+INDEX_FILE = re.compile(
+    rf"gone|{RANDOM_NAME}\.(segment|verified)|\.?{RANDOM_NAME}\.partial(\.segment)?"
+)
 
 
 def index_folder(cache_folder: Path, database: str, features_digest: str) -> Path:

@@ -2,9 +2,11 @@
 
 Every stored analysis has a random stamp, and a segment lists the stamps that it holds. Before each
 search the database's checksum of stamps is compared with the index's, so the index is never stale,
-whoever wrote to the database, and any part of it may be deleted at any time.
+whoever wrote to the database, and any part of it may be deleted at any time. A damaged segment is
+deleted, and so built again.
 """
 
+import logging
 import math
 import secrets
 import threading
@@ -12,6 +14,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -22,13 +25,15 @@ from songsearch._symbolic_search.matching import Arrays, IndexSegment, TrackFeat
 from songsearch._transcribe.core.notes import Bools
 from songsearch.features.kinds import Kinds
 from songsearch.features.packing import UNPACK_ERRORS, unpack
-from songsearch.index import folders
-from songsearch.index.array_file import map_arrays, save_arrays
+from songsearch.index import folders, verification
+from songsearch.index.array_file import is_intact, map_arrays, save_arrays
 
 SEGMENT_NOTES = 1_000_000  # bounds the memory that building one takes
-FRAMES_A_NOTE = 3  # of landmarks, which cost as much
+FRAMES_PER_NOTE = 3  # of landmarks, which cost as much
 MERGE_COUNT = 8  # segments of about one size that become one
 REBUILT_LIVE_SHARE = 0.5  # a segment is built again when no more of its tracks are left
+
+logger = logging.getLogger("songsearch")
 
 
 @dataclass
@@ -40,6 +45,14 @@ class Segment:
     live: Bools = field(default_factory=lambda: np.zeros(0, bool))
     _only: Collection[str] | None = None  # the last one asked for, which every matcher shares
     _in_only: Bools = field(default_factory=lambda: np.zeros(0, bool))
+
+    def __post_init__(self) -> None:
+        self._version = verification.version(self.file) if self.file else None
+
+    @property
+    def is_overwritten(self) -> bool:
+        """A mapping shows later writes to its file, and outlasts its deletion."""
+        return bool(self.file and verification.version(self.file) not in (self._version, None))
 
     @property
     def tier(self) -> int:
@@ -55,13 +68,18 @@ class Segment:
 
     def delete(self) -> None:
         self.arrays = {}  # Windows deletes no file while it is mapped
+        if self.file:
+            _delete(self.file)
+
+
+def _delete(file: Path) -> None:
+    for each in (verification.mark_of(file), file):
         with suppress(OSError):
-            if self.file:
-                self.file.unlink()
+            each.unlink()
 
 
 def _size(track: TrackFeatures) -> int:
-    return len(track.notes) + int(track.landmarks["frame"].max(initial=0)) // FRAMES_A_NOTE
+    return len(track.notes) + int(track.landmarks["frame"].max(initial=0)) // FRAMES_PER_NOTE
 
 
 class Index:
@@ -105,16 +123,30 @@ class Index:
             self._segments, self._checksum = [], None
             folders.delete_index_files(self._folder)
 
+    def damage(self) -> list[str]:
+        """Verify every segment. The next search builds a damaged one again."""
+        problems = []
+        for file in self._files():
+            with suppress(OSError):  # another process has just merged it
+                if not verification.verify(file):
+                    problems.append(f"the index file {file} is damaged: the next search mends it")
+        if problems:
+            with self._lock:
+                self._checksum = None
+        return problems
+
     def refresh(self) -> None:
         """Catch up with the database. If no features have changed, that costs one query."""
         with self._lock:
             if self._checksum is None:
                 folders.delete_older_folders(self._folder, self._store.name)
             checksum = self._store.checksum()
-            if checksum == self._checksum:
+            if checksum == self._checksum and not any(s.is_overwritten for s in self._segments):
                 return
+            scrubbed = [] if self._segments else verification.due_for_scrubbing(self._files())
             self._checksum = None  # in case it fails halfway
-            self._segments = [s for s in self._segments if s.file is None] + list(self._load())
+            in_memory = [segment for segment in self._segments if segment.file is None]
+            self._segments = in_memory + list(self._load(scrubbed))
             if not self._accounts_for(checksum):
                 self._catch_up()
             self._checksum = checksum
@@ -123,7 +155,8 @@ class Index:
         """Whether the segments, less the stamps last known to be gone, are the whole database."""
         gone, self.uncovered, count, total = np.zeros(0, int), [], 0, 0
         with suppress(OSError, ValueError):
-            gone = map_arrays(self._folder / "gone")["stamps"]
+            if is_intact(self._folder / "gone"):
+                gone = map_arrays(self._folder / "gone")["stamps"]
         for segment in self._segments:
             segment.live = ~np.isin(segment.arrays["stamps"], gone)
             count += int(segment.live.sum())
@@ -183,18 +216,26 @@ class Index:
             arrays |= {f"{index_name}.{name}": a for name, a in matcher.index(tracks).items()}
         live = np.ones(len(batch), bool)
         file = self._folder / f"{secrets.token_hex(folders.NAME_CHARACTERS // 2)}.segment"
-        try:
+        with suppress(OSError):  # a full or read-only disk costs speed, not answers
             save_arrays(file, arrays)
-            return Segment(map_arrays(file), file, live)
-        except OSError:  # a full or read-only disk costs speed, not answers
-            return Segment(arrays, None, live)
+            if verification.verify(file):
+                return Segment(map_arrays(file), file, live)
+        return Segment(arrays, None, live)
 
-    def _load(self) -> Iterator[Segment]:
-        mapped = {segment.file: segment.arrays for segment in self._segments}
-        for file in folders.files_named(self._folder, folders.SEGMENT_FILE):
+    def _files(self) -> list[Path]:
+        return folders.files_named(self._folder, folders.SEGMENT_FILE)
+
+    def _load(self, scrubbed: Collection[Path]) -> Iterator[Segment]:
+        mapped = {s.file: s.arrays for s in self._segments if not s.is_overwritten}
+        for file in self._files():
+            is_sound = verification.verify if file in scrubbed else verification.is_sound
             try:
-                yield Segment(mapped.get(file) or map_arrays(file), file)
-            except (ValueError, EOFError):
-                Segment({}, file).delete()
+                if is_sound(file):
+                    yield Segment(mapped.get(file) or map_arrays(file), file)
+                    continue
             except OSError:
-                continue  # another process has just merged it
+                continue  # another process has just merged it, or it is another user's
+            except (ValueError, EOFError, SyntaxError, TokenError):
+                pass  # a header has decayed since it was verified
+            logger.warning("a damaged part of the index is built again")
+            _delete(file)

@@ -28,6 +28,9 @@ class RestrictedIndex:
     def outdated(self, only: Collection[str] | None = None) -> int:
         return self._whole.outdated(self._among(only))
 
+    def damage(self) -> list[str]:
+        return self._whole.damage()  # which names files of the cache, and no track
+
     @property
     def uncovered(self) -> list[str]:
         return list(self._among(self._whole.uncovered))

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from songsearch._db import (
     Store,
@@ -13,12 +14,16 @@ from songsearch.progress import Progress
 from songsearch.upkeep.batches import batches
 from songsearch.upkeep.report import CheckReport
 
+if TYPE_CHECKING:
+    from songsearch.index.index import Index
 
-def check(store: Store, progress: Progress) -> CheckReport:
-    """Reads every document and all features, and changes nothing."""
+
+def check(store: Store, index: "Index", progress: Progress) -> CheckReport:
+    """Reads every document, all features and the index, and changes nothing in the database."""
     from songsearch.features.kinds import Kinds
 
-    problems, total, kinds = store.damage(), store.count(), Kinds()
+    problems = store.damage() + index.damage()
+    total, kinds = store.count(), Kinds()
     counts: Counter[str] = Counter()
     for batch in batches(store.tracks()):
         readable = _readable_stamps(store, batch)

@@ -18,7 +18,7 @@ import pytest
 
 from benchmarks.kills import COMMANDS, ROOT, finds, killed_and_repeated, many_tunes
 from benchmarks.mongod import free_port, mongod
-from songsearch import Library, StoreError
+from songsearch import Library, SongsearchError, StoreError
 from songsearch.catalogue.files import FileJob
 from songsearch.index import array_file
 from songsearch.ingest.workers import Workers
@@ -124,7 +124,7 @@ def test_a_cache_that_cannot_be_written(library, location, tmp_path, monkeypatch
     )
     assert library.add(many_tunes(tmp_path / "tunes", 8)).added == 3
     assert finds(library, 7) == ["odd 7"]
-    assert list(tmp_path.glob("cache/*/*.partial")) == []
+    assert list(tmp_path.glob("cache/*/.*.partial*")) == []
 
 
 @pytest.mark.parametrize("harm", ["deleted", "cut short", "emptied", "another database's"])
@@ -229,3 +229,16 @@ def test_a_cluster_outlasts_a_killed_worker(mongo_server, tmp_path, run):
         for process in processes:
             process.kill()
             process.wait()
+
+
+def test_an_edit_past_the_limit_is_one_line_and_changes_nothing(library, location, folder, run):
+    [track_id] = library.add(folder / "Ode to Joy.mid").ids
+    before = library.track(track_id)
+    fields = [f"field{number}={'x' * 20_000}" for number in range(500)]
+    status, _, err = run("edit", track_id, *fields, "--db", location)
+    assert status == 2
+    assert err.endswith("was not saved: its fields and ranges would pass the limit of 16 MB\n")
+    assert len(err.splitlines()) == 1
+    with pytest.raises(SongsearchError, match="16 MB"):
+        library.edit(track_id, dict(field.split("=") for field in fields))
+    assert library.track(track_id) == before

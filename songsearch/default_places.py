@@ -1,0 +1,27 @@
+"""Where the catalogue and its index lie when the user names no place."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+
+from songsearch.errors import SongsearchError
+from songsearch.private_folders import private_folder
+
+
+def default_database() -> Path:
+    with suppress(RuntimeError):  # there is no home
+        if (folder := platformdirs.user_data_path("songsearch")).is_absolute():
+            return folder / "catalogue.db"
+    raise SongsearchError("there is no home folder: name the catalogue with --db or SONGSEARCH_DB")
+
+
+def default_cache() -> Path:
+    """If no folder can be written, a path under which nothing can: the index stays in memory."""
+    with suppress(RuntimeError, OSError):
+        if (folder := platformdirs.user_cache_path("songsearch")).is_absolute():
+            nearest = next(each for each in (folder, *folder.parents) if each.exists())
+            if os.access(nearest, os.W_OK):
+                return folder
+    return private_folder("index") or Path(os.devnull)
