@@ -6,7 +6,6 @@ import sys
 
 import typer
 
-from songsearch._db import StoreError
 from songsearch.commands import (
     add,
     compare,
@@ -27,11 +26,14 @@ from songsearch.commands import (
     versions,
 )
 from songsearch.commands.options import Db
-from songsearch.commands.output import FAILED, complain
+from songsearch.commands.output import complain
+from songsearch.commands.statuses import Commands, check_memory_limit, run_and_exit
 from songsearch.errors import SongsearchError
+from songsearch.private_folders import private_folder
 
 app = typer.Typer(
     name="songsearch",
+    cls=Commands,
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -60,6 +62,7 @@ app.add_typer(database.app, name="db")
 @app.callback()
 def choose_database(context: typer.Context, db: Db = None) -> None:
     """Search your own recordings and scores by hum, clip or typed notes."""
+    check_memory_limit(str(context.invoked_subcommand))
     upkeep = {verb: {"db": db} for verb in ("check", "copy", "reindex")}
     context.default_map = {str(context.invoked_subcommand): {"db": db, **upkeep}}
 
@@ -70,15 +73,22 @@ class _Complaints(logging.Handler):
 
 
 def main() -> None:
+    run_and_exit(_run)
+
+
+def _run() -> None:
     # Our matrices are small: starting a pool of threads costs more than it saves.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _give_matplotlib_a_folder()
+    if sys.stdout is None:
+        raise SongsearchError("the standard output is closed")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     logging.getLogger("songsearch").handlers = [_Complaints()]
-    try:
-        app(prog_name="songsearch")
-    except (SongsearchError, StoreError, OSError) as error:
-        complain(error)
-        sys.exit(FAILED)
-    except Exception:  # Python's own status for a crash is 1, which here means "no match"
-        sys.excepthook(*sys.exc_info())
-        sys.exit(FAILED)
+    app(prog_name="songsearch")
+
+
+def _give_matplotlib_a_folder() -> None:
+    """Without a home it would warn, and list every font again, each time that it draws."""
+    has_home = os.access(os.path.expanduser("~"), os.W_OK)
+    if not has_home and (folder := private_folder("matplotlib")):
+        os.environ.setdefault("MPLCONFIGDIR", str(folder))

@@ -9,9 +9,7 @@ from songsearch.commands.options import Json, Overwrite, Picture
 from songsearch.commands.output import key_and_tempo, print_json, print_table, say, span
 from songsearch.display.saving import PICTURES, check_output
 from songsearch.tools import comparison
-from songsearch.tools.comparison import SharedPassage
-
-LOWEST_MEASURED_CHANCE = 1e-4
+from songsearch.tools.comparison import LOWEST_MEASURED_CHANCE, SharedPassage
 
 
 def compare(

@@ -14,6 +14,7 @@ import typer
 # Exit statuses.
 NO_MATCH = 1
 FAILED = 2
+CLOSED_PIPE = 141  # as a shell reports a program that SIGPIPE ended
 
 MAX_CELL_CHARACTERS = 44
 # A tag could otherwise move the cursor, retitle the window or reverse the rest of the line.

@@ -11,7 +11,9 @@ from songsearch.errors import as_user_error
 
 if TYPE_CHECKING:
     from songsearch._symbolic_search.matching import TrackFeatures
-    from songsearch._symbolic_search.shared_passages import Likeness
+    from songsearch._symbolic_search.shared_passages import Likeness, Shared
+
+LOWEST_MEASURED_CHANCE = 1e-4  # the fit says nothing about rarer things
 
 
 @dataclass(frozen=True)
@@ -59,18 +61,23 @@ def compare(a: str | os.PathLike[str], b: str | os.PathLike[str]) -> Comparison:
     first, second = _symbols(Path(a)), _symbols(Path(b))
     with as_user_error():
         likeness = shared_passages.compare(first, second)
-    passages = [
-        SharedPassage(
-            *(round(float(second), 2) for second in shared.path[[0, -1]].T.ravel()),  # type: ignore[arg-type,misc]
-            kind=shared.kind,
-            transposition=round(float(shared.transposition), 1) + 0.0,
-            tempo_ratio=round(shared.tempo, 3),
-            score=round(shared.score, 1),
-            chance=_figures(shared.chance),
-        )
-        for shared in likeness.passages
-    ]
+    passages = list(map(_passage, likeness.passages))
     return Comparison(os.fspath(a), os.fspath(b), _figures(likeness.chance), passages, likeness)
+
+
+def _passage(shared: "Shared") -> SharedPassage:
+    (a_start, b_start), (a_end, b_end) = shared.path[[0, -1]].tolist()
+    return SharedPassage(
+        a_start=round(a_start, 2),
+        a_end=round(a_end, 2),
+        b_start=round(b_start, 2),
+        b_end=round(b_end, 2),
+        kind=shared.kind,
+        transposition=round(float(shared.transposition), 1) + 0.0,  # never -0.0
+        tempo_ratio=round(shared.tempo, 3),
+        score=round(shared.score, 1),
+        chance=_figures(shared.chance),
+    )
 
 
 def _symbols(path: Path) -> "TrackFeatures":
@@ -82,5 +89,5 @@ def _symbols(path: Path) -> "TrackFeatures":
 
 
 def _figures(chance: float) -> float:
-    """The fit says nothing about rarer things than one in 10,000."""
-    return float(f"{max(chance, 1e-4):.2g}")
+    """To two significant figures."""
+    return float(f"{max(chance, LOWEST_MEASURED_CHANCE):.2g}")
