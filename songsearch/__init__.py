@@ -1,7 +1,7 @@
 """A self-hosted music search engine. docs/python.md describes this API."""
 
 from songsearch import _no_telemetry, kernels  # noqa: F401 (before any dependency can load)
-from songsearch._db import StoreError, UnreachableError
+from songsearch._db import StoreError, TooLargeError, UnreachableError
 from songsearch.catalogue.track import Range, Section, Track
 from songsearch.errors import NotFoundError, SongsearchError
 from songsearch.ingest.report import AddReport, Change, Duplicate
@@ -42,6 +42,7 @@ __all__ = [
     "SongsearchError",
     "StoreError",
     "Structure",
+    "TooLargeError",
     "Track",
     "Transcribed",
     "UnreachableError",
