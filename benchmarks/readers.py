@@ -12,6 +12,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures.process import BrokenProcessPool
+from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -37,7 +38,9 @@ SETS = {
     "sample-encodings": "MEI_5.1/Music/Complete_examples/*.mei",
 }
 CORPUS_SAMPLE_FILES = 60
-MAX_SAMPLE_BYTES = 100_000
+MAX_FILE_BYTES = 250_000  # the peers are slow
+MAX_CORPUS_FILE_BYTES = 60_000
+PEER_IDLE_SECONDS = 300
 SPEED_FILES = 200
 GRID_A_QUARTER = 24
 MEI = "http://www.music-encoding.org/ns/mei"
@@ -74,10 +77,15 @@ def by_music21(path: Path, repeats: bool) -> Onsets:
     ]
 
 
+@cache
+def _toolkit() -> verovio.toolkit:
+    verovio.enableLog(verovio.LOG_OFF)
+    return verovio.toolkit()
+
+
 def by_verovio(path: Path, repeats: bool) -> Onsets:
     """From its MIDI, without the grace notes and ornaments that it would play."""
-    verovio.enableLog(verovio.LOG_OFF)
-    toolkit = verovio.toolkit()
+    toolkit = _toolkit()
     toolkit.setOptions({"breaks": "none", "mdivAll": True, "expandNever": True})
     if not toolkit.loadFile(str(path)):
         raise UnreadableError("Verovio cannot read it")
@@ -112,7 +120,11 @@ def peer_reading(bench: Bench, reader: Reader, path: Path, repeats: bool) -> Ons
     kept = bench.folder(reader.__name__) / f"{path.parent.name}-{path.name}-{repeats}.json"
     if not kept.exists():
         try:
-            onsets = get_reusable_executor(1).submit(_attempt, reader, path, repeats).result()
+            onsets = (
+                get_reusable_executor(1, timeout=PEER_IDLE_SECONDS)
+                .submit(_attempt, reader, path, repeats)
+                .result()
+            )
         except BrokenProcessPool:
             onsets = None
         kept.write_text(json.dumps(onsets))
@@ -126,15 +138,16 @@ def on_grid(onsets: Onsets) -> Counter[tuple[int, int]]:
 
 def file_sets(bench: Bench) -> Iterator[tuple[str, list[Path]]]:
     for name, pattern in SETS.items():
-        yield name, sorted((bench.data / name).glob(pattern))
+        paths = sorted((bench.data / name).glob(pattern))
+        yield name, [path for path in paths if path.stat().st_size < MAX_FILE_BYTES]
     for name, patterns in {"MusicXML": ("*.mxl", "*xml"), "kern": ("*.krn",)}.items():
         paths = sorted(path for pattern in patterns for path in CORPUS.rglob(pattern))
-        paths = [path for path in paths if path.stat().st_size < MAX_SAMPLE_BYTES]
+        paths = [path for path in paths if path.stat().st_size < MAX_CORPUS_FILE_BYTES]
         yield f"music21's {name}", paths[:: len(paths) // CORPUS_SAMPLE_FILES]
 
 
 def agreement(bench: Bench) -> None:
-    with (bench.work / "differences.txt").open("w") as log:
+    with (bench.work / "differences.txt").open("w", buffering=1) as log:
         for name, paths in file_sets(bench):
             is_xml = "musicxml" in name.lower()
             for reader in (by_verovio, by_music21) if is_xml else (by_verovio,):

@@ -11,10 +11,11 @@ from songsearch._db import (
 )
 from songsearch.catalogue.locations import real_path
 
+# Not .xml, .gp or .gpx, which other kinds of file have too.
 MUSIC_SUFFIXES = {
     ".wav", ".flac", ".mp3", ".m4a", ".aac", ".opus", ".ogg", ".oga", ".aif", ".aiff", ".au",
-    ".wma", ".mid", ".midi", ".kar", ".musicxml", ".mxl", ".abc", ".krn", ".mei",
-    ".gp", ".gp3", ".gp4", ".gp5", ".gpx",
+    ".wma", ".mid", ".midi", ".kar", ".musicxml", ".mxl", ".abc", ".krn", ".mei", ".gp3",
+    ".gp4", ".gp5",
 }  # fmt: skip
 SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir"}
 

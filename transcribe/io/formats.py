@@ -16,12 +16,16 @@ BYTE_ORDER_MARK_BYTES = b"\xef\xbb\xbf\xfe\xff"
 EXPORT_STEPS = {
     "MuseScore": "export it as MusicXML (File > Export, or `mscore -o score.mxl FILE`)",
     "LilyPond": r"add `\midi { }` to its `\score` and run `lilypond FILE` to get a MIDI file",
+    "Guitar Pro 6": "export it as MusicXML from Guitar Pro, TuxGuitar or MuseScore",
+    "Guitar Pro 1 or 2": "export it as MusicXML from Guitar Pro, TuxGuitar or MuseScore",
     "Sibelius": "export it as MusicXML (File > Export)",
     "Finale": "export it as MusicXML (File > Export)",
     "Dorico": "export it as MusicXML (File > Export)",
 }
 BINARY_SIGNATURES = {
-    "guitar_pro": re.compile(rb".FICHIER GUITARE? PRO|BCF[ZS]", re.DOTALL),
+    "Guitar Pro 6": re.compile(rb"BCF[ZS]"),
+    "Guitar Pro 1 or 2": re.compile(rb".FICHIER GUITARE? PRO v[12]", re.DOTALL),
+    "guitar_pro": re.compile(rb".FICHIER GUITARE? PRO ", re.DOTALL),
     "midi": re.compile(rb".{0,512}MThd\0\0\0", re.DOTALL),
     "Sibelius": re.compile(rb"\x0fSIBELIUS"),
     "Finale": re.compile(rb"ENIGMA BINARY FILE"),

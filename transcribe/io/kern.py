@@ -16,8 +16,11 @@ from songsearch._transcribe.io.score import Bar, Note, Part, Score, Signs, Sylla
 
 TOLERANCE_QUARTERS = 1e-6
 MAX_CACHED_TOKENS = 4096
+MAX_TEXT_CHARACTERS = 500  # that are read of a title's template or a layout comment
+MAX_SPINES = 4 * MAX_PARTS
 LYRIC_KINDS = ("**text", "**silbe")
-REFERENCE = re.compile(r"!!!([^:@\s]+)(@*)[^:\s]*:(.*)")
+REFERENCE = re.compile(r"!!!([^:@\s]{1,40})(@{0,2})[^:\s]{0,20}:(.*)")
+PLACEHOLDER = re.compile(r"@\{([^{}@]*)[^{}]*\}")
 RECIPROCAL = re.compile(r"([0-9]{1,6})(?:%([0-9]{1,6}))?")
 PITCH = re.compile(r"([A-Ga-g])\1*")
 KEY = re.compile(r"\*([A-Ga-g])([#-]?):([a-z]*)")
@@ -52,8 +55,8 @@ def read_kern(text: str) -> Score:
         if line.startswith("!"):
             reader.comment(line)
         elif line and (reader.spines or line.startswith("**")):
-            tokens = re.split(r" *\t[\t ]*", line) if " " in line or "\t\t" in line else None
-            reader.read(tokens or line.split("\t"), line_number)
+            tokens = line.split("\t" if reader.spines else None)
+            reader.read(list(filter(None, map(str.strip, tokens))), line_number)
             if not reader.spines:
                 movements.append(reader.score())
                 reader = _Reader(size=reader.size)
@@ -70,8 +73,8 @@ def _tags(lines: list[str]) -> dict[str, str]:
         if value.strip():
             values.setdefault(name, html.unescape(value))
     found_tags = {tag: values.get(name) for name, tag in TAGS.items()}
-    template = values.get("title", "")
-    filled = re.sub(r"@\{([^{}@]*)[^{}]*\}", lambda name: values.get(name[1], "")[:200], template)
+    template = values.get("title", "")[:MAX_TEXT_CHARACTERS]
+    filled = PLACEHOLDER.sub(lambda name: values.get(name[1], "")[:MAX_TEXT_CHARACTERS], template)
     found_tags["title"] = found_tags["title"] or filled.strip() or values.get("OPR")
     return marks.score_tags(found_tags)
 
@@ -128,14 +131,12 @@ class _Reader:
         return Score(self.parts[::-1], order=self.order)
 
     def comment(self, line: str) -> None:
-        for words in LAYOUT_TEXT.findall(line.replace("\t", ":")[:1000]):
-            signs = Signs()
-            marks.read_direction(words, signs)
-            for name in ("da_capo", "dal_segno", "to_coda", "fine", "segno", "coda"):
-                if getattr(signs, name):
-                    setattr(self.bars[-1].signs, name, True)
+        for words in LAYOUT_TEXT.findall(line.replace("\t", ":")[:MAX_TEXT_CHARACTERS]):
+            marks.read_direction(words, self.bars[-1].signs)
 
     def read(self, tokens: list[str], line_number: int) -> None:
+        if len(tokens) > MAX_SPINES:
+            raise TooManyError(MAX_SPINES, "spines")
         if not self.spines:
             self.spines = [_Spine("") for _ in tokens]
         if len(tokens) != len(self.spines):

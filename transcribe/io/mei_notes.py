@@ -16,6 +16,7 @@ from songsearch._transcribe.io.xml_files import text_of
 
 ID = "{http://www.w3.org/XML/1998/namespace}id"
 MAX_ELEMENTS = 3_000_000  # read, with those that are copied or repeated
+CHARACTERS_AN_ELEMENT = 100  # a copy's text counts as elements too
 TOLERANCE_QUARTERS = 1e-6
 MIN_TIME_SCALE = 1e-6
 MAX_TIME_SCALE = 1e6
@@ -92,7 +93,9 @@ class Links:
         if original is None or len(element) or "pname" in element.attrib:
             return element
         original = self._filled(original)
-        self.count(1 + len(original) + len(original.attrib))
+        for each in original.iter():
+            texts = (each.text or "", each.tail or "", *each.attrib.values())
+            self.count(1 + sum(map(len, texts)) // CHARACTERS_AN_ELEMENT)
         copy = Element(element.tag, original.attrib | element.attrib)
         copy.extend(original)
         return copy

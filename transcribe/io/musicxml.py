@@ -1,12 +1,13 @@
 """Read partwise and timewise MusicXML. Each staff is a part, and so are a part's drums."""
 
+import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
 from songsearch._transcribe.core.errors import TooManyError, UnreadableError
-from songsearch._transcribe.core.limits import MAX_PART_BARS
+from songsearch._transcribe.core.limits import MAX_PART_BARS, MAX_PARTS
 from songsearch._transcribe.core.written import Metre
 from songsearch._transcribe.io import marks
 from songsearch._transcribe.io.marks import Transposition, number
@@ -15,6 +16,7 @@ from songsearch._transcribe.io.xml_files import text_of
 
 DRUM_STAFF = "drums"
 MIN_DIVISIONS = 1e-3
+MAX_VERSES = 200
 NOTE_TYPES = [
     "maxima",
     "long",
@@ -30,6 +32,7 @@ NOTE_TYPES = [
     "256th",
 ]
 TYPE_QUARTERS = {name: 32 / 2**i for i, name in enumerate(NOTE_TYPES)}
+ACCIDENTALS = {"sharp": 1, "flat": -1, "double-sharp": 2, "sharp-sharp": 2, "flat-flat": -2}
 SOUND_SIGNS = {
     "dacapo": "da_capo",
     "dalsegno": "dal_segno",
@@ -178,8 +181,10 @@ class _PartReader:
         voice = element.findtext("voice")
         staff = element.findtext("staff", "").strip() or self.staff_of_voice.get(voice, "1")
         self.staff_of_voice[voice] = staff
+        if len(self.staves) > MAX_PARTS:
+            raise TooManyError(MAX_PARTS, "parts")
         if (pitch := element.find("pitch")) is not None:
-            note = self._pitched(pitch, quarters, staff)
+            note = self._pitched(element, pitch, quarters, staff)
         else:
             note, staff = self._drum_hit(element, quarters), DRUM_STAFF
         if note:
@@ -188,15 +193,17 @@ class _PartReader:
             self.grace_lyrics = ()
             self.staves[staff].notes[len(self.bars) - 1].append(note)
 
-    def _pitched(self, pitch: Element, quarters: float, staff: str) -> Note | None:
+    def _pitched(self, note: Element, pitch: Element, quarters: float, staff: str) -> Note | None:
         letter = pitch.findtext("step", "").strip().upper()
         if letter not in marks.SEMITONES:
             return None
-        alter = pitch.findtext("alter")
+        if alter := pitch.findtext("alter"):
+            written_sharps = math.floor(number(alter) + 0.5)  # the nearest semitone
+        else:
+            written_sharps = ACCIDENTALS.get(note.findtext("accidental", ""), 0)
+        octave = int(number(pitch.findtext("octave"), 4))
         transposition = self.staves[staff].transposition or self.transposition
-        sounding, sharps = transposition.sounding(
-            letter, round(number(alter)) if alter else 0, int(number(pitch.findtext("octave"), 4))
-        )
+        sounding, sharps = transposition.sounding(letter, written_sharps, octave)
         return Note(self.chord_start, quarters, sounding, sharps)
 
     def _drum_hit(self, element: Element, quarters: float) -> Note | None:
@@ -226,7 +233,7 @@ class _PartReader:
 
     def _lyrics(self, element: Element) -> tuple[Syllable, ...]:
         syllables: dict[int, Syllable] = {}
-        for lyric in element.findall("lyric"):
+        for lyric in element.findall("lyric")[:MAX_VERSES]:
             text = " ".join(filter(None, map(text_of, lyric.findall("text"))))
             if not text:
                 continue

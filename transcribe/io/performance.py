@@ -29,6 +29,7 @@ TOLERANCE_QUARTERS = 1e-4
 TIE_GRID_A_QUARTER = 960  # a tied note's end and the next one's start meet on this grid
 MAX_BAR_BEATS = 255
 MAX_PITCH = 127
+MAX_SYLLABLE_CHARACTERS = 100
 MIN_QUARTERS_A_MINUTE = 1
 NO_SIGNS = Signs()
 
@@ -240,7 +241,8 @@ def _lyrics(part: Part, instrument: int, route: _Route, tempo_map: TempoMap) -> 
         if current is None and rank[verses[index][0]] <= most_passes:
             current = verses[index][0]  # a second ending has only the second verse
         for note in bar.notes:
-            for text, verse, singer in note.lyrics:
+            for whole_text, verse, singer in note.lyrics:
+                text = whole_text[:MAX_SYLLABLE_CHARACTERS]
                 if verse == current:
                     sung[singer, 1].append((start + note.start, text))
                 elif turns[index] == passes[index] and rank[verse] > passes[index]:

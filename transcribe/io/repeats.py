@@ -67,7 +67,7 @@ def _pair_signs(signs: Sequence[Signs]) -> _Repeats:
     opened: list[int] = []
     implied = 0  # where a repeat with no opening sign starts
     last_ending = range(0)  # of the latest repeat
-    resume = 0
+    resume = stray_until = 0
     for at, bar in enumerate(signs):
         if at < resume:
             continue
@@ -75,7 +75,10 @@ def _pair_signs(signs: Sequence[Signs]) -> _Repeats:
             opened.append(at)
         if bar.implied_start or (at and (signs[at - 1].da_capo or signs[at - 1].dal_segno)):
             implied = max(implied, at)
-        if bar.ending and at not in last_ending and (endings := _endings(signs, at)):
+        endings = _endings(signs, at) if at >= stray_until and at not in last_ending else []
+        if len(endings) == 1 and not signs[endings[0][-1]].repeat_end:
+            stray_until = endings.pop().stop
+        if endings:
             start = opened.pop() if opened else min(implied, at)
             last_ending = _add_endings(repeats, signs, start, endings)
             implied, resume = last_ending.stop, last_ending.start
@@ -89,7 +92,7 @@ def _pair_signs(signs: Sequence[Signs]) -> _Repeats:
 
 
 def _endings(signs: Sequence[Signs], first: int) -> list[range]:
-    """The bars of each ending of one repeat; none if the bracket at `first` is a stray one."""
+    """The bars of each ending of one repeat, if the first of them starts at `first`."""
     endings: list[range] = []
     passes: set[int] = set()
     start = first
@@ -103,8 +106,6 @@ def _endings(signs: Sequence[Signs], first: int) -> list[range]:
             stop += 1
         endings.append(range(start, stop))
         start = stop
-    if len(endings) == 1 and not signs[endings[0][-1]].repeat_end:
-        return []
     return endings
 
 

@@ -137,3 +137,8 @@ def test_timewise():
 def test_endless_repeats_are_refused():
     with pytest.raises(UnreadableError, match="limit of 200,000 bars"):
         read([C + BACKWARD.replace("/>", ' times="999999999"/>')])
+
+
+def test_an_accidental_stands_in_for_a_missing_alteration():
+    sharp = note("C", extra="<accidental>sharp</accidental>").replace("<alter>0</alter>", "")
+    assert read([sharp, note("D", alter=-1.5)]).notes["pitch"].tolist() == [61, 61]

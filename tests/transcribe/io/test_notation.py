@@ -103,8 +103,9 @@ def test_bad_archives():
         (b'<?xml version="1.0"?>\n<museScore version="4.20"/>', "MuseScore.*MusicXML"),
         (archive({"META-INF/container.xml": "", "NotationMetadata.xml": ""}), "Finale.*MusicXML"),
         (b"\\version \"2.24.0\"\n{ c' d' }", "LilyPond.*MIDI"),
+        (b"BCFZ\0\1", "Guitar Pro 6.*MusicXML"),
     ],
-    ids=["mscz", "mscx", "musx", "ly"],
+    ids=["mscz", "mscx", "musx", "ly", "gpx"],
 )
 def test_a_format_that_needs_exporting_is_named(data, advice):
     with pytest.raises(NeedsExportError, match=advice):
