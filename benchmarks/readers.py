@@ -12,8 +12,8 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures.process import BrokenProcessPool
-from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
 
 import mido
@@ -22,9 +22,10 @@ import verovio
 from loky import get_reusable_executor
 
 from benchmarks.harness import Bench
+from songsearch import Library
 from songsearch._transcribe.core.errors import UnreadableError
 from songsearch._transcribe.io.formats import score_format
-from songsearch._transcribe.io.notation import read_notation, written_score
+from songsearch._transcribe.io.notation import written_score
 from songsearch._transcribe.io.performance import DEFAULT_QUARTERS_A_MINUTE, play
 from songsearch._transcribe.io.score import Signs
 from songsearch._transcribe.io.xml_files import unpack_mxl
@@ -77,25 +78,25 @@ def by_music21(path: Path, repeats: bool) -> Onsets:
     ]
 
 
-@cache
-def _toolkit() -> verovio.toolkit:
-    verovio.enableLog(verovio.LOG_OFF)
-    return verovio.toolkit()
+def _is_left_out(element: ElementTree.Element) -> bool:
+    return element.tag in ORNAMENTS or "grace" in element.attrib or element.get("type") == "norep"
 
 
 def by_verovio(path: Path, repeats: bool) -> Onsets:
     """From its MIDI, without the grace notes and ornaments that it would play."""
-    toolkit = _toolkit()
+    verovio.enableLog(verovio.LOG_OFF)
+    toolkit = verovio.toolkit()
     toolkit.setOptions({"breaks": "none", "mdivAll": True, "expandNever": True})
     if not toolkit.loadFile(str(path)):
         raise UnreadableError("Verovio cannot read it")
     root = ElementTree.fromstring(toolkit.getMEI())
     for parent in root.iter():
-        parent[:] = [e for e in parent if e.tag not in ORNAMENTS and "grace" not in e.attrib]
+        parent[:] = [child for child in parent if not _is_left_out(child)]
         if parent.tag.endswith("bTrem"):
             parent.tag = f"{{{MEI}}}beam"
     ElementTree.register_namespace("", MEI)
-    toolkit.setOptions({"expandNever": not repeats})
+    toolkit = verovio.toolkit()
+    toolkit.setOptions({"breaks": "none", "mdivAll": True, "expandNever": not repeats})
     toolkit.loadData(ElementTree.tostring(root, encoding="unicode"))
     midi = mido.MidiFile(file=io.BytesIO(base64.b64decode(toolkit.renderToMIDI())), clip=True)
     onsets = []
@@ -175,28 +176,39 @@ def _compare(
     report(f"{label}: {identical} of {len(scores)} files identical", mean_F1=scores)
 
 
+def top_part(data: bytes) -> bytes:
+    root = ElementTree.fromstring(data)
+    for parent, tag in ((root, "part"), (root.findall("part-list")[0], "score-part")):
+        for other in parent.findall(tag)[1:] + parent.findall("part-group"):
+            parent.remove(other)
+    return bytes(ElementTree.tostring(root))
+
+
+def top_spine(data: bytes) -> bytes:
+    return b"\n".join(line.split(b"\t")[-1] for line in data.splitlines())
+
+
 def speed(bench: Bench) -> None:
-    """Chorales a CPU second: read alone, and through `add`, less the cost of adding one."""
-    archives = sorted(CORPUS.glob("bach/*.mxl"))[::2]
-    spines = sorted((bench.data / "bach-370-chorales").glob("kern/*.krn"))
-    contents = {
-        "musicxml": [unpack_mxl(path.read_bytes()) for path in archives[:SPEED_FILES]],
-        "kern": [path.read_bytes() for path in spines[:SPEED_FILES]],
-    }
-    for kind, scores in contents.items():
-        folder = bench.folder(kind)
-        for number, data in enumerate(scores):
-            (folder / str(number)).write_bytes(data)
-        start = time.process_time()
-        for data in scores:
-            read_notation(data, kind)
-        reading = time.process_time() - start
-        seconds = []
-        for source in (folder / "0", folder / "0", folder):  # the first compiles the kernels
-            db = f"{kind}-{time.time_ns()}"
-            seconds.append(bench.command("add", source, "--jobs", 1, db=db).cpu_seconds)
-        added = (len(scores) - 1) / (seconds[2] - seconds[1])
-        report(kind, read_a_second=len(scores) / reading, added_a_second=added)
+    """Chorales, and their tunes alone, added a CPU second by a process that is warmed up."""
+    archives = sorted(CORPUS.glob("bach/*.mxl"))[::2][:SPEED_FILES]
+    spines = sorted((bench.data / "bach-370-chorales").glob("kern/*.krn"))[:SPEED_FILES]
+    musicxml = [unpack_mxl(path.read_bytes()) for path in archives]
+    kern = [path.read_bytes() for path in spines]
+    for name, scores in {
+        "musicxml-tunes": list(map(top_part, musicxml)),
+        "musicxml-chorales": musicxml,
+        "kern-tunes": list(map(top_spine, kern)),
+        "kern-chorales": kern,
+    }.items():
+        paths = [bench.folder(name) / f"{number:03}" for number in range(len(scores))]
+        for path, data in zip(paths, scores, strict=True):
+            path.write_bytes(data)
+        with TemporaryDirectory(dir=bench.work) as folder:
+            library = Library(Path(folder, "speed.db"), cache=Path(folder))
+            library.add(paths[:1], jobs=1)
+            start = time.process_time()
+            added = library.add(paths[1:], jobs=1).added
+            report(name, added_a_second=added / (time.process_time() - start))
 
 
 if __name__ == "__main__":
