@@ -79,7 +79,7 @@ def by_music21(path: Path, repeats: bool) -> Onsets:
 
 
 def _is_left_out(element: ElementTree.Element) -> bool:
-    return element.tag in ORNAMENTS or "grace" in element.attrib or element.get("type") == "norep"
+    return element.tag in ORNAMENTS or "grace" in element.attrib
 
 
 def by_verovio(path: Path, repeats: bool) -> Onsets:
@@ -87,16 +87,21 @@ def by_verovio(path: Path, repeats: bool) -> Onsets:
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit()
     toolkit.setOptions({"breaks": "none", "mdivAll": True, "expandNever": True})
-    if not toolkit.loadFile(str(path)):
+    if repeats and path.suffix == ".krn":  # Humdrum's own tool follows the expansion list
+        loaded = toolkit.loadData(path.read_text("latin-1") + "\n!!!filter: thru\n")
+    else:
+        loaded = toolkit.loadFile(str(path))
+    if not loaded:
         raise UnreadableError("Verovio cannot read it")
     root = ElementTree.fromstring(toolkit.getMEI())
     for parent in root.iter():
         parent[:] = [child for child in parent if not _is_left_out(child)]
         if parent.tag.endswith("bTrem"):
             parent.tag = f"{{{MEI}}}beam"
+    expands = repeats and path.suffix != ".krn"
     ElementTree.register_namespace("", MEI)
     toolkit = verovio.toolkit()
-    toolkit.setOptions({"breaks": "none", "mdivAll": True, "expandNever": not repeats})
+    toolkit.setOptions({"breaks": "none", "mdivAll": True, "expandNever": not expands})
     toolkit.loadData(ElementTree.tostring(root, encoding="unicode"))
     midi = mido.MidiFile(file=io.BytesIO(base64.b64decode(toolkit.renderToMIDI())), clip=True)
     onsets = []
