@@ -166,7 +166,9 @@ class _Movement:
         _bar_line(measure.get("right", ""), bar.signs, self.next_bar.signs)
         children = list(self.links.children(measure))
         staves = [child for child in children if child.tag == "staff"]
-        contents = {staff.get("n", str(place)): staff for place, staff in enumerate(staves, 1)}
+        contents: dict[str, Element] = {}
+        for place, given in enumerate(staves, 1):  # two may have one number
+            contents.setdefault(given.get("n", str(place)), Element("staff")).extend(given)
         for element in children:
             if element.tag == "staffDef":
                 self._define(element)

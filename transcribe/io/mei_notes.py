@@ -1,5 +1,6 @@
 """Read the notes of one staff in one bar of MEI."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -52,7 +53,8 @@ def _target(element: Element, attribute: str) -> str:
 
 def _ratio(tuplet: Element) -> float:
     count = max(number(tuplet.get("num"), 3), 1)
-    return max(number(tuplet.get("numbase"), 2), 1) / count
+    usual = 3 if count in (2, 4) else 2 ** math.floor(math.log2(count))
+    return max(number(tuplet.get("numbase"), usual), 1) / count
 
 
 class Links:
@@ -124,7 +126,6 @@ class Staff:
     tied_sharps: dict[tuple[str, int], int] = field(default_factory=dict)  # by letter and octave
     octave_line: _OctaveLine | None = None
     coming_octave_lines: list[_OctaveLine] = field(default_factory=list)
-    tuplets: dict[str, dict[str, float]] = field(default_factory=dict)  # by layer, then end id
 
     def define(self, element: Element) -> None:
         """From a `scoreDef` or `staffDef`, or a layer's `keySig` or `meterSig`."""
@@ -136,6 +137,8 @@ class Staff:
         self.metre = metre or METRE_SYMBOLS.get(given.get("meter.sym", "")) or self.metre
         if key := re.match(r"([0-9]{1,2})(f?)", given.get("keysig") or given.get("key.sig", "")):
             sharps = -int(key[1]) if key[2] else int(key[1])
+            if element.tag == "scoreDef":  # the key of the whole score is at concert pitch
+                sharps -= self.transposition.fifths
             held = self.key.mode if self.key and self.key.sharps == sharps else ""
             self.key = marks.key_signature(sharps, given.get("key.mode", held))
         self.default_value = given.get("dur.default", self.default_value)
@@ -174,7 +177,7 @@ class StaffReader:
         self.bar = Bar()
         self.written: list[_Written] = []
         self.now = 0.0
-        self.tuplets: dict[str, float] = {}
+        self.tuplets: dict[str, float] = {}  # the ratios of open spans, by their last notes' ids
         self.singers: dict[str, int] = {}
         self.layer = ""
 
@@ -185,7 +188,7 @@ class StaffReader:
         for place, layer in enumerate(self.links.children(element), 1):
             if layer.tag == "layer":
                 self.layer, self.now = layer.get("n", str(place)), 0.0
-                self.tuplets = staff.tuplets.setdefault(self.layer, {})
+                self.tuplets = {}
                 self._events(layer, 1.0)
                 bar.quarters = max(bar.quarters, self.now)
         self._set_pitches()
@@ -225,7 +228,8 @@ class StaffReader:
         names = [name for event in events if (name := event.get(ID))]
         for name in names:
             for span in self.links.tuplets.get(name, ()):
-                self.tuplets[_target(span, "endid")] = _ratio(span)
+                if _ratio(span) != scale:  # or else a `tuplet` element says the same
+                    self.tuplets[_target(span, "endid")] = _ratio(span)
         self.links.count(len(self.tuplets))
         for ratio in self.tuplets.values():
             scale *= ratio

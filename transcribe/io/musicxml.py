@@ -152,8 +152,12 @@ class _PartReader:
                     self._direction(element, bar)
                 case "barline":
                     self._bar_line(element, bar)
-        if self.metre:
-            bar.rest_quarters = min(bar.rest_quarters or self.metre.quarters, self.metre.quarters)
+        if self.metre and measure.find("note/pitch") is None:
+            # A whole-bar rest is often too long, and in an upbeat even its metre's length is.
+            bar.quarters = min(bar.quarters, self.metre.quarters)
+            bar.rest_quarters = bar.quarters or self.metre.quarters
+            if len(self.bars) == 1 or measure.get("implicit") == "yes":
+                bar.quarters = 0
         if bar.signs.to_coda:  # whose sign is the same as the coda's
             bar.signs.coda = self.next_signs.coda = False
 
@@ -168,15 +172,11 @@ class _PartReader:
             self.grace_lyrics = self.grace_lyrics or self._lyrics(element)
             return
         quarters = self._quarters(element)
-        rest = element.find("rest")
         if element.find("chord") is None:
             self.chord_start = self.now
             self.now += quarters
-            if rest is not None and rest.get("measure") == "yes" and not self.chord_start:
-                bar.rest_quarters = quarters
-            elif self.now > bar.quarters:
-                bar.quarters = self.now
-        if rest is not None or element.find("cue") is not None:
+            bar.quarters = max(bar.quarters, self.now)
+        if element.find("rest") is not None or element.find("cue") is not None:
             return
         voice = element.findtext("voice")
         staff = element.findtext("staff", "").strip() or self.staff_of_voice.get(voice, "1")

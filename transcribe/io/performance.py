@@ -27,6 +27,7 @@ from songsearch._transcribe.io.score import Bar, Part, Score, Signs
 DEFAULT_QUARTERS_A_MINUTE = 120
 TOLERANCE_QUARTERS = 1e-4
 TIE_GRID_A_QUARTER = 960  # a tied note's end and the next one's start meet on this grid
+MAX_TIE_GAP_QUARTERS = 4
 MAX_BAR_BEATS = 255
 MAX_PITCH = 127
 MAX_SYLLABLE_CHARACTERS = 100
@@ -177,6 +178,7 @@ def _notes(
     offsets: list[float] = []
     pitches, velocities = [], []
     held: dict[tuple[int, int], list[int]] = defaultdict(list)  # tied rows, by pitch and end
+    last_tied: dict[int, tuple[float, list[int]]] = {}  # by pitch: an end, and its tied rows
     spelling: dict[int, int] = {}
     respelled = []
     for bar_start, _, bar in route.through(part.bars):
@@ -185,7 +187,12 @@ def _notes(
                 continue
             start = bar_start + note.start
             end = start + note.quarters
-            if held and (tied := held.get((note.pitch, round(start * TIE_GRID_A_QUARTER)))):
+            tied = held.get((note.pitch, round(start * TIE_GRID_A_QUARTER)))
+            if not tied and note.ends_tie and note.pitch in last_tied:
+                # The notes of a broken chord are tied, over those between, to the whole chord.
+                tied_end, rows = last_tied[note.pitch]
+                tied = rows if 0 < start - tied_end < MAX_TIE_GAP_QUARTERS else None
+            if tied:
                 row = tied.pop()
                 offsets[row] = end
             else:
@@ -198,7 +205,9 @@ def _notes(
                     spelling[note.pitch] = note.sharps
                     respelled.append((row, note.pitch, note.sharps))
             if note.tied:
-                held[note.pitch, round(end * TIE_GRID_A_QUARTER)].append(row)
+                rows = held[note.pitch, round(end * TIE_GRID_A_QUARTER)]
+                rows.append(row)
+                last_tied[note.pitch] = end, rows
     onset, offset = to_seconds(np.array([onsets, offsets]), tempo_map)
     notes = make_notes(
         onset,

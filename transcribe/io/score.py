@@ -28,7 +28,7 @@ class Note:
     pitch: int  # MIDI
     sharps: int | None = None  # its spelling: 61 is C# with 1 and Db with -1; None if unspelled
     tied: bool = False  # to the note of this pitch that starts in this part as it ends, if any
-    ends_tie: bool = False  # optional: of two such notes in unison, this is the one
+    ends_tie: bool = False  # optional: picks among unisons, and lets a tie pass over a short gap
     velocity: int = DEFAULT_VELOCITY
     lyrics: tuple[Syllable, ...] = ()
 

@@ -27,6 +27,7 @@ def read(*movements, **options):
 
 C, D, E, F = map(note, "cdef")
 NAMED = note("c", 'xml:id="a"') + note("c", 'xml:id="b"')
+SPAN = '<tupletSpan num="3" numbase="2" startid="#a" endid="#b"/>'
 REPEAT = 'right="rptend"'
 
 
@@ -48,6 +49,7 @@ REPEAT = 'right="rptend"'
         ),
         (bar(f"<app><rdg>{C}</rdg><lem>{D}</lem></app><del>{E}</del>"), [62]),
         (bar(C + D, 'xml:id="a"') + '<measure copyof="#a"/>' + bar("<mRpt/>"), [60, 62] * 3),
+        (bar(C, events=f'<staff n="1"><layer>{E}</layer></staff>'), [60, 64]),
         (bar(note("g", 'grace="acc"') + C + "<beatRpt/>"), [60, 60]),
         (bar(NAMED, events='<tie startid="#a" endid="#b"/>'), [60]),
         (bar(note("c", 'accid="s"') + C) + bar(C), [61, 61, 60]),
@@ -65,6 +67,7 @@ def test_what_is_played(bars, pitches):
         (bar(f'<tuplet num="3" numbase="2"><beam>{C}{D}{E}</beam></tuplet>{F}'), 1),
         (bar(NAMED + F, events='<tupletSpan num="2" numbase="3" startid="#a" endid="#b"/>'), 1.5),
         (bar('<chord dur="4" dots="1"><note pname="c" oct="4"/></chord>' + F), 0.75),
+        (bar(f'<tuplet num="3">{NAMED}{D}</tuplet>{F}', events=SPAN), 1),
         (bar("<mRest/>") + bar('<multiRest num="2"/>') + bar(F), 3),
         (bar(C + F, events='<tempo mm="30" mm.unit="2"/>'), 1),
     ],
@@ -79,6 +82,11 @@ def test_key_signatures_and_transposition():
     assert music.notes["pitch"].tolist() == [64, 63]
     assert music.tags["key"] == "F"
     assert music.written.part_names == {0: "Clarinet"}
+
+
+def test_a_change_of_the_scores_key_is_transposed_for_each_staff():
+    music = read('<scoreDef keysig="3s"/>' + bar(C), staff='trans.semi="-3" trans.diat="-2"')
+    assert music.notes["pitch"].tolist() == [57]
 
 
 def test_each_movement_has_its_own_repeats():

@@ -86,6 +86,11 @@ def test_a_whole_bar_rest_is_as_long_as_the_other_parts():
     assert read([note("C", 1), rest, D], [rest, "", E]).notes["onset"].tolist() == [0, 2.5, 2.5]
 
 
+def test_a_rest_that_is_longer_than_its_bar_delays_nothing():
+    breve = "<note><rest/><duration>8</duration></note>"
+    assert read([C, D, E], [C, breve, E]).notes["onset"].max() == 4
+
+
 def test_a_transposing_instrument_is_at_concert_pitch():
     clarinet = "<transpose><diatonic>-1</diatonic><chromatic>-2</chromatic></transpose>"
     music = read([C], attributes=f"<key><fifths>0</fifths><mode>major</mode></key>{clarinet}")
