@@ -36,7 +36,7 @@ def test_reindex_sweeps_what_a_killed_writer_left(mongo_server, monkeypatch):
         library.add(midi_file("a.mid", song_form("A")))
         library._store._put_features(7, b"of a track that never came")
         assert library._store.sweep() == 0
-        monkeypatch.setattr(mongo, "ABANDONED", timedelta(seconds=-5))
+        monkeypatch.setattr(mongo, "ABANDONED_AFTER", timedelta(seconds=-5))
         library.reindex()
         assert list(library._store.features([7])) == []
         assert library.check().problems == []
