@@ -119,7 +119,8 @@ def _tempo(value: str, unit: float) -> float | None:
 
 
 def _with_parameters(settings: Settings, value: str) -> Settings:
-    if clef := CLEF.search(re.sub('"[^"]*"', "", value)):
+    unnamed = PARAMETER.sub(lambda found: found[0] if found[1].lower() == "clef" else "", value)
+    if clef := CLEF.search(unnamed.replace('"', "")):
         semitones = CLEF_SEMITONES.get(clef[1], 0)
         settings = replace(settings, clef_semitones=semitones, is_drum="perc" in clef[0].lower())
     for written_name, text in PARAMETER.findall(value):

@@ -44,6 +44,7 @@ DIRECTIONS = {
 MARKS = {name: chr(0xE000 + i) for i, name in enumerate(dict.fromkeys(DIRECTIONS.values()))}
 MARKED = {mark: name for name, mark in MARKS.items()}
 NO_MARKS = dict.fromkeys(map(ord, MARKED))
+NO_NOTE_LETTERS = dict.fromkeys(map(ord, "ABCDEFGabcdefg"))
 DEFAULT_SYMBOLS = {ord("S"): MARKS["segno"], ord("O"): MARKS["coda"]}
 DIRECTION = re.compile(f"({'|'.join(DIRECTIONS)})(al|$)")
 
@@ -113,6 +114,7 @@ class _Reader:
         self._is_continued = False
         self._line_voices: set[str | None] = set()  # that have music in this line
         self._bar_count = 0
+        self._note_count = 0
         self._common_sections: list[tuple[str, float]] = []  # each name and its written place
 
     def read_line(self, line: str) -> None:
@@ -228,7 +230,11 @@ class _Reader:
         if "+" in text:
             text = OLD_CHORD.sub(r"[\1]", text)
         text = ORNAMENT.sub(lambda found: _mark(found[0]), text.translate(NO_MARKS))
-        _read_tokens(without_remarks(text.translate(self._symbols)), voice)
+        text = without_remarks(text.translate(self._symbols))
+        self._note_count += len(text) - len(text.translate(NO_NOTE_LETTERS))
+        if self._note_count > MAX_SCORE_NOTES:
+            raise TooManyError(MAX_SCORE_NOTES, "notes")
+        _read_tokens(text, voice)
 
     def _lyrics(self, line: str) -> None:
         """They are for the last line of music or, if far too many, for all that has none."""
@@ -279,5 +285,3 @@ def _read_tokens(text: str, voice: Voice) -> None:
             voice.overlay(value)
         else:
             voice.direction(MARKED[value], at_bar_line=not NOTE_AHEAD.match(text, token.end()))
-        if len(voice.slots) > MAX_SCORE_NOTES:
-            raise TooManyError(MAX_SCORE_NOTES, "notes")

@@ -82,6 +82,7 @@ class Voice:
         self.bars = [new_bar()]
         self.slots: list[Slot] = []
         self._new_bar = new_bar
+        self._closed_quarters = 0.0  # of all bars but the last
         self._at = 0  # the bar that is being written: an overlay goes back
         self._place = 0.0  # in that bar
         self._accidentals: dict[int, int] = {}  # they hold in every octave
@@ -103,7 +104,7 @@ class Voice:
     @property
     def quarters(self) -> float:
         """Its written length so far."""
-        return sum(bar.quarters for bar in self.bars)
+        return self._closed_quarters + self.bars[-1].quarters
 
     @property
     def is_at_bar_line(self) -> bool:
@@ -170,6 +171,7 @@ class Voice:
                 self.bars[self._at].quarters = self._place
         elif self._at and not self._layer:
             self.bars[self._at - 1].quarters += gained
+            self._closed_quarters += gained
         self._stretches[-1:] = [(self._stretches or [1])[-1] * (1 - lent)]
 
     def tuplet(self, text: str) -> None:
@@ -178,7 +180,8 @@ class Voice:
         is_compound = self._metre.numerator > 3 and self._metre.numerator % 3 == 0
         ratio = (time or TUPLET_TIMES.get(notes, 3 if is_compound else 2)) / notes
         count = count or notes
-        if len(self._stretches) < count:  # not within another tuplet
+        is_restated = self._stretches == [ratio] * count
+        if is_restated or len(self._stretches) < count:  # not within another tuplet
             self._stretches = [1.0] * count
         self._stretches[-count:] = [stretch * ratio for stretch in self._stretches[-count:]]
 
@@ -257,6 +260,7 @@ class Voice:
         if not self.is_at_bar_line:
             self._at += 1
         if self._at == len(self.bars):
+            self._closed_quarters = self.quarters
             self.bars.append(self._new_bar())
             self.bars[-1].signs.coda, self._coda_follows = self._coda_follows, False
         if self._at == len(self.bars) - 1 and self.is_at_bar_line and not self._overlay_start:

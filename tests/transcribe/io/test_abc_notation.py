@@ -71,6 +71,7 @@ def test_abc_follows_key_and_repeats(data):
         ("M:3/4\n(5CDEFG A", "C2/5 D2/5 E2/5 F2/5 G2/5 A"),
         ("(3:2:2C2D (3::2E2F (2GA", "C4/3 D2/3 E4/3 F2/3 G3/2 A3/2"),
         ("(3:2:5C(3DEFG", "C2/3 D4/9 E4/9 F4/9 G2/3"),
+        ("(3(3CDE F", "C2/3 D2/3 E2/3 F"),
         ("(3z[CE]D", "z2/3 [CE]2/3 D2/3"),
         ("C<{g}D [CE]>>z F", "C/ D3/2 [CE]7/4 z/4 F"),
         ("M:3/4\nZ2|X|C", "z9 C"),
@@ -87,6 +88,7 @@ def test_abc_follows_key_and_repeats(data):
         ("K:D\nK:none\nF", "F"),
         ("K:C clef=treble-8\nc[K:G]c[K:treble]c", "C C c"),
         ("K:C bass+8 transpose=-2\nC", "_B"),
+        ("V:1 name=Tenor clef=treble-8\nc", "C"),
         ("V:1 octave=-2\nc", "C,"),
         ("{^f}gf|f", "g ^f | f"),
         # Voices and overlays
@@ -216,9 +218,12 @@ def test_lyrics(body, lines):
     assert [[(time, text.strip()) for time, text in line.syllables] for line in lyrics] == lines
 
 
-@pytest.mark.parametrize("text", ["P:((A999)999)999\nK:C\nP:A\nC", "K:C\n" + "Z99|" * 2])
-def test_a_few_bytes_that_stand_for_too_many_bars_are_refused(text, monkeypatch):
+@pytest.mark.parametrize(
+    "text", ["P:((A999)999)999\nK:C\nP:A\nC", "K:C\n" + "Z99|" * 2, "K:C\nz&" + "C" * 101]
+)
+def test_a_few_bytes_that_stand_for_too_much_music_are_refused(text, monkeypatch):
     monkeypatch.setattr(abc_notation, "MAX_PLAYED_BARS", 100)
+    monkeypatch.setattr(abc_notation, "MAX_SCORE_NOTES", 100)
     with pytest.raises(UnreadableError, match="more than the limit"):
         read(text)
 
