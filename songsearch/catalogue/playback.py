@@ -20,5 +20,5 @@ def recorded_excerpt(store: Store, track: Track, start: float, seconds: float) -
         with as_user_error(path.name):
             is_known = sighting and is_as_seen(sighting) and content in sighting["contents"]
             if is_known or identify_audio(path).content_hash == content:
-                return wav_bytes(*read_excerpt(path, start, seconds))
+                return wav_bytes(*read_excerpt(path, start, seconds, track.duration))
     raise NotFoundError("the track's file is not there now, or has changed")

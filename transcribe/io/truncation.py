@@ -7,8 +7,9 @@ as if it were the stated one.
 import os
 from pathlib import Path
 
-from av import Packet, time_base
-from av.container import InputContainer
+from av import AudioStream, Packet, time_base
+
+from songsearch._transcribe.io.containers import container_of
 
 # FFmpeg takes the length of these from the header. For the others it may be a guess.
 STATED_LENGTH_FORMATS = {"aiff", "au", "caf", "flac", "mov", "wv", "ape", "tta"}
@@ -25,13 +26,15 @@ MP3_KBPS = {
     "MPEG-1": (0, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 0),
     "MPEG-2": (0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160, 0),
 }
+MP3_RATES = (44_100, 48_000, 32_000, 0)  # Hz
+MP3_RATE_DIVISORS = (4, 4, 2, 1)  # by version: 2.5, reserved, 2 and 1
 MP3_FRAME_SAMPLES = {"MPEG-1": 1152, "MPEG-2": 576}
 FRAME_HEADER_BYTES = 6
 
 
-def is_truncated(path: Path, container: InputContainer, ticks: int, packet: Packet) -> bool:
+def is_truncated(path: Path, stream: AudioStream, ticks: int, packet: Packet) -> bool:
     """`ticks` is the sum of the packets' durations, and `packet` is the last of them."""
-    stream = container.streams.audio[0]
+    container = container_of(stream)
     kind = container.format.name.split(",")[0]
     tick_seconds = float(stream.time_base or 0)
     stated = (stream.duration or 0) * tick_seconds
@@ -50,7 +53,7 @@ def is_truncated(path: Path, container: InputContainer, ticks: int, packet: Pack
         # FFmpeg skips a coder's delay only where a Xing header gave it, with the length.
         if stream.start_time and stated > seconds + MISSING_SECONDS:
             return True
-        return len(last) < _mp3_frame_bytes(last, stream.codec_context.sample_rate)
+        return len(last) < _mp3_frame_bytes(last)
     return kind in STATED_LENGTH_FORMATS and stated > seconds + MISSING_SECONDS
 
 
@@ -88,10 +91,12 @@ def _adts_frame_bytes(frame: bytes) -> int:
     return int.from_bytes(frame[3:6]) >> 5 & 0x1FFF
 
 
-def _mp3_frame_bytes(frame: bytes, sample_rate: int) -> int:
+def _mp3_frame_bytes(frame: bytes) -> int:
     """The size that a Layer III frame states, without its padding, or 0."""
     if len(frame) < FRAME_HEADER_BYTES or frame[0] != 0xFF or frame[1] & 0xE6 != 0xE2:
         return 0
     version = "MPEG-1" if frame[1] & 0x08 else "MPEG-2"
     bytes_per_second = MP3_KBPS[version][frame[2] >> 4] * 125
-    return MP3_FRAME_SAMPLES[version] * bytes_per_second // sample_rate
+    # The frame's own rate, as files that were joined may differ.
+    sample_rate = MP3_RATES[frame[2] >> 2 & 3] // MP3_RATE_DIVISORS[frame[1] >> 3 & 3]
+    return MP3_FRAME_SAMPLES[version] * bytes_per_second // sample_rate if sample_rate else 0

@@ -59,4 +59,4 @@ def test_audio_past_the_limit_is_refused():
 def test_a_tag_that_is_not_utf_8():
     path = audio_file(Path("a.wav"), TONE, title="caf~")
     path.write_bytes(path.read_bytes().replace(b"caf~", b"caf\xe9", 1))
-    assert audio.identify_audio(path)[1]["title"] == "caf\ufffd"
+    assert audio.identify_audio(path).tags["title"] == "caf\ufffd"
