@@ -1,4 +1,4 @@
-"""Titled time ranges of a long recording, from cue sheets and CSV files."""
+"""Titled time ranges of a long recording, from its chapters, cue sheets and CSV files."""
 
 import logging
 import re
@@ -10,7 +10,9 @@ from songsearch._db import (
     Store,
     TrackDocument,
 )
+from songsearch._transcribe.core.chapters import Chapter, Outline
 from songsearch._transcribe.io.text import decode_text
+from songsearch.catalogue.cue_sheets import parse_cue_sheet
 from songsearch.catalogue.documents import (
     change_track,
     folded,
@@ -25,8 +27,6 @@ from songsearch.errors import SongsearchError, as_user_error
 MAX_RANGES = 5000
 MAX_CUE_BYTES = 4 << 20
 MAX_TITLE_CHARACTERS = 1000
-CUE_FRAMES_PER_SECOND = 75
-CUE_LINE = re.compile(r"[ \t]*(FILE|TRACK|TITLE|PERFORMER|INDEX)[ \t]+(.*)", re.IGNORECASE)
 LABEL = re.compile(r"^([0-9]+[.,][0-9]+)\t([0-9]+[.,][0-9]+)\t(.*?)\r?$", re.MULTILINE)
 logger = logging.getLogger("songsearch")
 
@@ -98,10 +98,26 @@ def cued_ranges(
     return cued
 
 
+def embedded_ranges(path: Path, outline: Outline, warnings: list[str]) -> list[RangeDocument]:
+    """From the cue sheet in a file's tags, or else from its chapters. A fault is only a warning."""
+    chapters = outline.chapters
+    try:
+        listed = parse_cue_sheet(outline.cue_sheet or "", f"{path}: its cue sheet")
+    except SongsearchError as error:
+        warnings.append(str(error))
+        listed = {}
+    if len(listed) == 1:  # a sheet of several files does not say which one this is
+        (chapters,) = listed.values()
+    if len(chapters) > MAX_RANGES:
+        warnings.append(f"{path}: has more than the limit of {MAX_RANGES:,} chapters: none is kept")
+        return []
+    return sorted(map(_range_of, chapters), key=lambda part: part["start"])
+
+
 def give_ranges(store: Store, track: Track, path: Path | None) -> None:
     """Set a track's own ranges from a CSV or cue sheet. None takes all of its ranges away."""
     if not path:
-        for layer in ("given", "cue"):
+        for layer in ("given", "cue", "embedded"):
             set_ranges(store, track, layer, [])
         return
     found = list(read_ranges(path).values())
@@ -174,31 +190,10 @@ def _read_cue_sheet(path: Path) -> Ranges:
         if path.stat().st_size > MAX_CUE_BYTES:
             raise ValueError(f"larger than the limit of {MAX_CUE_BYTES >> 20} MB for a cue sheet")
         text = decode_text(path.read_bytes())
-    file, tracks = "", [dict[str, str]()]  # the first has the album's fields
-    for number, line in enumerate(text.splitlines(), 1):
-        if not (command := CUE_LINE.match(line)):
-            continue
-        word, value = command[1].upper(), command[2].strip()
-        if word == "FILE":
-            file = _unquoted(re.sub(r"\s+[A-Za-z0-9]+$", "", value))
-        elif word == "TRACK":
-            tracks.append({"TITLE": f"Track {value.split()[0]}" if value else ""})
-        elif word != "INDEX":
-            tracks[-1][word] = _unquoted(value)
-        elif not (
-            index := re.fullmatch(r"([0-9]{1,2})\s+([0-9]{1,5}:[0-9]{1,2}:[0-9]{1,2})", value)
-        ):
-            raise SongsearchError(f"{path}, line {number}: write an index like INDEX 01 12:34:00")
-        elif int(index[1]) == 1:
-            tracks[-1] |= {"file": file, "time": index[2]}
-    found: Ranges = defaultdict(list)
-    for track in (track for track in tracks[1:] if "time" in track):
-        minutes, seconds, frames = map(int, track["time"].split(":"))
-        artist = track.get("PERFORMER") or tracks[0].get("PERFORMER")
-        start = 60 * minutes + seconds + frames / CUE_FRAMES_PER_SECOND
-        found[track["file"]].append(_range(start, None, track["TITLE"], artist))
-    return found
+    listed = parse_cue_sheet(text, str(path))
+    return {name: list(map(_range_of, tracks)) for name, tracks in listed.items()}
 
 
-def _unquoted(value: str) -> str:
-    return value[1:-1].strip() if len(value) > 1 and value[0] == value[-1] == '"' else value
+def _range_of(chapter: Chapter) -> RangeDocument:
+    end = round(chapter.end, 3) if chapter.end else None
+    return _range(chapter.start, end, chapter.title, chapter.artist)

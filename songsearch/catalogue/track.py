@@ -102,8 +102,12 @@ class Track:
 
 
 def _ranges(document: TrackDocument) -> list[Range]:
-    """Those that a person gave, or else a cue sheet's. One without an end runs to the next."""
-    given = document["ranges"].get("given") or document["ranges"].get("cue")
+    """Those that a person gave, or else a cue sheet's, or else the file's own chapters.
+
+    One without an end runs to the next.
+    """
+    layers = document["ranges"]
+    given = layers.get("given") or layers.get("cue") or layers.get("embedded")
     if not given:
         return []
     ends = [*(each["start"] for each in given[1:]), document["duration"]]

@@ -22,6 +22,7 @@ from songsearch.errors import SongsearchError
 from songsearch.index.index import Index
 from songsearch.ingest.file import ingest, needs_analysis
 from songsearch.ingest.report import AddReport, Change, Duplicate
+from songsearch.ingest.upgrade import is_from_first_release
 from songsearch.ingest.workers import Workers
 from songsearch.progress import Progress
 
@@ -60,7 +61,7 @@ def add_files(
     music = [job.path for job in files]
     rows = read_metadata(metadata, music, report.errors) if metadata else {}
     given = ranges.given_ranges(range_file, music, report.errors) if range_file else {}
-    new: list[FileJob] = []
+    new: list[FileJob] = []  # or as they were, but to be read again
     changed: list[FileJob] = []
     for file in files:
         fields = rows.get(file.path, {})
@@ -69,7 +70,7 @@ def add_files(
         if not sighting:
             new.append(job)
         elif not _skip_if_unchanged(store, job, sighting, report):
-            changed.append(job)
+            (new if is_as_seen(sighting) else changed).append(job)
 
     _ingest_in_order(workers, new, changed, report, progress)
     cued = ranges.cued_ranges(paths, [job.path for job in found], report.errors)
@@ -123,6 +124,8 @@ def _skip_if_unchanged(
         track = store.track_with_content(content)
         file = locations.file_at(track, path) if track else None
         if not track or not file or needs_analysis(track, job):
+            return False
+        if is_from_first_release(track, sighting):
             return False
         if job.metadata or not inodes.items() <= file.items():
             tracks.append(track)

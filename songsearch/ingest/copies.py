@@ -12,6 +12,7 @@ from songsearch.catalogue.locations import (
     offline_files,
     real_path,
 )
+from songsearch.ingest.chapters import chapters_in
 
 
 def moved_from(store: Store, track: TrackDocument, file: Inodes, state: FileState) -> str | None:
@@ -50,7 +51,8 @@ class Copies:
 
     def _read(self, path: str) -> set[str] | None:
         sighting = self._store.sighting(path)
-        if sighting and is_as_seen(sighting):
+        # Release 0.1, which noted no chapters, may have hashed another sound track.
+        if sighting and is_as_seen(sighting) and chapters_in(sighting) is not None:
             return set(sighting["contents"])
         try:
             pieces = list_pieces(real_path(path))

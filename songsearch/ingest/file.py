@@ -8,17 +8,19 @@ A sighting says which contents a path held at a given size and time. It is writt
 that was interrupted is simply looked at again.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import cast
 
 from songsearch._db import (
     FileDocument,
     FileState,
-    SightingDocument,
     Store,
     TrackChanges,
     TrackDocument,
 )
+from songsearch._transcribe.core.chapters import Outline
 from songsearch._transcribe.io.sources import Piece, list_pieces
 from songsearch.catalogue import locations
 from songsearch.catalogue.documents import (
@@ -31,8 +33,11 @@ from songsearch.catalogue.documents import (
     stored_path,
 )
 from songsearch.catalogue.files import FileJob, file_state
+from songsearch.catalogue.ranges import embedded_ranges
 from songsearch.errors import SongsearchError, as_user_error
 from songsearch.features.extraction import FINGERPRINTS, Analysis, analyse
+from songsearch.ingest import upgrade
+from songsearch.ingest.chapters import Parts, Sighting, chapters_last_seen, with_chapters
 from songsearch.ingest.copies import Copies, moved_from
 from songsearch.ingest.report import AddReport, Change, ChangeKind
 from songsearch.ingest.tags import merged_tags, tags_last_seen
@@ -50,6 +55,7 @@ def ingest(store: Store, job: FileJob) -> AddReport:
         with as_user_error(job.path):
             state = file_state(job.path)
             pieces = list_pieces(job.path)
+            outline = _outline(job, pieces[0])
     except SongsearchError as error:
         if job.expected or isinstance(error.__cause__, OSError):
             return AddReport(errors=[str(error)])
@@ -57,7 +63,15 @@ def ingest(store: Store, job: FileJob) -> AddReport:
     distinct: dict[str, Piece] = {}
     for piece in pieces:
         distinct.setdefault(piece.content_hash, piece)
-    return Ingest(store, job, state).run(list(distinct.values()))
+    return Ingest(store, job, state, outline).run(list(distinct.values()))
+
+
+def _outline(job: FileJob, piece: Piece) -> Outline:
+    if piece.read_score:
+        return Outline([], None, sound_tracks=0)
+    from songsearch._transcribe.io.chapters import read_outline
+
+    return read_outline(job.path)
 
 
 @dataclass(frozen=True)
@@ -68,6 +82,10 @@ class Analysed:
     @property
     def tags(self) -> dict[str, str]:
         return clean_fields(self.analysis.tags)
+
+    @property
+    def duration(self) -> float:
+        return self.analysis.fields["duration"]
 
     def fields(self) -> TrackChanges:
         """What a track's document says of its content."""
@@ -84,12 +102,14 @@ class Analysed:
 
 
 class Ingest:
-    def __init__(self, store: Store, job: FileJob, state: FileState) -> None:
+    def __init__(self, store: Store, job: FileJob, state: FileState, outline: Outline) -> None:
         self.store, self.job, self.state = store, job, state
         self.path = stored_path(job.path)
         self.inodes = locations.inodes(self.path)
         self.sighting = store.sighting(self.path)
         self.report = AddReport()
+        self.outline = outline
+        self.chapters = embedded_ranges(job.path, outline, self.report.warnings)
         self.refused_places: set[int | None] = set()
         # What a cue sheet said of sound that is no longer here, or no longer at those times.
         self.stale_cue = self.sighting.get("stale_cue") if self.sighting else None
@@ -106,11 +126,15 @@ class Ingest:
             return AddReport(moved=self.report.moved, changes=self.report.changes)
 
         analysed = filter(None, map(self._analyse, unknown))
-        if missing and unknown:
+        if unknown and (misread := self._track_of_wrong_stream()):
+            new = self._analyse(unknown[0], misread)
+            if new and not self._take_over(misread, new):
+                self._insert(new)
+        elif missing and unknown:
             self._succeed(missing, list(analysed))
         else:
-            for new in analysed:
-                self._insert(new)
+            for each in analysed:
+                self._insert(each)
 
         kept = []
         for track in self._tracks_missing_from(pieces) if missing else []:
@@ -129,6 +153,12 @@ class Ingest:
         tracks = (self.store.track_with_content(old) for old in before if old not in contents)
         return [track for track in tracks if track and locations.file_at(track, self.path)]
 
+    def _track_of_wrong_stream(self) -> TrackDocument | None:
+        if self.outline.sound_tracks <= 1:
+            return None
+        track = upgrade.track_of_first_stream(self.store, self.job.path)
+        return track if track and not Copies(self.store).exist(track, besides=self.path) else None
+
     def _entry_of(self, track: TrackDocument) -> FileDocument:
         file = locations.file_at(track, self.path)
         assert file
@@ -145,7 +175,9 @@ class Ingest:
 
     def _update(self, known: TrackDocument, piece: Piece) -> None:
         """Known content: note where it is, and finish its analysis if need be."""
-        is_due = needs_analysis(known, self.job) and not self.job.links_only
+        is_due = not self.job.links_only and (
+            needs_analysis(known, self.job) or self._was_mistimed(known)
+        )
         kind = self._link(known, piece)
         if is_due:
             self._analyse_again(known, piece)
@@ -154,6 +186,10 @@ class Ingest:
         elif known["id"] not in self.job.counted:
             self.report.unchanged += 1
         self._warn_if_truncated(piece, known)
+
+    def _was_mistimed(self, known: TrackDocument) -> bool:
+        is_old = upgrade.is_from_first_release(known, self.sighting)
+        return is_old and upgrade.was_mistimed(known, self.job.path)
 
     def _link(self, known: TrackDocument, piece: Piece) -> ChangeKind:
         kind: ChangeKind = "updated"
@@ -166,17 +202,21 @@ class Ingest:
         def link(track: TrackDocument) -> TrackChanges:
             before = tags_last_seen(track, last_seen)
             tags = merged_tags(track["tags"], before, clean_fields(piece.tags))
-            return self._seen_here(track, piece, origin) | {"tags": tags}
+            chapters = chapters_last_seen(track, last_seen)
+            ranges = with_chapters(track["ranges"], chapters, self.chapters, track["duration"])
+            return self._seen_here(track, piece, origin) | {"tags": tags, "ranges": ranges}
 
         if linked := change_track(self.store, known["id"], link):
             self.report.note(Change.between(known, linked, kind, self.path, origin))
         return kind
 
-    def _analyse(self, piece: Piece) -> Analysed | None:
+    def _analyse(self, piece: Piece, replaces: TrackDocument | None = None) -> Analysed | None:
+        is_full = replaces is not None and replaces["analysis"]["model"] != FINGERPRINTS
+        fingerprints_only = self.job.fingerprints_only and not is_full
         subject = f"{self.job.path}, tune {piece.place}" if piece.place else self.job.path
         try:
             with as_user_error(subject):
-                return Analysed(piece, analyse(self.job.path, piece, self.job.fingerprints_only))
+                return Analysed(piece, analyse(self.job.path, piece, fingerprints_only))
         except SongsearchError as error:
             self._refuse(piece, str(error))
             return None
@@ -186,13 +226,16 @@ class Ingest:
         self.refused_places.add(piece.place)
 
     def _analyse_again(self, known: TrackDocument, piece: Piece) -> None:
-        if not (new := self._analyse(piece)):
+        if not (new := self._analyse(piece, known)):
             return
 
         def renew(track: TrackDocument) -> TrackChanges:
             if track["content_hash"] != piece.content_hash:
                 return {}
-            return new.fields() | {"tags": new.tags | track["tags"]}
+            ranges = track["ranges"]
+            if new.duration != track["duration"]:  # chapters were cut to the old one
+                ranges = with_chapters(ranges, [], self.chapters, new.duration)
+            return new.fields() | {"tags": new.tags | track["tags"], "ranges": ranges}
 
         if renewed := change_track(self.store, known["id"], renew, new.analysis.packed):
             self.report.changed += 1
@@ -212,7 +255,7 @@ class Ingest:
             old = predecessors.get(version)
             if old and not copies.exist(tracks[old], besides=self.path):
                 track = tracks[old]
-                if self._take_over(track, new, old, version):
+                if self._take_over(track, new, partial(carried_ranges, old=old, new=version)):
                     continue
             if added := self._insert(new):
                 self.report.note(Change.between(added, added, "added", self.path))
@@ -228,9 +271,12 @@ class Ingest:
         )
 
     def _take_over(
-        self, known: TrackDocument, new: Analysed, old: Version, version: Version
+        self, known: TrackDocument, new: Analysed, carry: Callable[[Parts], Parts] = list
     ) -> bool:
-        """False if another worker gave the track, or this content, another home first."""
+        """`carry` moves ranges onto the new sound.
+
+        False if another worker gave the track, or this content, another home first.
+        """
 
         def take_over(track: TrackDocument) -> TrackChanges:
             if track["content_hash"] != known["content_hash"]:
@@ -240,10 +286,10 @@ class Ingest:
             tags = new.tags
             if track["type"] == "audio":
                 tags = merged_tags(track["tags"], tags_last_seen(track, self.sighting), tags)
-            ranges = {
-                layer: carried_ranges(parts, old, version)
-                for layer, parts in track["ranges"].items()
-            }
+            ranges = {layer: carry(parts) for layer, parts in track["ranges"].items()}
+            if self.chapters:  # else they were lost in converting, and the old ones still fit
+                before = chapters_last_seen(track, self.sighting) or []
+                ranges = with_chapters(ranges, before, self.chapters, new.duration)
             seen = self._seen_here(track, new.piece)
             return new.fields() | seen | {"tags": tags, "ranges": ranges}
 
@@ -259,7 +305,8 @@ class Ingest:
 
     def _insert(self, new: Analysed) -> TrackDocument | None:
         added = {"id": new_id(), "revision": 0, "added": now(), "files": [], "tags": new.tags}
-        layers: TrackChanges = {"imported": {}, "edits": {}, "ranges": {}}
+        ranges = with_chapters({}, None, self.chapters, new.duration)
+        layers: TrackChanges = {"imported": {}, "edits": {}, "ranges": ranges}
         track = cast(TrackDocument, added | layers | new.fields())
         track.update(self._seen_here(track, new.piece))
         track["metadata"] = merged_metadata(track)
@@ -289,12 +336,13 @@ class Ingest:
     def _put_sighting(self, pieces: list[Piece], kept: list[TrackDocument]) -> None:
         contents = [piece.content_hash for piece in pieces]
         contents += [track["content_hash"] for track in kept]
-        sighting: SightingDocument = {"path": self.path, **self.state, "contents": contents}
+        sighting: Sighting = {"path": self.path, **self.state, "contents": contents}
         if self.report.errors:  # so that it is tried again
             sighting |= {"size": None, "modified_ns": None}
         before = self.sighting or sighting
         if not kept:
             sighting["tags"] = clean_fields(pieces[0].tags)
+            sighting["chapters"] = self.chapters
         elif "tags" in before:
             sighting["tags"] = before["tags"]
         if self.stale_cue:
