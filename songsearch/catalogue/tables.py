@@ -12,6 +12,8 @@ from songsearch.errors import SongsearchError, as_user_error
 MAX_BYTES = 256 << 20
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 50  # a title or notes may stand above it
+PLAIN_SPACES = str.maketrans("\u00a0\u202f", "  ")  # for no-break spaces, as pasted from a page
+FENCE = re.compile(r"```\w*\s*")  # around a table that was copied from Markdown
 
 Row = dict[str, str]
 
@@ -22,7 +24,7 @@ def read_table(path: Path, *headers: list[str]) -> list[tuple[int, Row]]:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"larger than the limit of {MAX_BYTES >> 20} MB")
         text = decode_text(path.read_bytes()).replace("\x1a", "")
-    lines = list(io.StringIO(text, newline=None))
+    lines = ["\n" if FENCE.fullmatch(line) else line for line in io.StringIO(text, newline=None)]
     for above, line in enumerate(lines[:HEADER_WITHIN_LINES]):
         for separator in SEPARATORS:
             names = [field_name(name) for name in line.split(separator)]
@@ -48,7 +50,9 @@ def _rows(path: Path, lines: list[str], separator: str, above: int) -> list[tupl
                 )
             if any(cells) and [field_name(cell) for cell in cells] != names:
                 row = {
-                    name: cell for name, cell in zip(names, cells, strict=False) if name and cell
+                    name: cell if name == "file" else cell.translate(PLAIN_SPACES)
+                    for name, cell in zip(names, cells, strict=False)
+                    if name and cell
                 }
                 rows.append((above + reader.line_num, row))
     except csv.Error as error:
