@@ -3,7 +3,9 @@
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, fields
+from pathlib import Path
 from typing import Annotated, BinaryIO, Literal, cast
 
 from typer import Argument, Option
@@ -11,6 +13,7 @@ from typer import Argument, Option
 from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Json, Where
 from songsearch.commands.output import key_and_tempo, plain, print_csv, print_json, say, span
+from songsearch.errors import SongsearchError, as_user_error
 from songsearch.search.modes import ScanMode
 from songsearch.search.results import Played
 
@@ -31,9 +34,8 @@ def scan(
     db: Db = None,
 ) -> None:
     """Say what plays when in a long recording: a broadcast, a tape, a concert."""
-    pipe = _Pipe()
-    with open_library(db) as library:
-        source = cast(BinaryIO, pipe) if recording == "-" else recording
+    with open_library(db) as library, _opened_pipe(recording) as pipe:
+        source = cast(BinaryIO, pipe) if pipe else recording
         timeline = _flushed(library.scan(source, mode=mode, where=where))
         if as_json or layout == "json":
             for played in timeline:
@@ -49,21 +51,44 @@ def scan(
                 if row == 0:
                     say(ROW.format("at", "kind", "confidence", "key", "tempo", "id", "title"))
                 say(ROW.format(*_cells(played)))
-    if pipe.interrupted:
+    if pipe and pipe.interrupted:
         raise KeyboardInterrupt
 
 
 class _Pipe:
-    """Standard input, which Ctrl-C ends: the decoder would swallow the interrupt and read on."""
+    """A pipe that Ctrl-C ends: the decoder would swallow the interrupt and read on."""
 
-    interrupted = False
+    def __init__(self, descriptor: int, name: str) -> None:
+        self.name = name
+        self.interrupted = False
+        self._descriptor = descriptor
 
     def read(self, size: int) -> bytes:
         try:
-            return b"" if self.interrupted else os.read(sys.stdin.fileno(), size)
+            return b"" if self.interrupted else os.read(self._descriptor, size)
         except KeyboardInterrupt:
             self.interrupted = True
             return b""
+
+
+@contextmanager
+def _opened_pipe(recording: str) -> Iterator[_Pipe | None]:
+    """Standard input, a named pipe or a device; None for a file."""
+    path = Path(recording)
+    pipe: _Pipe | None
+    with ExitStack() as stack:
+        if recording == "-":
+            pipe = _Pipe(sys.stdin.fileno(), "")
+        else:
+            with as_user_error(recording):
+                is_pipe = path.is_fifo() or path.is_char_device()
+                file = stack.enter_context(path.open("rb", buffering=0)) if is_pipe else None
+            pipe = _Pipe(file.fileno(), recording) if file else None
+        try:
+            yield pipe
+        except SongsearchError:
+            if not (pipe and pipe.interrupted):  # else it ended before any sound came
+                raise
 
 
 def _flushed(timeline: Iterator[Played]) -> Iterator[Played]:
