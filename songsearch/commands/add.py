@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from songsearch.commands.opening import open_library
 from songsearch.commands.options import Cluster, Db, Jobs, Json, Patience
 from songsearch.commands.output import (
     complain,
@@ -18,7 +19,6 @@ from songsearch.commands.output import (
     tell,
 )
 from songsearch.ingest.report import AddReport, Change
-from songsearch.library import Library
 
 
 def add(
@@ -46,7 +46,7 @@ def add(
     What it already has is skipped, so run it again after an interruption or a move.
     It never removes a track.
     """
-    with Library(db) as library:
+    with open_library(db, adds=True) as library:
         try:
             with progress_bar("Adding") as progress:
                 report = library.add(

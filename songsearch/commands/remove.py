@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Where
 from songsearch.commands.output import say
-from songsearch.library import Library
 
 
 def remove(
@@ -19,6 +19,6 @@ def remove(
     db: Db = None,
 ) -> None:
     """Take tracks out of the catalogue. No file is touched."""
-    with Library(db) as library:
+    with open_library(db) as library:
         for track in library.remove(*names or (), where=where, pretend=pretend):
             say(f"{'would remove' if pretend else 'removed'} {track.id}  {track.title or ''}")

@@ -9,6 +9,7 @@ NEED_TRACKS = [
     ["search", "--notes", "C D E"],
     ["list"],
     ["show", "abcd"],
+    ["remove", "abcd"],
     ["log"],
     ["log", "--prune", "1d"],
     ["scan", "tape.wav"],
