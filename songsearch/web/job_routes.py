@@ -1,8 +1,9 @@
 """Long work: adding, transcribing and comparing. Each answers at once, with a job to ask after."""
 
+import os
 import shutil
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Annotated
@@ -46,7 +47,7 @@ def add(served: Server, files: list[UploadFile]) -> Response:
             shutil.rmtree(folder, ignore_errors=True)
             if len(files) == 1:
                 raise
-            report.errors.append(str(error))
+            report.errors.append(_without_folder(str(error), folder))
 
     def work(job: Job) -> object:
         for path in paths:
@@ -56,12 +57,38 @@ def add(served: Server, files: list[UploadFile]) -> Response:
                 added = AddReport(errors=[f"{path}: {error}"])
             if added.errors and not _is_catalogued(served, path):
                 shutil.rmtree(path.parent)
-            added.errors = [error.replace(str(path), path.name) for error in added.errors]
-            report.include(added)
+            report.include(_without_folders(added, path))
             job.done += 1
         return asdict(report)
 
     return answer(served.jobs.start(Job("add", len(paths)), work).to_json(), 202)
+
+
+def _without_folders(report: AddReport, upload: Path) -> AddReport:
+    """A visitor learns the names of files, and not where the server keeps them."""
+
+    def name(path: str | None) -> str | None:
+        return path and Path(path).name
+
+    return replace(
+        report,
+        errors=[_without_folder(error, upload.parent) for error in report.errors],
+        warnings=[_without_folder(warning, upload.parent) for warning in report.warnings],
+        changes=[
+            replace(change, path=Path(change.path).name, old_path=name(change.old_path))
+            for change in report.changes
+        ],
+        duplicates=[
+            replace(twin, path=name(twin.path), same_as_path=name(twin.same_as_path))
+            for twin in report.duplicates
+        ],
+    )
+
+
+def _without_folder(message: str, folder: Path) -> str:
+    for spelling in (folder.resolve(), folder):
+        message = message.replace(f"{spelling}{os.sep}", "").replace(str(spelling), "uploads")
+    return message
 
 
 def _is_catalogued(served: Served, path: Path) -> bool:

@@ -40,7 +40,7 @@ function add(file) {
   uploads.append(h("div.card", {}, h("strong", {}, file.name), state));
   queue = queue.then(async () => {
     const { result } = await runJob("tracks", { files: file }, state, "Listening to it…");
-    fill(state, result.errors.map(failure), h("p", { role: "status" },
+    fill(state, result.errors.map(failure), result.warnings.map((warning) => h("p", { role: "status" }, warning)), h("p", { role: "status" },
       result.added > 0 && ["Added ", trackLink({ id: result.ids[0], title: counted(result.added, "track") }), ". "],
       result.moved > 0 && "The catalogue has this already. ",
       result.duplicates.map(({ same_as: id }) => ["It is the same recording as ", trackLink({ id, title: "another track" }), "."])));
