@@ -166,7 +166,8 @@ def _resampled(frames: Sound, rate: int, layout: str | None = None) -> Iterator[
         with as_unreadable():
             converted = resampler.resample(frame)
         for out in converted:
-            samples = np.nan_to_num(np.asarray(out.to_ndarray(), np.float32), posinf=0, neginf=0)
+            samples = np.array(out.to_ndarray(), np.float32)
+            samples[~np.isfinite(samples)] = 0
             yield samples.reshape(-1, out.layout.nb_channels)
 
     for frame in frames:
