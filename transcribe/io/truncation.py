@@ -51,7 +51,10 @@ def is_truncated(path: Path, stream: AudioStream, ticks: int, packet: Packet) ->
         return len(last) < _adts_frame_bytes(last)
     if kind == "mp3":
         # FFmpeg skips a coder's delay only where a Xing header gave it, with the length.
-        if stream.start_time and stated > seconds + MISSING_SECONDS:
+        # But for files that were joined it guesses the length, from the size and the bit rate.
+        stated_bytes = stated * (stream.codec_context.bit_rate or 0) / 8
+        is_guess = 0 < stated_bytes <= path.stat().st_size
+        if stream.start_time and not is_guess and stated > seconds + MISSING_SECONDS:
             return True
         return len(last) < _mp3_frame_bytes(last)
     return kind in STATED_LENGTH_FORMATS and stated > seconds + MISSING_SECONDS
