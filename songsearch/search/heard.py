@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from songsearch._symbolic_search.matchers import MATCHERS, matchers_of
 from songsearch._symbolic_search.melody.contour import CONTOUR_RATE
 from songsearch._symbolic_search.melody.lines import DURATION, ONSET, PITCH
 from songsearch._symbolic_search.melody.strings import readable_strings
@@ -33,5 +34,5 @@ def mode_taken(query: Query, melodies: tuple[Melody, ...], hits: list[Hit]) -> s
         return "clip"
     if melodies and (melodies[0].source == "sung" or not len(query.notes)):
         return "hum"
-    found_a_piece = bool(hits) and hits[0].matcher in ("harmony", "passages", "melody")
+    found_a_piece = bool(hits) and MATCHERS[hits[0].matcher] not in matchers_of("clip")
     return "version" if found_a_piece or not query.is_audio else "clip"
