@@ -64,6 +64,8 @@ def track_features(workspace: Workspace, collections: Collections) -> dict[str, 
     for collection in dict.fromkeys(name.split("/")[0] for name in collections.files):
         paths = [collections.files[name] for name in collections.names(collection)]
         with workspace.library(collection, *paths) as library:
+            if library.check().outdated:
+                library.reindex()
             store = library._store
             stems = {t["stamp"]: Path(t["files"][0]["path"]).stem for t in store.tracks()}
             for stamp, packed in store.features(stems):

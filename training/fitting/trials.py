@@ -9,11 +9,14 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 
+from songsearch._symbolic_search.decision import CALIBRATION_FILE
 from songsearch._symbolic_search.fingerprint.matcher import FingerprintMatch
+from songsearch._symbolic_search.fitted import FITTED
 from songsearch._symbolic_search.matcher import Evidence, Match
 from songsearch._symbolic_search.matchers import MATCHERS
 from songsearch._symbolic_search.matching import IndexSegment
 from songsearch._symbolic_search.query import Query
+from songsearch._transcribe.models.manifests import digest, network_digests
 from songsearch.atomic import atomic_write
 from songsearch.errors import SongsearchError
 from songsearch.search.query import open_query
@@ -62,7 +65,8 @@ class Trial:
 
 class Examiner:
     def __init__(self, workspace: Workspace) -> None:
-        self._collections, self._folder = gather(workspace), workspace.folder("trials")
+        self._collections = gather(workspace)
+        self._folder = workspace.folder(f"trials-{_evidence_digest()}")
         self._tracks = track_features(workspace, self._collections)
         self._shared_tunes = shared_tunes(self._tracks)
         self._questions = questions(workspace, self._collections, self._tracks)
@@ -153,6 +157,12 @@ class Examiner:
     def _index(self, index_name: str, names: Names) -> IndexSegment:
         matcher = next(each for each in MATCHERS.values() if each.index_name == index_name)
         return matcher.segment_of({f"{n}#{i}": self._tracks[n] for i, n in enumerate(names)})
+
+
+def _evidence_digest() -> str:
+    """Trials are run anew after any change to the networks or the matchers."""
+    sources = sorted(CALIBRATION_FILE.parent.rglob("*.py"))
+    return digest([network_digests(), FITTED, [file.read_text("utf-8") for file in sources]])
 
 
 def _first_rows(matches: list[Match], targets: Names) -> list[Row]:
