@@ -73,7 +73,7 @@ def _pair_signs(signs: Sequence[Signs]) -> _Repeats:
             continue
         if bar.repeat_start:
             opened.append(at)
-        if bar.implied_start or (at and (signs[at - 1].da_capo or signs[at - 1].dal_segno)):
+        if bar.implied_start or (at and _closes_section(signs[at - 1])):
             implied = max(implied, at)
         endings = _endings(signs, at) if at >= stray_until and at not in last_ending else []
         if len(endings) == 1 and not signs[endings[0][-1]].repeat_end:
@@ -89,6 +89,10 @@ def _pair_signs(signs: Sequence[Signs]) -> _Repeats:
             repeats.ends[at] = _Repeat(start, bar.repeat_end, at + 1)
             implied = at + 1
     return repeats
+
+
+def _closes_section(bar: Signs) -> bool:
+    return bar.fine or bar.da_capo or bar.dal_segno
 
 
 def _endings(signs: Sequence[Signs], first: int) -> list[range]:
