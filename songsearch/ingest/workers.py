@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from songsearch._db import Store, StoreError, UnreachableError, open_store
+from songsearch._db import Store, StoreError, TooLargeError, UnreachableError, open_store
 from songsearch.catalogue.files import FileJob
 from songsearch.errors import SongsearchError
 from songsearch.ingest.report import AddReport
@@ -173,6 +173,8 @@ def _attempt(task: Task, store: Store | str, job: FileJob) -> AddReport:
             if time.monotonic() > deadline:
                 raise
             time.sleep(RETRY_SECONDS)
+        except TooLargeError as error:
+            return AddReport(errors=[f"{job.path}: {error}"])
         except StoreError:
             raise
         except SongsearchError as error:
