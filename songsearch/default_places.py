@@ -1,4 +1,4 @@
-"""Where the catalogue and its index lie when the user names no place."""
+"""Where the catalogue, its index and uploads lie when the user names no place."""
 
 import os
 from contextlib import suppress
@@ -11,10 +11,18 @@ from songsearch.private_folders import private_folder
 
 
 def default_database() -> Path:
+    return _data_folder("name the catalogue with --db or SONGSEARCH_DB") / "catalogue.db"
+
+
+def default_uploads() -> Path:
+    return _data_folder("name a folder for uploads with --uploads") / "uploads"
+
+
+def _data_folder(advice: str) -> Path:
     with suppress(RuntimeError):  # there is no home
         if (folder := platformdirs.user_data_path("songsearch")).is_absolute():
-            return folder / "catalogue.db"
-    raise SongsearchError("there is no home folder: name the catalogue with --db or SONGSEARCH_DB")
+            return folder
+    raise SongsearchError(f"there is no home folder: {advice}")
 
 
 def default_cache() -> Path:

@@ -8,12 +8,12 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Annotated
 
-import platformdirs
 from fastapi import APIRouter, Form, UploadFile
 from starlette.responses import Response
 
 from songsearch import AddReport, SongsearchError
 from songsearch.catalogue.documents import new_id
+from songsearch.default_places import default_uploads
 from songsearch.errors import NotFoundError
 from songsearch.tools.transcription import Model, Transcribed
 from songsearch.web import tasks, uploads
@@ -37,7 +37,7 @@ router = APIRouter(prefix="/api", tags=["jobs"])
 @router.post("/tracks", status_code=202)
 def add(served: Server, files: list[UploadFile]) -> Response:
     """Add files to the catalogue. They are kept in the uploads folder."""
-    root = served.settings.uploads or platformdirs.user_data_path("songsearch") / "uploads"
+    root = served.settings.uploads or default_uploads()
     paths, report = [], AddReport()
     for file in files:
         folder = root.absolute() / new_id()
