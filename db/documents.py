@@ -56,7 +56,7 @@ class TrackDocument(TypedDict):
     imported: dict[str, str]
     edits: dict[str, str | None]  # None removes a field
     metadata: dict[str, str]  # the three layers merged
-    ranges: dict[str, list[RangeDocument]]  # under "cue" and "given"
+    ranges: dict[str, list[RangeDocument]]  # under "given", "cue" and "embedded"
     analysis: AnalysisDocument
     # Listings leave these two out.
     strings: NotRequired[list[dict[str, str]]]
@@ -96,4 +96,5 @@ class SightingDocument(FileState):
     path: str
     contents: list[str]  # content hashes
     tags: NotRequired[dict[str, str]]
+    chapters: NotRequired[list[RangeDocument]]  # release 0.1 stored none, not even an empty list
     stale_cue: NotRequired[list[RangeDocument]]  # written for the music that was there before

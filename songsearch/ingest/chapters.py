@@ -1,15 +1,9 @@
 """A track's ranges from the chapters or the cue sheet inside its file."""
 
-from typing import NotRequired, cast
-
 from songsearch._db import RangeDocument, SightingDocument, TrackDocument
 
 Parts = list[RangeDocument]
 Layers = dict[str, Parts]
-
-
-class Sighting(SightingDocument):
-    chapters: NotRequired[Parts]  # release 0.1 stored none, not even an empty list
 
 
 def with_chapters(
@@ -33,7 +27,7 @@ def with_chapters(
 
 
 def chapters_in(sighting: SightingDocument | None) -> Parts | None:
-    return cast(Sighting, sighting).get("chapters") if sighting else None
+    return sighting.get("chapters") if sighting else None
 
 
 def chapters_last_seen(track: TrackDocument, sighting: SightingDocument | None) -> Parts | None:

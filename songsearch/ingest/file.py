@@ -37,7 +37,7 @@ from songsearch.catalogue.ranges import embedded_ranges
 from songsearch.errors import SongsearchError, as_user_error
 from songsearch.features.extraction import FINGERPRINTS, Analysis, analyse
 from songsearch.ingest import upgrade
-from songsearch.ingest.chapters import Parts, Sighting, chapters_last_seen, with_chapters
+from songsearch.ingest.chapters import Parts, chapters_last_seen, with_chapters
 from songsearch.ingest.copies import Copies, moved_from
 from songsearch.ingest.report import AddReport, Change, ChangeKind
 from songsearch.ingest.tags import merged_tags, tags_last_seen
@@ -336,7 +336,7 @@ class Ingest:
     def _put_sighting(self, pieces: list[Piece], kept: list[TrackDocument]) -> None:
         contents = [piece.content_hash for piece in pieces]
         contents += [track["content_hash"] for track in kept]
-        sighting: Sighting = {"path": self.path, **self.state, "contents": contents}
+        sighting: SightingDocument = {"path": self.path, **self.state, "contents": contents}
         if self.report.errors:  # so that it is tried again
             sighting |= {"size": None, "modified_ns": None}
         before = self.sighting or sighting
