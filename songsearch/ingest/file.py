@@ -16,6 +16,7 @@ from typing import cast
 from songsearch._db import (
     FileDocument,
     FileState,
+    SightingDocument,
     Store,
     TrackChanges,
     TrackDocument,
