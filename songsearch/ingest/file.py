@@ -41,6 +41,7 @@ from songsearch.ingest import upgrade
 from songsearch.ingest.chapters import Parts, chapters_last_seen, with_chapters
 from songsearch.ingest.copies import Copies, moved_from
 from songsearch.ingest.report import AddReport, Change, ChangeKind
+from songsearch.ingest.succession import adopt_former_tracks, was_misread
 from songsearch.ingest.tags import merged_tags, tags_last_seen
 from songsearch.ingest.versions import Version, carried_ranges, is_remnant, music_of, pair_versions
 
@@ -64,6 +65,7 @@ def ingest(store: Store, job: FileJob) -> AddReport:
     distinct: dict[str, Piece] = {}
     for piece in pieces:
         distinct.setdefault(piece.content_hash, piece)
+    adopt_former_tracks(store, stored_path(job.path), pieces)
     return Ingest(store, job, state, outline).run(list(distinct.values()))
 
 
@@ -177,7 +179,9 @@ class Ingest:
     def _update(self, known: TrackDocument, piece: Piece) -> None:
         """Known content: note where it is, and finish its analysis if need be."""
         is_due = not self.job.links_only and (
-            needs_analysis(known, self.job) or self._was_mistimed(known)
+            needs_analysis(known, self.job)
+            or self._was_mistimed(known)
+            or was_misread(known, piece)
         )
         kind = self._link(known, piece)
         if is_due:

@@ -20,6 +20,7 @@ from songsearch.features.extraction import Analysis, analyse, analyse_outdated
 from songsearch.features.kinds import Kinds
 from songsearch.index.index import Index
 from songsearch.ingest.report import AddReport, Change
+from songsearch.ingest.succession import adopt_former_tracks
 from songsearch.ingest.workers import Workers
 from songsearch.progress import Progress
 
@@ -62,6 +63,7 @@ def _reanalyse(store: Store, job: FileJob, *, reuse: bool) -> AddReport:
     report = AddReport()
     with as_user_error(job.path):
         pieces = {piece.content_hash: piece for piece in list_pieces(job.path)}
+    adopt_former_tracks(store, stored_path(job.path), list(pieces.values()))
     for content_hash, piece in pieces.items():
         track = store.track_with_content(content_hash)
         if not track or track["id"] not in job.damaged:

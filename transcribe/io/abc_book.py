@@ -5,6 +5,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from songsearch._transcribe.io.abc_first_release import first_release_text
 from songsearch._transcribe.io.abc_prose import (
     ANNOTATION,
     BAR_LINE,
@@ -35,6 +36,7 @@ class Tune(NamedTuple):
 
     defaults: str  # the fields that it takes from the file's header
     own: str
+    former_text: str  # what `text` was in release 0.1
 
     @property
     def text(self) -> str:
@@ -46,7 +48,12 @@ def split_book(data: bytes) -> list[Tune]:
     head, tunes = book_sections(data)
     defaults = re.findall(r"(?m)^[CLMOR]:.*", head)
     symbols = {symbol for symbol, _ in SYMBOL_DEFINITION.findall(head)}
-    return [_tune(_own_lines(tune, symbols), defaults) for tune in tunes]
+    book = []
+    for section in tunes:
+        lines = _own_lines(section, symbols)
+        own = "\n".join(lines) + "\n"
+        book.append(Tune(_inherited(lines, defaults), own, first_release_text(section, defaults)))
+    return book
 
 
 def book_sections(data: bytes) -> tuple[str, list[str]]:
@@ -99,7 +106,7 @@ def _own_lines(text: str, symbols: set[str]) -> list[str]:
     return lines
 
 
-def _tune(lines: list[str], defaults: list[str]) -> Tune:
+def _inherited(lines: list[str], defaults: list[str]) -> str:
     """A unit or metre that is first set after some music has the file's default until then."""
     named: set[str] = set()
     has_music = False
@@ -108,8 +115,7 @@ def _tune(lines: list[str], defaults: list[str]) -> Tune:
             has_music = "K:" in named
         elif not (has_music and line.startswith(("L:", "M:"))):
             named.add(line[:2])
-    inherited = "".join(f"{line}\n" for line in defaults if line[:2] not in named)
-    return Tune(inherited, "\n".join(lines) + "\n")
+    return "".join(f"{line}\n" for line in defaults if line[:2] not in named)
 
 
 def joined_lines(tune: str) -> list[str]:

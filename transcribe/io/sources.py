@@ -33,6 +33,7 @@ class Piece:
     read_score: Callable[[], Music] | None = None  # None for audio
     place: int | None = None  # from 1, in a file that holds several
     tune_hash: str | None = None  # of an ABC tune without the defaults from its file's header
+    former_hash: str | None = None  # an ABC tune's `content_hash` in release 0.1, if it was another
     truncated: bool = False  # audio that ends before its format says that it should
 
 
@@ -66,6 +67,10 @@ def list_pieces(path: Path) -> list[Piece]:
         # A tune is the same tune when it is renumbered or others are put before it.
         piece = _score_piece(tune.text.encode(), partial(abc_notation.read_abc, tune.text))
         tune_hash = hashlib.sha256(tune.own.encode()).hexdigest()[:TUNE_HASH_DIGITS]
+        if tune.former_text != tune.text:
+            piece = replace(
+                piece, former_hash=hashlib.sha256(tune.former_text.encode()).hexdigest()
+            )
         pieces.append(replace(piece, place=place if len(tunes) > 1 else None, tune_hash=tune_hash))
     return pieces
 
