@@ -5,7 +5,9 @@ today's hash is another, or when the track lacks it. A new kind is a line in REC
 """
 
 import json
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from songsearch._db import AnalysisDocument
 from songsearch._transcribe.features import landmarks
@@ -52,11 +54,16 @@ SCORE_READERS = Path(__file__).with_name("score_readers.json")
 FIRST_RELEASE = Path(__file__).with_name("made_by_0.1.json")
 
 
+@cache
+def _read_json(file: Path) -> Any:
+    return json.loads(file.read_text(encoding="utf-8"))
+
+
 def makers() -> dict[str, str]:
     """A hash of each thing that makes features today."""
     return network_digests() | {
         "peak picking": digest(landmarks.SETTINGS),
-        "score readers": json.loads(SCORE_READERS.read_text(encoding="utf-8"))["probes"],
+        "score readers": _read_json(SCORE_READERS)["probes"],
         "section weights": digest(block_matching.WEIGHTS),
     }
 
@@ -70,7 +77,7 @@ class Kinds:
             model: {kind: digest([known[name] for name in names]) for kind, names in kinds.items()}
             for model, kinds in RECIPES.items()
         }
-        released = json.loads(FIRST_RELEASE.read_text(encoding="utf-8"))
+        released = _read_json(FIRST_RELEASE)
         self._released = {entry["model"]: entry["made_by"] for entry in released}
         self.digest = digest(list(self._today.values()))
 

@@ -37,7 +37,12 @@ def digest(value: object) -> str:
 
 def network_digests() -> dict[str, str]:
     """For each shipped network, a hash that changes with its weights, front end or thresholds."""
-    return {file.stem: digest(manifest(file.stem)) for file in sorted(MODELS.glob("*.onnx"))}
+    return {network: digest(manifest(network)) for network in _networks_in(MODELS)}
+
+
+@cache
+def _networks_in(folder: Path) -> list[str]:
+    return sorted(file.stem for file in folder.glob("*.onnx"))
 
 
 def save_manifest(network: str, contents: Manifest) -> None:
