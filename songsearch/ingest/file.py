@@ -22,6 +22,7 @@ from songsearch._db import (
     TrackDocument,
 )
 from songsearch._transcribe.core.chapters import Outline
+from songsearch._transcribe.core.errors import NeedsExportError
 from songsearch._transcribe.io.sources import Piece, list_pieces
 from songsearch.catalogue import locations
 from songsearch.catalogue.documents import (
@@ -61,6 +62,10 @@ def ingest(store: Store, job: FileJob) -> AddReport:
     except SongsearchError as error:
         if job.expected or isinstance(error.__cause__, OSError):
             return AddReport(errors=[str(error)])
+        if job.links_only:  # the next pass counts it
+            return AddReport()
+        if isinstance(error.__cause__, NeedsExportError):
+            return AddReport(ignored=1, warnings=[str(error)])
         return AddReport(ignored=1)
     distinct: dict[str, Piece] = {}
     for piece in pieces:

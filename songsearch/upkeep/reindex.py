@@ -97,7 +97,9 @@ def _renew(
     def renew(track: TrackDocument) -> TrackChanges:
         if track["stamp"] != analysed["stamp"]:
             return {}
-        tags = clean_fields(analysis.tags) | track["tags"]  # retagging is for `add` to follow
+        tags = clean_fields(analysis.tags)
+        if track["type"] == "audio":  # retagging is for `add` to follow
+            tags |= track["tags"]
         return analysis.fields | {"stamp": stamp, "truncated": piece.truncated, "tags": tags}
 
     renewed = change_track(store, analysed["id"], renew, analysis.packed)
