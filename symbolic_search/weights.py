@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-MOST_WEIGHT = 10
+MAX_WEIGHT = 10
 
 
 class Weights(NamedTuple):
@@ -25,12 +25,18 @@ PRESETS = {
     "tonal": Weights(degree=6),
 }
 SPELLINGS = {"meter": "metre", "duration": "rhythm"}
+EQUALS = re.compile(r"\s*[=:]\s*")
+ITEM = re.compile(r"[^\s,;]+")
+NUMBER = re.compile(r"[0-9]+\.?[0-9]*|\.[0-9]+")
 
 
 def parse_weights(text: str) -> Weights:
-    """A preset's name, `name=number` pairs, or both, such as `pitch,contour=2`."""
+    """A preset's name, `name=number` pairs, or both, such as `pitch,contour=2`.
+
+    Raises ValueError with a message for the user.
+    """
     weights = Weights()
-    for item in re.findall(r"[^\s,;]+", re.sub(r"\s*[=:]\s*", "=", text.lower())):
+    for item in ITEM.findall(EQUALS.sub("=", text.lower())):
         name, equals, number = item.partition("=")
         name = SPELLINGS.get(name, name)
         if not equals and name in PRESETS:
@@ -40,10 +46,10 @@ def parse_weights(text: str) -> Weights:
                 f"cannot read the weight {item!r}: give NAME=NUMBER with a name from "
                 f"{', '.join(Weights._fields)}, or a preset from {', '.join(PRESETS)}"
             )
-        elif re.fullmatch(r"[0-9]+\.?[0-9]*|\.[0-9]+", number) and float(number) <= MOST_WEIGHT:
+        elif NUMBER.fullmatch(number) and float(number) <= MAX_WEIGHT:
             weights = weights._replace(**{name: float(number)})
         else:
-            raise ValueError(f"the weight {name} must be a number from 0 to {MOST_WEIGHT}")
+            raise ValueError(f"the weight {name} must be a number from 0 to {MAX_WEIGHT}")
     if not (weights.interval or weights.contour or weights.rhythm):
         raise ValueError("one of the weights interval, contour and rhythm must be above 0")
     return weights

@@ -6,17 +6,21 @@ import numpy as np
 
 from songsearch._db import Store
 from songsearch._symbolic_search.matching import IndexSegment
+from songsearch._symbolic_search.melody import patterns as recurring
 from songsearch._symbolic_search.melody.lines import IOI, PITCH
 from songsearch._symbolic_search.melody.matcher import MelodyMatcher
-from songsearch._symbolic_search.melody.patterns import find_patterns
 from songsearch._transcribe.core.keys import note_name
+from songsearch._transcribe.core.notes import Floats
 from songsearch._transcribe.io.sources import list_pieces
 from songsearch.catalogue.track import Track
 from songsearch.errors import as_user_error
 from songsearch.features.extraction import analyse, unpack
 from songsearch.search.results import Occurrence, Pattern
 
-SHORTEST, LONGEST = 6, 64  # notes
+MIN_NOTES = 6
+MAX_NOTES = 64
+BEAT_DIVISIONS = 12  # to which a prototype's lengths are rounded
+MIN_BEATS = 0.08
 
 
 def file_segment(path: Path) -> IndexSegment:
@@ -29,23 +33,39 @@ def file_segment(path: Path) -> IndexSegment:
 
 
 def patterns(store: Store, segments: list[IndexSegment], length: int, top: int) -> list[Pattern]:
+    """The `top` phrases of `length` notes that recur in one track, or that several tracks share."""
     with as_user_error():
-        if not SHORTEST <= length <= LONGEST:
-            raise ValueError(f"a phrase must have from {SHORTEST} to {LONGEST} notes")
-    across = sum(int(segment.mask.sum()) for segment in segments) > 1
+        if not MIN_NOTES <= length <= MAX_NOTES:
+            raise ValueError(f"a phrase must have from {MIN_NOTES} to {MAX_NOTES} notes")
+    across = sum(np.count_nonzero(segment.mask) for segment in segments) > 1
     found = []
-    for group in find_patterns(segments, length, top, across):
-        beats = np.maximum(
-            np.round(12 * group.prototype[:, IOI] / np.median(group.prototype[:, IOI])) / 12, 0.08
-        )
-        notes = (
-            note_name(pitch) + f":{count:.2g}" * (count != 1)
-            for pitch, count in zip(group.prototype[:, PITCH].tolist(), beats.tolist(), strict=True)
-        )
-        places = []
-        for track_id, *numbers in group.occurrences:
-            document = store.track(track_id)
-            name = (track_id, Track.of(document).title) if document else (None, track_id)
-            places.append(Occurrence(*name, *(round(number, 2) + 0.0 for number in numbers)))
-        found.append(Pattern(" ".join(notes), group.tracks, places))
+    for group in recurring.find_patterns(segments, length, top, bool(across)):
+        occurrences = [_titled(store, occurrence) for occurrence in group.occurrences]
+        found.append(Pattern(_as_typed(group.prototype), group.tracks, occurrences))
     return found
+
+
+def _as_typed(line: Floats) -> str:
+    """As `search --notes` takes it. The median note lasts one beat."""
+    divisions = np.round(BEAT_DIVISIONS * line[:, IOI] / np.median(line[:, IOI]))
+    lengths = np.maximum(divisions / BEAT_DIVISIONS, MIN_BEATS)
+    return " ".join(
+        note_name(pitch) if beats == 1 else f"{note_name(pitch)}:{beats:.2g}"
+        for pitch, beats in zip(line[:, PITCH].tolist(), lengths.tolist(), strict=True)
+    )
+
+
+def _titled(store: Store, found: recurring.Occurrence) -> Occurrence:
+    document = store.track(found.track_id)
+    return Occurrence(
+        id=found.track_id if document else None,
+        title=Track.of(document).title if document else found.track_id,
+        start=_rounded(found.start),
+        end=_rounded(found.end),
+        transposition=_rounded(found.transposition),
+        distance=_rounded(found.distance),
+    )
+
+
+def _rounded(number: float) -> float:
+    return round(number, 2) + 0.0  # which turns -0.0 into 0.0

@@ -1,5 +1,6 @@
 """Cut what was heard into the phrases that the melody matcher looks for."""
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,36 +13,42 @@ from songsearch._transcribe.core.notes import Floats, Notes
 if TYPE_CHECKING:
     from songsearch._transcribe.pitch.monophonic import Voice
 
-PHRASE_NOTES, MOST_PHRASES = 56, 4  # a longer melody is searched as several phrases
+PHRASE_NOTES = 56
+MAX_UNCUT_NOTES = 1.2 * PHRASE_NOTES  # a longer melody is searched as several phrases
+MAX_PHRASES = 4
+MAX_CONTOUR_SECONDS = 56  # a phrase that lasts longer is mostly pauses
 LEAD_CERTAINTY = 0.6  # that a note of a mix's melody starts anew
-CUTS = (0.04, 0.15)  # onset thresholds: a hum is read in fine pieces, and in likelier notes
-STRAY, OUT_OF_REACH = 10.5, 19  # semitones from the middle of a singer's range
+ONSET_THRESHOLDS = (0.04, 0.15)  # a hum is read in fine pieces, and in likelier notes
+ONSET_SLACK_SECONDS = 0.1  # by which another reading may start a phrase earlier
+# From the middle of a singer's range.
+OCTAVE_ERROR_SEMITONES = 10.5
+OUT_OF_REACH_SEMITONES = 19
 
 
 def phrases(line: np.ndarray) -> list[np.ndarray]:
-    """Stretches spread evenly over a long line."""
-    if len(line) < 1.2 * PHRASE_NOTES:
+    """Stretches of PHRASE_NOTES rows, spread evenly over a long line or array of notes."""
+    if len(line) < MAX_UNCUT_NOTES:
         return [line]
-    count = min(-(-len(line) // PHRASE_NOTES), MOST_PHRASES)
+    count = min(math.ceil(len(line) / PHRASE_NOTES), MAX_PHRASES)
     starts = np.linspace(0, len(line) - PHRASE_NOTES, count).astype(int)
     return [line[start : start + PHRASE_NOTES] for start in starts]
 
 
 def sung_melodies(voice: "Voice") -> tuple[Melody, ...]:
+    """Each phrase of one voice, with a reading for each onset threshold and its f0 contour."""
     from songsearch._transcribe.features.f0 import TRACK_RATE
 
     voice = voice.generous()
-    readings = [_without_strays(voice.notes(cut)) for cut in CUTS]
-    if len(readings[0]) < FEWEST_NOTES:
+    readings = [_without_strays(voice.notes(threshold)) for threshold in ONSET_THRESHOLDS]
+    finest, contour = readings[0], voice.contour
+    if len(finest) < FEWEST_NOTES:
         return ()
-    melodies, contour = [], voice.contour
-    for phrase in phrases(readings[0]):
-        start, end = phrase["onset"][0], phrase["offset"][-1]
-        cuts = [cut[(cut["onset"] >= start - 0.1) & (cut["onset"] < end)] for cut in readings]
-        cuts = [cut if len(cut) >= FEWEST_NOTES else phrase for cut in cuts]
+    melodies = []
+    for phrase in phrases(finest):
+        parts = [_same_phrase_in(reading, phrase) for reading in readings]
+        lines = tuple(describe(part, certainty=voice.certainty(part)) for part in parts)
         frames = (_frame_times(phrase) * TRACK_RATE).round().astype(int)
         sung = _in_range(contour[np.minimum(frames, len(contour) - 1)], np.median(phrase["pitch"]))
-        lines = tuple(describe(cut, certainty=voice.certainty(cut)) for cut in cuts)
         melodies.append(Melody(lines, "sung", sung.astype(np.float32)))
     return tuple(melodies)
 
@@ -49,18 +56,27 @@ def sung_melodies(voice: "Voice") -> tuple[Melody, ...]:
 def lead_melodies(lead: Notes) -> tuple[Melody, ...]:
     """The melody of a mix, whose notes are less sure than one voice's."""
     lead = _without_strays(lead)
+    if len(lead) < FEWEST_NOTES:
+        return ()
     melodies = []
-    for phrase in phrases(lead) if len(lead) >= FEWEST_NOTES else ():
+    for phrase in phrases(lead):
         times = _frame_times(phrase)
-        under = phrase[np.searchsorted(phrase["onset"], times, side="right") - 1]
-        contour = np.where(times < under["offset"], under["pitch"], np.nan).astype(np.float32)
+        sounding = phrase[np.searchsorted(phrase["onset"], times, side="right") - 1]
+        contour = np.where(times < sounding["offset"], sounding["pitch"], np.nan).astype(np.float32)
         melodies.append(Melody((describe(phrase, certainty=LEAD_CERTAINTY),), "lead", contour))
     return tuple(melodies)
 
 
+def _same_phrase_in(reading: Notes, phrase: Notes) -> Notes:
+    """The phrase itself, if the reading has too few notes there."""
+    start, end = phrase["onset"][0] - ONSET_SLACK_SECONDS, phrase["offset"][-1]
+    part = reading[(reading["onset"] >= start) & (reading["onset"] < end)]
+    return part if len(part) >= FEWEST_NOTES else phrase
+
+
 def _frame_times(phrase: Notes) -> Floats:
     start = phrase["onset"][0]
-    end = min(phrase["offset"][-1], start + PHRASE_NOTES)  # long pauses tell nothing
+    end = min(phrase["offset"][-1], start + MAX_CONTOUR_SECONDS)
     return np.arange(start + 0.5 / CONTOUR_RATE, end, 1 / CONTOUR_RATE)
 
 
@@ -75,5 +91,5 @@ def _without_strays(notes: Notes) -> Notes:
 def _in_range(pitch: Floats, middle: float) -> Floats:
     """Bring back what was heard in the wrong octave; a beep or a thump becomes NaN."""
     away = pitch - middle
-    folded = pitch - 12 * np.sign(away) * (np.abs(away) > STRAY)
-    return np.where(np.abs(away) < OUT_OF_REACH, folded, np.nan)
+    folded = np.where(np.abs(away) > OCTAVE_ERROR_SEMITONES, pitch - 12 * np.sign(away), pitch)
+    return np.where(np.abs(away) < OUT_OF_REACH_SEMITONES, folded, np.nan)

@@ -8,7 +8,7 @@ from songsearch._symbolic_search.melody.chance import null_score
 from songsearch._symbolic_search.melody.costs import usable_weights
 from songsearch._symbolic_search.melody.lines import DURATION, PITCH, tunefulness
 from songsearch._symbolic_search.melody.ranking import Ranking, uses_contour
-from songsearch._symbolic_search.melody.shortlist import RECORDED, Shortlist
+from songsearch._symbolic_search.melody.shortlist import Shortlist
 from songsearch._symbolic_search.melody.strings import intervals
 from songsearch._symbolic_search.weights import Weights
 from songsearch._transcribe.core.notes import Floats
@@ -23,7 +23,7 @@ def melody_evidence(
     """One for each ranked place. `phrases` is how many the query was cut into."""
     melody, line = found.melody, found.melody.readings[0]
     model = melody.source if uses_contour(melody, weights) else "written"
-    is_recording = found.lines[ranking.windows, RECORDED]
+    is_recording = found.lines["is_recording"][ranking.windows].astype(np.float32)
     excess = ranking.bare_fits - null_score(found, weights)
     if model != "written":  # a siren beats the background, which has few ostinatos
         excess *= np.sqrt(_distinct_trigrams(line) / len(line))

@@ -11,14 +11,10 @@ from songsearch._symbolic_search.matching import Arrays, IndexSegment, TrackFeat
 from songsearch._symbolic_search.melody import edit_distance as edit
 from songsearch._symbolic_search.melody.costs import edit_costs
 from songsearch._symbolic_search.melody.evidence import melody_evidence
+from songsearch._symbolic_search.melody.index import index_lines
 from songsearch._symbolic_search.melody.lines import DURATION, ONSET, PITCH
 from songsearch._symbolic_search.melody.ranking import FINALIST_TRACKS, rank
-from songsearch._symbolic_search.melody.shortlist import (
-    Shortlist,
-    index_lines,
-    recurrences,
-    shortlist,
-)
+from songsearch._symbolic_search.melody.shortlist import Shortlist, shortlist
 from songsearch._symbolic_search.melody.strings import within_tritone
 from songsearch._symbolic_search.query import Options, Query
 from songsearch._symbolic_search.weights import Weights
@@ -43,7 +39,7 @@ class MelodyMatch(Match):
         return [self._step(sung[i0:i1], line[j0:j1]) for i0, i1, j0, j1 in path]
 
     def repeats(self) -> list[float]:
-        return recurrences(self.shortlist, self.window, self.passage)
+        return self.shortlist.repeats(self.window, self.passage)
 
     def _step(self, ours: Floats, theirs: Floats) -> Step:
         if len(ours) == len(theirs) == 1:

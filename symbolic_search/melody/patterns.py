@@ -1,13 +1,13 @@
-"""Phrases that recur, approximately, after Rolland's FlExPat.
+"""Phrases that recur approximately, found by star clustering.
 
 Phrases are joined where their edit distance is small. The one with the most neighbours is a
-group's prototype, and its neighbours are the group. Shared hashes choose the phrases worth trying,
+group's prototype, and its neighbours are the group. Shared n-grams choose the phrases worth trying,
 so the work grows with the catalogue and not with its square.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -15,23 +15,38 @@ from numpy.lib.stride_tricks import sliding_window_view
 from songsearch._symbolic_search.fitted import FITTED
 from songsearch._symbolic_search.matching import IndexSegment
 from songsearch._symbolic_search.melody import edit_distance as edit
+from songsearch._symbolic_search.melody.index import LINE_BREAK, excerpts_around, lines_at
 from songsearch._symbolic_search.melody.linear_scan import ScanCosts, scan
 from songsearch._symbolic_search.melody.lines import DURATION, ONSET, OPENING
 from songsearch._symbolic_search.melody.rabin_karp import GRAM, rolling_hashes
-from songsearch._symbolic_search.melody.shortlist import LINE_BREAK, TRACK, TUNEFULNESS, passages
 from songsearch._symbolic_search.melody.strings import fine_steps
 from songsearch._transcribe.core.notes import Floats
 
-TRIED_PHRASES, MOST_PLACES = 400, 2000
-SCAN_LIMIT, EDIT_LIMIT = 6.0, 0.45  # for each note: the scan's units, nats
-FEWEST_INTERVALS = 3  # different ones: a trill or a drone is no phrase
-LEAST_TUNEFUL = 0.3
+TRIED_PHRASES = 400
+TRIED_STARTS = 20 * TRIED_PHRASES  # in a segment: many give the same phrase, or none
+MIN_TUNEFULNESS = 0.3
+MIN_DISTINCT_INTERVALS = 3  # a trill or a drone is no phrase
+# These keep in the running a phrase that shares no n-gram, and one that starts in mid-phrase.
+LOG_COUNT_FLOOR = 0.1
+OPENING_FLOOR = 0.5
+
+MAX_ALIGNED_PLACES = 2000  # for one phrase in one segment
+MAX_SCAN_COST_PER_NOTE = 6.0
+MAX_NATS_PER_NOTE = 0.45
+EXTRA_NOTES = 2  # that an occurrence's window has beyond the phrase's length
 COSTS = edit.WRITTEN_COSTS._replace(mid_phrase=0.0, metre=0.0, degree=0.0)
 
+OVERLAP_PARTS = 3  # an occurrence that shares over one part in so many with another is the same
+# A group needs this many occurrences, and this share of them, outside the groups before it.
+MIN_NEW_OCCURRENCES = 2
+MIN_NEW_SHARE = 0.5
+TRACK_BITS = 32  # a hash is packed above its track's number
 
-class Occurrence(NamedTuple):
+
+@dataclass(frozen=True)
+class Occurrence:
     track_id: str
-    start: float
+    start: float  # seconds
     end: float
     transposition: float  # semitones above the prototype
     distance: float  # nats a note
@@ -47,106 +62,124 @@ class Group:
         return len({occurrence.track_id for occurrence in self.occurrences})
 
 
+@dataclass(frozen=True)
+class _Candidate:
+    phrase: Floats
+    intervals: bytes
+    merit: float
+
+
 def find_patterns(
     segments: list[IndexSegment], length: int, count: int, across: bool
 ) -> list[Group]:
-    """With `across`, a group must span tracks, and those that span the most come first."""
+    """Up to `count` groups of phrases of `length` notes, the largest first.
+
+    With `across`, a group must span tracks, and those that span the most come first.
+    """
 
     def size(group: Group) -> tuple[float, ...]:
         closeness = sum(1 - occurrence.distance for occurrence in group.occurrences)
         return (group.tracks, closeness) if across else (closeness,)
 
-    stars = [Group(p, _occurrences(p, segments)) for p in _phrases(segments, length, across)]
+    stars = [Group(p, _occurrences(p, segments)) for p in _prototypes(segments, length, across)]
+    min_tracks = 2 if across else 1
     groups: list[Group] = []
     taken: dict[str, list[Occurrence]] = defaultdict(list)
     for star in sorted(stars, key=size, reverse=True):
-        fresh = sum(not _overlaps(o, taken[o.track_id]) for o in star.occurrences)
-        if (
-            fresh >= max(2, len(star.occurrences) / 2)
-            and star.tracks > across
-            and len(groups) < count
-        ):
+        if len(groups) >= count:
+            break
+        new = [each for each in star.occurrences if not _overlaps(each, taken[each.track_id])]
+        min_new = max(MIN_NEW_OCCURRENCES, MIN_NEW_SHARE * len(star.occurrences))
+        if len(new) >= min_new and star.tracks >= min_tracks:
             groups.append(star)
             for occurrence in star.occurrences:
                 taken[occurrence.track_id].append(occurrence)
     return groups
 
 
-def _phrases(segments: list[IndexSegment], length: int, across: bool) -> list[Floats]:
-    """The different phrases whose grams are the most shared."""
-    found: list[tuple[float, bytes, Floats]] = []
-    for segment in (segment for segment in segments if len(segment.arrays["symbols"]) >= length):
-        arrays, about = segment.arrays, segment.arrays["lines"]
-        symbols, hashes = arrays["symbols"], rolling_hashes(arrays["symbols"])
-        line = np.repeat(np.arange(len(about)), np.diff(arrays["plain.starts"]))
-        track = about[line, TRACK].astype(np.int64)
-        usable = segment.mask[track] & (about[line, TUNEFULNESS] > LEAST_TUNEFUL)
-        holders = hashes[usable[: len(hashes)]].astype(np.int64)
-        if across:  # a gram counts once in each track
-            holders = np.unique(holders << 32 | track[: len(hashes)][usable[: len(hashes)]]) >> 32
-        holders.sort()
-        shared = np.log(
-            np.maximum(
-                np.searchsorted(holders, hashes, "right") - np.searchsorted(holders, hashes), 1
-            )
-        )
-        worth = sliding_window_view(shared[1:], length - GRAM).mean(axis=1)
-        worth = (
-            (worth + 0.1) * (0.5 + arrays["notes"][: len(worth), OPENING]) * usable[: len(worth)]
-        )
-        for start in np.argsort(-worth, kind="stable")[: 20 * TRIED_PHRASES].tolist():
-            steps = symbols[start + 1 : start + length]
-            if (
-                worth[start]
-                and LINE_BREAK not in steps
-                and len(set(steps.tolist())) >= FEWEST_INTERVALS
-            ):
-                found.append(
-                    (worth[start], steps.tobytes(), arrays["notes"][start : start + length])
-                )
-    different: dict[bytes, Floats] = {}
-    for _, key, phrase in sorted(found, key=lambda row: -row[0]):
-        different.setdefault(key, phrase)
-    return list(different.values())[:TRIED_PHRASES]
+def _prototypes(segments: list[IndexSegment], length: int, across: bool) -> list[Floats]:
+    """The different phrases whose n-grams are the most shared."""
+    candidates = [each for segment in segments for each in _candidates(segment, length, across)]
+    distinct: dict[bytes, Floats] = {}
+    for candidate in sorted(candidates, key=lambda candidate: -candidate.merit):
+        distinct.setdefault(candidate.intervals, candidate.phrase)
+    return list(distinct.values())[:TRIED_PHRASES]
+
+
+def _candidates(segment: IndexSegment, length: int, across: bool) -> Iterator[_Candidate]:
+    notes, symbols = segment.arrays["notes"], segment.arrays["symbols"]
+    if len(symbols) < length:
+        return
+    merits = _merits(segment, length, across)
+    for start in np.argsort(-merits, kind="stable")[:TRIED_STARTS].tolist():
+        steps = symbols[start + 1 : start + length]
+        if not merits[start] or LINE_BREAK in steps:
+            continue
+        if len(set(steps.tolist())) >= MIN_DISTINCT_INTERVALS:
+            yield _Candidate(notes[start : start + length], steps.tobytes(), merits[start])
+
+
+def _merits(segment: IndexSegment, length: int, across: bool) -> Floats:
+    """For the phrase that starts at each note, how promising it is; 0 if it may not be used."""
+    arrays, lines = segment.arrays, segment.arrays["lines"]
+    line_lengths = np.diff(arrays["plain.starts"])
+    is_usable_line = segment.mask[lines["track"]] & (lines["tunefulness"] > MIN_TUNEFULNESS)
+    is_usable = np.repeat(is_usable_line, line_lengths)
+    hashes = rolling_hashes(arrays["symbols"])
+    counted = np.flatnonzero(is_usable[: len(hashes)])
+    grams = hashes[counted].astype(np.int64)
+    if across:  # an n-gram counts once in each track
+        tracks = np.repeat(lines["track"], line_lengths)[counted]
+        grams = np.unique(grams << TRACK_BITS | tracks) >> TRACK_BITS
+    grams.sort()
+    counts = np.searchsorted(grams, hashes, "right") - np.searchsorted(grams, hashes)
+    log_counts = np.log(np.maximum(counts, 1))
+    sharing = sliding_window_view(log_counts[1:], length - GRAM).mean(axis=1)
+    openings = arrays["notes"][: len(sharing), OPENING]
+    merits = (sharing + LOG_COUNT_FLOOR) * (OPENING_FLOOR + openings)
+    return np.where(is_usable[: len(merits)], merits, 0)
 
 
 def _occurrences(phrase: Floats, segments: list[IndexSegment]) -> list[Occurrence]:
-    scan_costs = ScanCosts(**FITTED["scan_costs"])._replace(mid_phrase=0, later_phrase=0)
-    found = []
-    for segment in segments:
-        arrays = segment.arrays
-        costs = scan(
-            fine_steps(phrase), arrays["plain.steps"], arrays["plain.openings"], scan_costs
-        )
-        ends = np.flatnonzero(costs < SCAN_LIMIT * len(phrase))
-        rows = np.searchsorted(arrays["plain.starts"], ends, side="right") - 1
-        kept = np.flatnonzero(segment.mask[arrays["lines"][rows, TRACK].astype(int)])
-        kept = kept[np.argsort(costs[ends[kept]], kind="stable")[:MOST_PLACES]]
-        notes, ids, _, places = passages(segment, rows[kept], ends[kept], len(phrase) + 2, 1)
-        edges = np.cumsum(places[:, 0]) - places[:, 0]
-        windows = np.column_stack([edges, edges + places[:, 0], edges + places[:, 1]])
-        reports = edit.align(phrase, notes, windows, COSTS)
-        for i in np.flatnonzero(reports[:, edit.COST] < EDIT_LIMIT * len(phrase)):
-            cost, first, last, key = reports[
-                i, [edit.COST, edit.FIRST, edit.LAST, edit.KEY]
-            ].tolist()
-            start, end = (
-                notes[edges[i] + int(first), ONSET],
-                notes[edges[i] + int(last), [ONSET, DURATION]].sum(),
-            )
-            found.append(
-                Occurrence(str(ids[i]), float(start), float(end), -key, cost / len(phrase))
-            )
-    apart: dict[str, list[Occurrence]] = defaultdict(list)
+    """The closest first. Of several that overlap, only the closest is kept."""
+    found = [each for segment in segments for each in _occurrences_in(segment, phrase)]
+    by_track: dict[str, list[Occurrence]] = defaultdict(list)
     for occurrence in sorted(found, key=lambda occurrence: occurrence.distance):
-        if not _overlaps(occurrence, apart[occurrence.track_id]):
-            apart[occurrence.track_id].append(occurrence)
+        if not _overlaps(occurrence, by_track[occurrence.track_id]):
+            by_track[occurrence.track_id].append(occurrence)
     return sorted(
-        (o for track in apart.values() for o in track),
-        key=lambda o: (round(o.distance, 3), abs(o.transposition), o.start),
+        (each for own in by_track.values() for each in own),
+        key=lambda each: (round(each.distance, 3), abs(each.transposition), each.start),
     )
 
 
+def _occurrences_in(segment: IndexSegment, phrase: Floats) -> Iterator[Occurrence]:
+    arrays = segment.arrays
+    scan_costs = ScanCosts(**FITTED["scan_costs"])._replace(mid_phrase=0, later_phrase=0)
+    costs = scan(fine_steps(phrase), arrays["plain.steps"], arrays["plain.openings"], scan_costs)
+    ends = np.flatnonzero(costs < MAX_SCAN_COST_PER_NOTE * len(phrase))
+    lines = lines_at(segment, ends)
+    kept = np.flatnonzero(segment.mask[arrays["lines"]["track"][lines]])
+    kept = kept[np.argsort(costs[ends[kept]], kind="stable")[:MAX_ALIGNED_PLACES]]
+    excerpts = excerpts_around(
+        segment, lines[kept], ends[kept], before=len(phrase) + EXTRA_NOTES, after=1
+    )
+    windows = excerpts.windows()
+    reports = edit.align(phrase, excerpts.notes, windows, COSTS)
+    for i in np.flatnonzero(reports[:, edit.COST] < MAX_NATS_PER_NOTE * len(phrase)):
+        report = reports[i].tolist()
+        start, stop, _ = windows[i]
+        notes = excerpts.notes[start:stop]
+        first, last = notes[int(report[edit.FIRST])], notes[int(report[edit.LAST])]
+        yield Occurrence(
+            track_id=str(excerpts.track_ids[i]),
+            start=float(first[ONSET]),
+            end=float(last[ONSET] + last[DURATION]),
+            transposition=-report[edit.KEY],
+            distance=report[edit.COST] / len(phrase),
+        )
+
+
 def _overlaps(one: Occurrence, others: list[Occurrence]) -> bool:
-    third = (one.end - one.start) / 3
-    return any(min(one.end, other.end) - max(one.start, other.start) > third for other in others)
+    allowed = (one.end - one.start) / OVERLAP_PARTS
+    return any(min(one.end, other.end) - max(one.start, other.start) > allowed for other in others)

@@ -12,13 +12,8 @@ from songsearch._symbolic_search.fitted import weighted_sum
 from songsearch._symbolic_search.melody import edit_distance as edit
 from songsearch._symbolic_search.melody.contour import contour_distances
 from songsearch._symbolic_search.melody.costs import edit_costs
-from songsearch._symbolic_search.melody.shortlist import (
-    OPENINGS,
-    RECORDED,
-    SHARE,
-    Shortlist,
-    start_weights,
-)
+from songsearch._symbolic_search.melody.index import start_weights
+from songsearch._symbolic_search.melody.shortlist import Shortlist
 from songsearch._symbolic_search.query import Melody
 from songsearch._symbolic_search.weights import Weights
 from songsearch._transcribe.core.notes import Floats, Ints
@@ -96,11 +91,12 @@ def tempered(cost: Floats, notes: int) -> Floats:
 def log_prior(found: Shortlist, reports: Floats) -> Floats:
     """The chance of humming from this very place, so that a long piece gains nothing by length."""
     first = reports[:, edit.FIRST].astype(int)
-    anywhere = start_weights(found.notes[found.windows[:, 0] + first]) / found.lines[:, OPENINGS]
+    first_notes = found.notes[found.windows[:, 0] + first]
+    anywhere = start_weights(first_notes) / found.lines["total_start_weight"]
     opening = 0.5 ** (1.0 + found.skipped + first)  # a first note or two may go unheard
-    opening[found.lines[:, RECORDED] > 0] = 0  # a recording opens with an introduction
+    opening[found.lines["is_recording"]] = 0  # a recording opens with an introduction
     place = OPENING_SHARE * opening + (1 - OPENING_SHARE) * anywhere
-    prior = np.log(found.lines[:, SHARE] * place)
+    prior = np.log(found.lines["prior"] * place)
     if found.melody.source != "written":
         doublings = np.abs(np.log2(reports[:, edit.TEMPO]))
         prior -= ODD_TEMPO_NATS * np.maximum(doublings - USUAL_TEMPO_DOUBLINGS, 0)
@@ -144,4 +140,6 @@ def _contour_features(
         name: np.sqrt(notes) * np.log(DISTANCE_FLOOR + values) for name, values in distances.items()
     }
     # A recording's line has errors of its own, which must not count against it.
-    return features | {"transcribed": np.sqrt(notes) * found.lines[rows, RECORDED]}
+    return features | {
+        "transcribed": np.where(found.lines["is_recording"][rows], np.sqrt(notes), 0)
+    }

@@ -1,35 +1,35 @@
-"""The index of melodic lines, and the places in it that are worth aligning in full."""
+"""The places in the index that are worth aligning in full.
 
+Linear scans and shared n-grams each put forward their best lines, with one place in each.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from songsearch._symbolic_search.fitted import FITTED
-from songsearch._symbolic_search.matching import (
-    Arrays,
-    IndexSegment,
-    TrackFeatures,
-    starts_of,
-)
+from songsearch._symbolic_search.matching import IndexSegment, starts_of
 from songsearch._symbolic_search.melody import rabin_karp
 from songsearch._symbolic_search.melody.costs import usable_weights
+from songsearch._symbolic_search.melody.index import (
+    LINE_BREAK,
+    Excerpts,
+    LineRecords,
+    excerpts_around,
+    lines_at,
+    repeats_in,
+)
 from songsearch._symbolic_search.melody.linear_scan import (
-    OPENING_STEPS,
+    INTERVAL,
+    RATIO,
     ScanCosts,
     best_of_each,
     scan,
 )
-from songsearch._symbolic_search.melody.lines import (
-    COLUMNS,
-    FEWEST_NOTES,
-    ONSET,
-    OPENING,
-    PITCH,
-    tunefulness,
-)
+from songsearch._symbolic_search.melody.lines import FEWEST_NOTES, PITCH
 from songsearch._symbolic_search.melody.strings import (
     FINENESS,
     fine_steps,
@@ -41,20 +41,24 @@ from songsearch._symbolic_search.query import Melody, Options
 from songsearch._symbolic_search.weights import Weights
 from songsearch._transcribe.core.notes import Floats, Ints
 
-SURVIVORS = 120  # lines from each scan
-SEEDS, COMMON_GRAM = 20, 2000  # lines from hashing; occurrences beyond which a gram is no clue
-LINE_BREAK = 127  # an interval that no query has, so that no gram spans two lines
-NEARLY = 0.85  # of its intervals, which a passage shares with a repeat
-CONTEXT = 8  # notes around a place that its alignment may use
+SCAN_SURVIVORS = 120  # lines from each scan
+SEED_SURVIVORS = 20  # lines from shared n-grams
+SURVIVORS_PER_RESULT = 2  # at least, when many results are asked for
+MAX_GRAM_OCCURRENCES = 2000  # a more common n-gram is no clue
+CONTEXT_NOTES = 8  # around a place, which its alignment may use
+MAX_NOTES_PER_QUERY_NOTE = 1.3  # that an alignment spans
+DIRECTION_SEMITONES = 2  # what any step up or down becomes when only the contour counts
+RHYTHM_SCALE = 0.5  # of its weight, against pitch's, when the scan's costs are normalised
+EXACT_RATIO_STEPS = FINENESS // 4  # within which two IOI ratios are the same
 
 
 @dataclass(frozen=True)
 class Shortlist:
     melody: Melody
     notes: Floats  # the surroundings of every place, end to end
-    windows: Ints  # rows (first, last, expected end) into `notes`
-    track_ids: NDArray[np.str_]
-    lines: Floats  # for each window, its row of the index's "lines"
+    windows: Ints  # rows (first, stop, expected last) into `notes`
+    track_ids: NDArray[np.str_]  # of each window
+    lines: LineRecords  # of each window
     skipped: Ints  # notes of its line before each window
     segments: list[IndexSegment]
 
@@ -64,173 +68,149 @@ class Shortlist:
         if self.melody.has_octaves:
             return self.notes
         notes = self.notes.copy()
-        notes[:, PITCH] = np.cumsum(
-            within_tritone(np.diff(notes[:, PITCH], prepend=0)), dtype=float
-        )
+        steps = within_tritone(np.diff(notes[:, PITCH], prepend=0))
+        notes[:, PITCH] = np.cumsum(steps, dtype=float)
         return notes
 
-
-TRACK, SHARE, TUNEFULNESS, OPENINGS, RECORDED = range(5)  # the columns of "lines"
-Passages = tuple[Floats, NDArray[np.str_], Floats, Ints]  # notes, ids, lines, places
-_NO_PASSAGES: Passages = (
-    np.zeros((0, COLUMNS), np.float32), np.zeros(0, str),
-    np.zeros((0, 5), np.float32), np.zeros((0, 3), int),
-)  # fmt: skip
-
-
-def index_lines(tracks: list[TrackFeatures]) -> Arrays:
-    lines = [line for track in tracks for line in track.lines]
-    about = []
-    for number, track in enumerate(tracks):
-        tuneful = np.array([tunefulness(line) for line in track.lines])
-        shares = (0.03 + tuneful**2) / (0.03 + tuneful**2).sum()
-        for line, share, tune in zip(track.lines, shares, tuneful, strict=True):
-            about.append((number, share, tune, start_weights(line).sum(), track.is_recording))
-    merged = [merge_repeats(line) for line in lines]
-    starts = starts_of([len(line) for line in lines])
-    notes = np.concatenate([np.zeros((0, COLUMNS), np.float32), *lines])
-    symbols = _joined([np.append(LINE_BREAK, intervals(line)) for line in lines], np.int8)
-    origins = _joined(
-        [at + first for (_, first), at in zip(merged, starts, strict=False)], np.int32
-    )
-    openings = (OPENING_STEPS * notes[:, OPENING]).astype(np.int8)
-    return {
-        "indexed": np.array([bool(track.lines) for track in tracks]),
-        "lines": np.array(about, np.float32).reshape(-1, 5),
-        "notes": notes,
-        "symbols": symbols,
-        "hashes": rabin_karp.build_table(symbols),
-        "plain.starts": starts,
-        "plain.steps": _steps(lines),
-        "plain.openings": openings,
-        "merged.starts": starts_of([len(line) for line, _ in merged]),
-        "merged.steps": _steps([line for line, _ in merged]),
-        "merged.openings": openings[origins],
-        "merged.origins": origins,
-    }
+    def repeats(self, window: int, passage: Floats) -> list[float]:
+        """The seconds at which a window's track has nearly the intervals of a passage."""
+        track, track_id = int(self.lines["track"][window]), self.track_ids[window]
+        segment = next(
+            segment
+            for segment in self.segments
+            if track < len(segment.ids) and segment.ids[track] == track_id and segment.mask[track]
+        )
+        return repeats_in(segment, track, passage)
 
 
-def start_weights(line: Floats) -> Floats:
-    """How likely a person is to start at each note, up to a factor."""
-    return np.exp(3 * np.minimum(line[:, OPENING], 0.7))
+@dataclass(frozen=True)
+class LineCosts:
+    """The best place in each line of a segment."""
 
-
-def _joined(parts: list[Ints], dtype: type[np.integer]) -> Ints:
-    return np.concatenate([np.zeros(0, dtype), *parts]).astype(dtype)
-
-
-def _steps(lines: list[Floats]) -> Ints:
-    return np.concatenate([np.zeros((2, 0), np.int16), *map(fine_steps, lines)], axis=1)
+    costs: Floats  # infinite where there is none
+    ends: Ints  # the note of the segment on which the query would end
 
 
 def shortlist(
-    melody: Melody, segments: list[IndexSegment], options: Options, survivors: int = SURVIVORS
+    melody: Melody, segments: list[IndexSegment], options: Options, survivors: int = SCAN_SURVIVORS
 ) -> Shortlist:
+    """`survivors` is how many lines each scan keeps."""
     segments = [segment for segment in segments if len(segment.arrays["lines"])]
-    line, weights = melody.readings[0], usable_weights(melody, options.weights)
-    if options.strict:
-        sources = [([_exact(melody, segment) for segment in segments], survivors)]
-    else:
-        views = [("plain", reading) for reading in melody.readings]
-        if weights.interval:
-            views.append(("merged", merge_repeats(line)[0]))
-        sources = [
-            (
-                [scanned(sung, view, segment, weights, melody.has_octaves) for segment in segments],
-                survivors,
-            )
-            for view, sung in views
-            if len(sung) >= FEWEST_NOTES
-        ]
-        if weights.interval:
-            sources.append(
-                ([_seeded(line, segment) for segment in segments], min(SEEDS, survivors))
-            )
-
-    mask = [segment.mask[segment.arrays["lines"][:, TRACK].astype(int)] for segment in segments]
-    allowed = np.concatenate([np.zeros(0, bool), *mask])
-    chosen = [np.zeros((0, 2), int)]
-    for found, count in sources if segments else ():
-        costs, places = (np.concatenate(column) for column in zip(*found, strict=True))
-        usable = np.flatnonzero(allowed & np.isfinite(costs))
-        if len(usable) > (kept := max(count, 2 * options.top)):
-            usable = usable[np.argpartition(costs[usable], kept)[:kept]]
-        chosen.append(np.column_stack([usable, places[usable]]))
-    numbers, ends = np.concatenate(chosen).T
-    order = np.lexsort((ends, numbers))
-    numbers, ends = numbers[order], ends[order]
-    apart = (np.diff(numbers, prepend=-1) > 0) | (np.diff(ends, prepend=0) > CONTEXT // 2)
-    apart[1:] |= ends[1:] // CONTEXT != ends[:-1] // CONTEXT
-
-    longest = max(map(len, melody.readings))
-    reach = (longest - 1, 1) if options.strict else (int(1.3 * longest) + CONTEXT, CONTEXT)
-    first_lines = starts_of([len(lines) for lines in mask])
-    parts = [_NO_PASSAGES]
-    for segment, first, last in zip(segments, first_lines, first_lines[1:], strict=False):
-        here = apart & (numbers >= first) & (numbers < last)
-        parts.append(passages(segment, numbers[here] - first, ends[here], *reach))
-    notes, ids, lines, places = map(np.concatenate, zip(*parts, strict=True))
-    sizes, ends, skipped = places.T
-    edges = starts_of(sizes.tolist())
-    windows = np.column_stack([edges[:-1], edges[1:], edges[:-1] + ends])
-    return Shortlist(melody, notes, windows, ids, lines, skipped, segments)
-
-
-def recurrences(found: Shortlist, window: int, passage: Floats) -> list[float]:
-    """The seconds at which a window's track has nearly the intervals of a passage."""
-    track, pattern = int(found.lines[window, TRACK]), intervals(passage)
-    name = found.track_ids[window]
-    segment = next(s for s in found.segments if name in s.ids[track:][:1] and s.mask[track])
-    lines = np.searchsorted(segment.arrays["lines"][:, TRACK], [track, track + 1])
-    first, last = segment.arrays["plain.starts"][lines]
-    windows = sliding_window_view(segment.arrays["symbols"][first:last], len(pattern) + 1)[:, 1:]
-    same = (windows == pattern).sum(axis=1) >= NEARLY * len(pattern)
-    same &= (windows != LINE_BREAK).all(axis=1)
-    return list(segment.arrays["notes"][first + np.flatnonzero(same), ONSET].tolist())
-
-
-def passages(segment: IndexSegment, rows: Ints, ends: Ints, before: int, after: int) -> Passages:
-    starts, lines = segment.arrays["plain.starts"], segment.arrays["lines"][rows]
-    first, last = (
-        np.maximum(starts[rows], ends - before),
-        np.minimum(starts[rows + 1], ends + after),
+    weights = usable_weights(melody, options.weights)
+    parts = _best_excerpts(melody, segments, weights, options, survivors) if segments else []
+    found = Excerpts.joined(parts)
+    return Shortlist(
+        melody, found.notes, found.windows(), found.track_ids, found.lines, found.skipped, segments
     )
-    notes = segment.arrays["notes"].take(rabin_karp.expand_ranges(first, last)[1], axis=0)
-    places = np.column_stack([last - first, ends - first, first - starts[rows]])
-    return notes, segment.ids[lines[:, TRACK].astype(int)], lines, places
 
 
-def scanned(
+def scan_lines(
     query: Floats, view: str, segment: IndexSegment, weights: Weights, has_octaves: bool = True
-) -> tuple[Floats, Ints]:
-    """Each line's lowest cost, and the note where that alignment ends."""
-    arrays, pattern, c = segment.arrays, fine_steps(query), ScanCosts(**FITTED["scan_costs"])
+) -> LineCosts:
+    """The linear scan of a line against the "plain" or "merged" view, with each line's prior."""
+    arrays, pattern = segment.arrays, fine_steps(query)
     steps, lines = arrays[f"{view}.steps"], arrays["lines"]
     if not has_octaves:
-        steps = np.array([within_tritone(steps[0], FINENESS), steps[1]])
-    if not weights.interval:  # only the direction counts
-        pattern[0] = 2 * pattern[0].clip(-FINENESS, FINENESS)
-        steps = np.array([2 * steps[0].clip(-FINENESS, FINENESS), steps[1]])
+        steps = np.array([within_tritone(steps[INTERVAL], FINENESS), steps[RATIO]])
+    if not weights.interval:
+        pattern, steps = _directions(pattern), _directions(steps)
+    costs = _scan_costs(weights)
+    at_each_note = scan(pattern, steps, arrays[f"{view}.openings"], costs)
+    lowest, ends = best_of_each(at_each_note, arrays[f"{view}.starts"])
+    surprise = np.log(np.sqrt(lines["total_start_weight"]) / lines["prior"])
+    if view == "merged":
+        ends = arrays["merged.origins"][ends]
+    return LineCosts(lowest + costs.line_prior * surprise, ends)
+
+
+def _best_excerpts(
+    melody: Melody, segments: list[IndexSegment], weights: Weights, options: Options, survivors: int
+) -> list[Excerpts]:
+    """One for each segment. Lines are numbered through all the segments, since they compete."""
+    masks = [segment.mask[segment.arrays["lines"]["track"]] for segment in segments]
+    allowed = np.concatenate(masks)
+    kept_lines, kept_ends = [np.zeros(0, int)], [np.zeros(0, int)]
+    for found, count in _searches(melody, segments, weights, options.strict, survivors):
+        costs = np.concatenate([each.costs for each in found])
+        count = max(count, SURVIVORS_PER_RESULT * options.top)
+        kept = np.flatnonzero(allowed & np.isfinite(costs))
+        if len(kept) > count:
+            kept = kept[np.argpartition(costs[kept], count)[:count]]
+        kept_lines.append(kept)
+        kept_ends.append(np.concatenate([each.ends for each in found])[kept])
+    lines, ends = _distinct_places(np.concatenate(kept_lines), np.concatenate(kept_ends))
+
+    longest = max(map(len, melody.readings))
+    if options.strict:
+        before, after = longest - 1, 1
+    else:
+        before, after = int(MAX_NOTES_PER_QUERY_NOTE * longest) + CONTEXT_NOTES, CONTEXT_NOTES
+    first_lines, parts = starts_of([len(mask) for mask in masks]), []
+    for segment, first, stop in zip(segments, first_lines[:-1], first_lines[1:], strict=True):
+        own = (lines >= first) & (lines < stop)
+        parts.append(
+            excerpts_around(segment, lines[own] - first, ends[own], before=before, after=after)
+        )
+    return parts
+
+
+def _searches(
+    melody: Melody, segments: list[IndexSegment], weights: Weights, strict: bool, survivors: int
+) -> Iterator[tuple[list[LineCosts], int]]:
+    """For each way to search: its costs in every segment, and how many lines it keeps."""
+    if strict:
+        yield [_exact_occurrences(melody, segment) for segment in segments], survivors
+        return
+    line = melody.readings[0]
+    scans = [("plain", reading) for reading in melody.readings]
+    if weights.interval:
+        merged, _ = merge_repeats(line)
+        scans.append(("merged", merged))
+    for view, query in scans:
+        if len(query) >= FEWEST_NOTES:
+            found = [scan_lines(query, view, s, weights, melody.has_octaves) for s in segments]
+            yield found, survivors
+    if weights.interval:
+        yield [_shared_grams(line, s) for s in segments], min(SEED_SURVIVORS, survivors)
+
+
+def _distinct_places(lines: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    """In order, without those that end so near the one before that its window holds them."""
+    order = np.lexsort((ends, lines))
+    lines, ends = lines[order], ends[order]
+    is_new = np.diff(lines, prepend=-1) > 0
+    is_new |= np.diff(ends, prepend=0) > CONTEXT_NOTES // 2
+    is_new[1:] |= np.diff(ends // CONTEXT_NOTES) != 0  # ends a long chain of near ones
+    return lines[is_new], ends[is_new]
+
+
+def _directions(steps: Ints) -> Ints:
+    up_or_down = steps[INTERVAL].clip(-FINENESS, FINENESS)
+    return np.array([DIRECTION_SEMITONES * up_or_down, steps[RATIO]])
+
+
+def _scan_costs(weights: Weights) -> ScanCosts:
+    """Only the balance of pitch and rhythm changes, so that sums still fit in 16 bits."""
+    costs = ScanCosts(**FITTED["scan_costs"])
     pitch = weights.interval or min(weights.contour, 1)
-    scale = max(pitch, weights.rhythm / 2)
-    c = c._replace(
-        pitch=round(c.pitch * pitch / scale), rhythm=round(c.rhythm * weights.rhythm / scale)
+    scale = max(pitch, RHYTHM_SCALE * weights.rhythm)
+    return costs._replace(
+        pitch=round(costs.pitch * pitch / scale),
+        rhythm=round(costs.rhythm * weights.rhythm / scale),
     )
-    costs = scan(pattern, steps, arrays[f"{view}.openings"], c)
-    lowest, places = best_of_each(costs, arrays[f"{view}.starts"])
-    lowest = lowest + c.line_prior * np.log(np.sqrt(lines[:, OPENINGS]) / lines[:, SHARE])
-    return lowest, arrays["merged.origins"][places] if view == "merged" else places
 
 
-def _seeded(query: Floats, segment: IndexSegment) -> tuple[Floats, Ints]:
-    """Minus the number of exact grams that each line shares with the query."""
-    arrays, pattern = segment.arrays, intervals(query)
-    at, places = rabin_karp.shared_grams(pattern, arrays["symbols"], arrays["hashes"], COMMON_GRAM)
-    ends, votes = np.unique(places + len(pattern) - 1 - at, return_counts=True)
-    return _per_line(ends, -votes, arrays)
+def _shared_grams(query: Floats, segment: IndexSegment) -> LineCosts:
+    """The cost is minus the number of exact n-grams that agree on the place."""
+    pattern = intervals(query)
+    in_query, in_segment = rabin_karp.shared_grams(
+        pattern, segment.arrays["symbols"], segment.arrays["hashes"], MAX_GRAM_OCCURRENCES
+    )
+    ends, votes = np.unique(in_segment + len(pattern) - 1 - in_query, return_counts=True)
+    return _best_in_each_line(segment, ends, -votes)
 
 
-def _exact(melody: Melody, segment: IndexSegment) -> tuple[Floats, Ints]:
+def _exact_occurrences(melody: Melody, segment: IndexSegment) -> LineCosts:
     """Lines that hold the query's intervals and rhythm, so far as it has them, unchanged."""
     arrays, query = segment.arrays, melody.readings[0]
     pattern, symbols = intervals(query), arrays["symbols"]
@@ -238,24 +218,26 @@ def _exact(melody: Melody, segment: IndexSegment) -> tuple[Floats, Ints]:
         places = rabin_karp.occurrences(pattern, symbols, arrays["hashes"])
     else:
         places = np.arange(max(len(symbols) - len(pattern) + 1, 0))
-    ratios = fine_steps(query)[1, 1:]
+    ratios = fine_steps(query)[RATIO, 1:]
     for i, (interval, ratio) in enumerate(zip(pattern, ratios, strict=True)):
-        same = symbols[places + i] != LINE_BREAK
+        theirs = symbols[places + i]
+        same = theirs != LINE_BREAK
         if not melody.has_octaves:
-            same &= (symbols[places + i] - interval) % 12 == 0
+            same &= (theirs - interval) % 12 == 0
         elif melody.has_pitch:
-            same &= np.sign(symbols[places + i]) == np.sign(interval)
+            same &= np.sign(theirs) == np.sign(interval)
         if melody.has_rhythm and i < len(ratios) - 1:  # a last note has no length to speak of
-            same &= np.abs(arrays["plain.steps"][1, places + i] - ratio) <= FINENESS // 4
+            same &= np.abs(arrays["plain.steps"][RATIO, places + i] - ratio) <= EXACT_RATIO_STEPS
         places = places[same]
-    return _per_line(places + len(pattern) - 1, np.zeros(len(places)), arrays)
+    return _best_in_each_line(segment, places + len(pattern) - 1, np.zeros(len(places)))
 
 
-def _per_line(ends: Ints, costs: Floats | Ints, arrays: Arrays) -> tuple[Floats, Ints]:
-    starts = arrays["plain.starts"]
+def _best_in_each_line(segment: IndexSegment, ends: Ints, costs: Floats | Ints) -> LineCosts:
     order = np.lexsort((ends, costs))
-    ends, costs = np.minimum(ends[order], starts[-1] - 1), costs[order]
-    lines, best = np.unique(np.searchsorted(starts, ends, side="right") - 1, return_index=True)
-    lowest, places = np.full(len(starts) - 1, np.inf), np.zeros(len(starts) - 1, np.int64)
-    lowest[lines], places[lines] = costs[best], ends[best]
-    return lowest, places
+    ends, costs = np.minimum(ends[order], len(segment.arrays["notes"]) - 1), costs[order]
+    lines, best = np.unique(lines_at(segment, ends), return_index=True)
+    count = len(segment.arrays["lines"])
+    found = LineCosts(np.full(count, np.inf), np.zeros(count, np.int64))
+    found.costs[lines] = costs[best]
+    found.ends[lines] = ends[best]
+    return found
