@@ -1,4 +1,4 @@
-"""Lay a track's landmarks over a query's whole picture, and add up what lies under them.
+"""Cross-correlate a track's landmarks with a query's whole spectrogram.
 
 This is a matched filter: a peak counts even where noise has kept it from being one in the query.
 """
@@ -9,21 +9,25 @@ from functools import cached_property
 import numba
 import numpy as np
 
-from songsearch._symbolic_search.fingerprint.hashes import STRETCH, origin_on, peaks_on
+from songsearch._symbolic_search.fingerprint.hashes import STRETCH, track_origin, track_peaks
 from songsearch._symbolic_search.matching import IndexSegment, Sound
 from songsearch._transcribe.core.landmarks import BINS, FIRST_BIN, LANDMARK_RATE
 from songsearch._transcribe.core.notes import Floats, Ints
 
-STEPS, DEEPEST = 4, 10  # to a standard deviation, and the most of those: a sum fits 16 bits
-NEAR = 96  # places that are tried around one that is roughly known
-DRIFT = 7  # places that are tried around one that is predicted
-AUDIBLE = 0.25  # standard deviations under a peak
-FEW_PEAKS = 20  # added to every count, so that a lucky handful is no match
+STEPS = 4  # to a standard deviation, in the quantised spectrogram
+MAX_DEVIATIONS = 10  # where it is clipped, so that a sum fits in 16 bits
+SPREAD_FLOOR = 1e-3
+ROUGH_PLACE_FRAMES = 96  # that are tried around a place that is roughly known
+DRIFT_FRAMES = 7  # that are tried around one that is predicted
+# A peak is audible above so many standard deviations, and above this share of the peaks' mean.
+AUDIBLE_DEVIATIONS = 0.25
+AUDIBLE_SHARE = 0.25
+PSEUDO_PEAKS = 20  # added to every count, so that a handful that fit by chance are no match
 
 
 @dataclass(frozen=True)
 class Probe:
-    """A query's picture, ready to be swept along tracks."""
+    """A query's spectrogram, ready to be correlated with tracks."""
 
     sound: Sound
 
@@ -42,10 +46,11 @@ class Probe:
 
     @cached_property
     def rows(self) -> Ints:
-        """A row for each bin, backwards in time."""
-        picture = self.sound.spectrogram - self.sound.spectrogram.mean()
-        picture *= STEPS / (self.spread + 1e-3)
-        steps = np.rint(picture.clip(-STEPS * DEEPEST, STEPS * DEEPEST)).astype(np.int16)
+        """The standardised spectrogram in STEPS, with shape (BINS, frames), backwards in time."""
+        scaled = self.sound.spectrogram - self.sound.spectrogram.mean()
+        scaled *= STEPS / (self.spread + SPREAD_FLOOR)
+        limit = STEPS * MAX_DEVIATIONS
+        steps = np.rint(scaled.clip(-limit, limit)).astype(np.int16)
         return np.ascontiguousarray(steps[::-1].T)
 
 
@@ -57,20 +62,29 @@ class Span:
 
 
 @dataclass(frozen=True)
+class Samples:
+    """The query's spectrogram at a track's peaks."""
+
+    frames: Ints  # of the query
+    bins: Ints  # likewise
+    values: Floats  # standard deviations
+
+
+@dataclass(frozen=True)
 class Overlay:
-    """A query laid over one place of a shelf."""
+    """A query laid over one place of a segment."""
 
     probe: Probe
     segment: IndexSegment
     track: int
     place: float
-    tempo: float = 1.0
+    tempo: float = 1.0  # the ratio of the query's tempo to the track's
     pitch: float = 1.0  # the ratio of the query's frequencies to the track's
     z_score: float = 0.0  # standard deviations above chance
 
     @cached_property
     def _peaks(self) -> tuple[Ints, Ints]:
-        return peaks_on(self.segment, self.track)
+        return track_peaks(self.segment, self.track)
 
     @property
     def track_id(self) -> str:
@@ -79,7 +93,9 @@ class Overlay:
     @property
     def start(self) -> float:
         """The second of the track at which the whole query starts."""
-        frames = self.place - origin_on(self.segment, self.track) - self.tempo * self.probe.middle
+        frames = (
+            self.place - track_origin(self.segment, self.track) - self.tempo * self.probe.middle
+        )
         return float(frames / LANDMARK_RATE - self.tempo * self.probe.sound.start)
 
     def carried_to(self, probe: Probe) -> "Overlay":
@@ -87,22 +103,23 @@ class Overlay:
         apart = (probe.sound.start - self.probe.sound.start) * LANDMARK_RATE
         place = self.place + self.tempo * (apart + probe.middle - self.probe.middle)
         moved = replace(self, probe=probe, place=place)
-        return moved.best_of(np.array([self.tempo]), np.array([self.pitch]), DRIFT)
+        return moved.grid_search(np.array([self.tempo]), np.array([self.pitch]), DRIFT_FRAMES)
 
     def audible_span(self) -> Span:
         """The part of the query in which the track is heard: a maximum subarray."""
-        frames, _, values = self.under()
+        samples = self.samples()
+        frames, values = samples.frames, samples.values
         if not len(values):
             return Span(0.0, 0.0, 0.0)
-        totals = np.cumsum(np.append(0, values - max(AUDIBLE, values.mean() / 4)))
+        threshold = max(AUDIBLE_DEVIATIONS, AUDIBLE_SHARE * values.mean())
+        totals = np.cumsum(np.append(0, values - threshold))
         last = int(np.argmax(totals - np.minimum.accumulate(totals)))
         first = int(np.argmin(totals[: last + 1]))
-        edges = frames[[first, max(last - 1, first)]] / LANDMARK_RATE + self.probe.sound.start
-        z_score = values[first:last].sum() / np.sqrt(last - first + FEW_PEAKS)
-        return Span(edges[0], edges[1], z_score)
+        start, end = frames[[first, max(last - 1, first)]] / LANDMARK_RATE + self.probe.sound.start
+        z_score = values[first:last].sum() / np.sqrt(last - first + PSEUDO_PEAKS)
+        return Span(start, end, z_score)
 
-    def under(self) -> tuple[Ints, Ints, Floats]:
-        """The track's peaks as frames and bins of the query, and the picture's value at each."""
+    def samples(self) -> Samples:
         frames, bins = self._peaks
         reach = np.array([-STRETCH, STRETCH]) + self.place
         near = slice(*np.searchsorted(frames, reach.astype(np.int32)))
@@ -111,24 +128,27 @@ class Overlay:
         bins = np.rint((bins[near] + FIRST_BIN) * self.pitch).astype(int) - FIRST_BIN
         inside = (frames >= 0) & (frames < length) & (bins >= 0) & (bins < BINS)
         frames, bins = frames[inside], bins[inside]
-        return frames, bins, self.probe.rows[bins, length - 1 - frames] / STEPS
+        return Samples(frames, bins, self.probe.rows[bins, length - 1 - frames] / STEPS)
 
-    def curve(self, width: int) -> Ints:
-        """The sum at each of `width` places around this one."""
+    def correlation(self, width: int) -> Ints:
+        """In STEPS, at each of `width` places around this one."""
         sums = np.zeros(width, np.int16)
         first = self.place - self.tempo * (width // 2)
-        sweep(*self._peaks, self.probe.rows, first, self.tempo, self.pitch, sums)
+        correlate(*self._peaks, self.probe.rows, first, self.tempo, self.pitch, sums)
         return sums
 
-    def best_of(self, tempos: Floats, pitches: Floats, width: int = NEAR) -> "Overlay":
-        place, tempo, pitch, z_score = _best_of(
+    def grid_search(
+        self, tempos: Floats, pitches: Floats, width: int = ROUGH_PLACE_FRAMES
+    ) -> "Overlay":
+        """The best overlay at these tempos and pitches, and `width` places around this one."""
+        place, tempo, pitch, z_score = _grid_search(
             *self._peaks, self.probe.rows, self.place, tempos, pitches, width
         )
         return replace(self, place=place, tempo=tempo, pitch=pitch, z_score=z_score)
 
 
 @numba.njit(cache=True, nogil=True)
-def sweep(
+def correlate(
     frames: Ints, bins: Ints, rows: Ints, first: float, tempo: float, pitch: float, sums: Ints
 ) -> None:
     """Adds to sums[k] what lies under the peaks when the place is `first + k * tempo`."""
@@ -147,29 +167,34 @@ def sweep(
 
 
 @numba.njit(cache=True, nogil=True)
-def _best_of(
+def _grid_search(
     frames: Ints, bins: Ints, rows: Ints, place: float, tempos: Floats, pitches: Floats, width: int
 ) -> tuple[float, float, float, float]:
-    best, sums = (place, 1.0, 1.0, -np.inf), np.empty(width, np.int16)
+    """The best place, tempo and pitch, and their z-score."""
+    best_place, best_tempo, best_pitch, best_z_score = place, 1.0, 1.0, -np.inf
+    sums = np.empty(width, np.int16)
     for tempo in tempos:
         first, half = place - tempo * (width // 2), tempo * rows.shape[1] / 2
         for pitch in pitches:
             sums[:] = 0
-            sweep(frames, bins, rows, first, tempo, pitch, sums)
+            correlate(frames, bins, rows, first, tempo, pitch, sums)
             k = np.argmax(sums)
             at = first + k * tempo
             count = np.searchsorted(frames, at + half) - np.searchsorted(frames, at - half)
-            z_score = sums[k] / STEPS / np.sqrt(count + FEW_PEAKS)
-            if z_score > best[3]:
-                best = at, tempo, pitch, z_score
-    return best
+            z_score = sums[k] / STEPS / np.sqrt(count + PSEUDO_PEAKS)
+            if z_score > best_z_score:
+                best_place, best_tempo, best_pitch, best_z_score = at, tempo, pitch, z_score
+    return best_place, best_tempo, best_pitch, best_z_score
 
 
 @numba.njit(cache=True, nogil=True)
-def sweep_stretches(frames: Ints, bins: Ints, rows: Ints, stretches: Ints) -> Floats:
-    """Rows (place, strength): the best of each stretch, at the track's own speed and pitch."""
-    found, same = np.empty((len(stretches), 2)), np.ones(1)
+def correlate_stretches(
+    frames: Ints, bins: Ints, rows: Ints, stretches: Ints
+) -> tuple[Floats, Floats]:
+    """The best place in each stretch and its z-score, at the track's own tempo and pitch."""
+    places, z_scores = np.empty(len(stretches)), np.empty(len(stretches))
+    same = np.ones(1)
     for i, stretch in enumerate(stretches):
         centre = (stretch + 0.5) * STRETCH
-        found[i, 0], _, _, found[i, 1] = _best_of(frames, bins, rows, centre, same, same, STRETCH)
-    return found
+        places[i], _, _, z_scores[i] = _grid_search(frames, bins, rows, centre, same, same, STRETCH)
+    return places, z_scores

@@ -6,7 +6,7 @@ pitch. So it is also measured against the same peaks at other times and at other
 
 import numpy as np
 
-from songsearch._symbolic_search.fingerprint.correlation import FEW_PEAKS, STEPS, Overlay
+from songsearch._symbolic_search.fingerprint.correlation import PSEUDO_PEAKS, STEPS, Overlay
 from songsearch._symbolic_search.fingerprint.hashes import STRETCH
 from songsearch._symbolic_search.matcher import Evidence
 from songsearch._transcribe.core.landmarks import BINS
@@ -27,13 +27,14 @@ def overlay_evidence(
     model: str, overlay: Overlay, best_z_score: float, searched: float
 ) -> Evidence:
     """`best_z_score` is that of the query's best overlay."""
-    frames, bins, values = overlay.under()
-    rows, scale = overlay.probe.rows, np.sqrt(len(values) + FEW_PEAKS)
+    samples = overlay.samples()
+    frames, bins, values = samples.frames, samples.bins, samples.values
+    rows, scale = overlay.probe.rows, np.sqrt(len(values) + PSEUDO_PEAKS)
     detuned = rows[(bins[:, None] + BIN_SHIFTS) % BINS, rows.shape[1] - 1 - frames[:, None]] / STEPS
     excess = values - detuned.mean(axis=1) - overlay.probe.bin_means[bins]
     clipped = values.clip(*CLIPPED_RANGE) - detuned.clip(*CLIPPED_RANGE).mean(axis=1)
 
-    correlation, middle = overlay.curve(TIME_SHIFTS).astype(float), TIME_SHIFTS // 2
+    correlation, middle = overlay.correlation(TIME_SHIFTS).astype(float), TIME_SHIFTS // 2
     peak = correlation[middle]
     elsewhere = np.delete(correlation, np.arange(middle - PEAK_FRAMES, middle + PEAK_FRAMES + 1))
     shoulders = correlation[[middle - SHOULDER_FRAMES, middle + SHOULDER_FRAMES]].mean()

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from songsearch._symbolic_search.fingerprint.correlation import Overlay, Probe, sweep_stretches
+from songsearch._symbolic_search.fingerprint.correlation import Overlay, Probe, correlate_stretches
 from songsearch._symbolic_search.fingerprint.evidence import overlay_evidence
 from songsearch._symbolic_search.fingerprint.hashes import (
     FAN_OUT,
     STRETCH,
+    Pairs,
     index_landmarks,
     pairs,
     vote,
@@ -23,12 +24,12 @@ from songsearch._symbolic_search.matching import Arrays, IndexSegment, TrackFeat
 from songsearch._symbolic_search.query import Options, Query
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.landmarks import FIRST_BIN, LANDMARK_RATE, LANDMARK_WINDOW
-from songsearch._transcribe.core.notes import Floats, Ints, hz_to_midi
+from songsearch._transcribe.core.notes import Floats, hz_to_midi
 
-FIRST_SWEEP_STRETCHES = 48
-WIDEST_SWEEP_STRETCHES = 3000
+FIRST_PASS_STRETCHES = 48
+SECOND_PASS_STRETCHES = 3000
 STRETCHES_PER_SHORT_TRACK = 3
-SURE_Z_SCORE = 12.0  # at which the wide sweep is not needed
+SURE_Z_SCORE = 12.0  # at which the second pass is not needed
 FINALIST_TRACKS = 10
 REFINED_TRACKS = 2
 SUREST_RANKS = 14  # of a block's peaks: those that are tried at every pitch
@@ -64,11 +65,11 @@ class FingerprintMatch(Match):
     def alignment(self) -> list[Step]:
         """The landmarks that were heard most clearly, each as the pitch of its frequency."""
         overlay, sound = self.overlay, self.overlay.probe.sound
-        frames, bins, values = overlay.under()
+        samples = overlay.samples()
         count = 2 + len(sound.spectrogram) // FRAMES_PER_EXPLAINED_PEAK
-        clearest = np.sort(np.argsort(-values)[:count])
-        seconds = sound.start + frames[clearest] / LANDMARK_RATE
-        pitches = hz_to_midi((bins[clearest] + FIRST_BIN) * SAMPLE_RATE / LANDMARK_WINDOW)
+        clearest = np.sort(np.argsort(-samples.values)[:count])
+        seconds = sound.start + samples.frames[clearest] / LANDMARK_RATE
+        pitches = hz_to_midi((samples.bins[clearest] + FIRST_BIN) * SAMPLE_RATE / LANDMARK_WINDOW)
         ours = np.column_stack([seconds, pitches])
         theirs = ours * [overlay.tempo, 1] + [overlay.start, -12 * np.log2(overlay.pitch)]
         return [
@@ -139,13 +140,13 @@ class FingerprintMatcher(Matcher[Candidate, FingerprintMatch]):
 
 def _at_own_speed(probe: Probe, segments: list[IndexSegment], options: Options) -> list[Overlay]:
     """The best of the stretches with most votes or, if none of those is sure, of many more."""
-    count = max(FIRST_SWEEP_STRETCHES, 3 * options.top)
+    count = max(FIRST_PASS_STRETCHES, 3 * options.top)
     # Noise adds peaks, which come between the track's.
     votes = _vote_offsets(pairs(probe.sound.peaks, 2 * FAN_OUT), probe, segments, UNCHANGED, 0.0)
-    found = _correlate(probe, segments, votes[:count])
-    if options.thorough and found[:, 1].max(initial=0) < SURE_Z_SCORE:
-        found = np.concatenate([found, _correlate(probe, segments, votes[count:])])
-    places, z_scores = found.T
+    places, z_scores = _correlate(probe, segments, votes[:count])
+    if options.thorough and z_scores.max(initial=0) < SURE_Z_SCORE:
+        more_places, more_z_scores = _correlate(probe, segments, votes[count:])
+        places, z_scores = np.append(places, more_places), np.append(z_scores, more_z_scores)
     return [
         Overlay(
             probe, segments[votes["segment"][i]], votes["track"][i], places[i], z_score=z_scores[i]
@@ -159,49 +160,52 @@ def _at_any_speed(probe: Probe, segments: list[IndexSegment], options: Options) 
     votes = _vote_offsets(pairs(surest, FAN_OUT), probe, segments, PITCHES, MOST_LOG_CHANGE)
     count = FINALIST_TRACKS + max(FINALIST_TRACKS, options.top)
     return [
-        Overlay(probe, segments[segment], track, place).best_of(TEMPOS, PITCHES[[pitch]])
+        Overlay(probe, segments[segment], track, place).grid_search(TEMPOS, PITCHES[[pitch]])
         for _, segment, track, place, pitch in votes[:count].tolist()
     ]
 
 
 def _vote_offsets(
-    hashed: Ints, probe: Probe, segments: list[IndexSegment], pitches: Floats, slack: float
+    hashed: Pairs, probe: Probe, segments: list[IndexSegment], pitches: Floats, slack: float
 ) -> Votes:
     """Each stretch's likeliest place and pitch, by falling number of votes."""
-    hashed = hashed[np.lexsort(hashed[:, 2:0:-1].T)]  # the table is then read in one direction
+    # In the order of their buckets, so that the table is read in one direction.
+    hashed = hashed.take(np.lexsort((hashed["bin_step"], hashed["bin"])))
     found = []
     for number, segment in enumerate(segments):
         sizes = np.diff(segment.arrays["first_stretches"])
-        count, place, pitch = vote(hashed, probe.middle, segment.arrays, pitches, slack).T
-        middles = np.arange(len(place)) * STRETCH + STRETCH // 2
-        votes = np.empty(len(place), VOTE)
-        votes["count"], votes["pitch"] = count, pitch
-        votes["place"] = np.where(count, place, middles)
+        best = vote(hashed, probe.middle, segment.arrays, pitches, slack)
+        middles = np.arange(len(best)) * STRETCH + STRETCH // 2
+        votes = np.empty(len(best), VOTE)
+        votes["count"], votes["pitch"] = best["count"], best["pitch"]
+        votes["place"] = np.where(best["count"], best["place"], middles)
         votes["segment"], votes["track"] = number, np.repeat(np.arange(len(sizes)), sizes)
         found.append(votes[segment.mask[votes["track"]]])
     votes = np.concatenate(found)
-    return votes[np.argsort(-votes["count"], kind="stable")[:WIDEST_SWEEP_STRETCHES]]
+    return votes[np.argsort(-votes["count"], kind="stable")[:SECOND_PASS_STRETCHES]]
 
 
-def _correlate(probe: Probe, segments: list[IndexSegment], votes: Votes) -> Floats:
-    """Rows (place, z-score): the best of each stretch."""
-    found = np.empty((len(votes), 2))
+def _correlate(probe: Probe, segments: list[IndexSegment], votes: Votes) -> tuple[Floats, Floats]:
+    """The best place in each stretch, and its z-score."""
+    places, z_scores = np.empty(len(votes)), np.empty(len(votes))
     for number in np.unique(votes["segment"]):
         own, arrays = votes["segment"] == number, segments[number].arrays
         stretches = votes["place"][own] // STRETCH
-        found[own] = sweep_stretches(arrays["frames"], arrays["bins"], probe.rows, stretches)
-    return found
+        places[own], z_scores[own] = correlate_stretches(
+            arrays["frames"], arrays["bins"], probe.rows, stretches
+        )
+    return places, z_scores
 
 
 def _refine_tempo_pitch(overlay: Overlay) -> Overlay:
     """With its tempo and pitch measured; a plainer change wins unless it is clearly worse."""
-    best = overlay.best_of(TEMPOS, np.array([overlay.pitch]))
+    best = overlay.grid_search(TEMPOS, np.array([overlay.pitch]))
     for step in REFINING_LOG_STEPS:
         around = np.exp(step * np.arange(-2, 3))
-        best = best.best_of(best.tempo * around, best.pitch * around[1:-1], REFINING_FRAMES)
+        best = best.grid_search(best.tempo * around, best.pitch * around[1:-1], REFINING_FRAMES)
     plainer = ((1.0, 1.0), (best.tempo, best.tempo), (1.0, best.pitch), (best.tempo, 1.0))
     for tempo, pitch in plainer:
-        plain = best.best_of(np.array([tempo]), np.array([pitch]), REFINING_FRAMES)
+        plain = best.grid_search(np.array([tempo]), np.array([pitch]), REFINING_FRAMES)
         if best.z_score <= (1 + CHANGE_GAIN_SHARE) * plain.z_score + CHANGE_GAIN_Z_SCORE:
             return plain
     return best
