@@ -1,4 +1,10 @@
-"""Constants that the scripts in training/fitting/ fit and write to fitted.json."""
+"""Constants that the scripts in training/fitting/ fit and write to fitted.json.
+
+- "scan_costs" and "sung_costs": melody/linear_scan.py's and melody/edit_distance.py's costs.
+- "sung_score": the weights with which melody/ranking.py reranks a hum's finalists.
+- "unrelated_score" and "unrelated_scale": the location and scale of a logistic distribution, which
+  fits the upper tail of unrelated pieces' log Qmax scores.
+"""
 
 import json
 from collections.abc import Mapping
@@ -14,4 +20,5 @@ FITTED: dict[str, Any] = json.loads(FILE.read_text(encoding="utf-8"))
 
 
 def weighted_sum(name: str, features: Mapping[str, Floats]) -> Floats:
+    """The linear model `name`, for features that are arrays of one length."""
     return np.sum([weight * features[key] for key, weight in FITTED[name].items()], axis=0)

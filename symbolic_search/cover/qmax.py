@@ -1,4 +1,4 @@
-"""Align two harmonies wherever they agree, in any key: cross-recurrence and a Qmax recursion.
+"""Align two pieces' chroma wherever they agree, in any key: cross-similarity and Qmax.
 
 A similarity counts by how far it stands out in its row and its column, so that a chord which fits
 everywhere earns nothing. A path moves on in both pieces, at up to twice or half the tempo.
@@ -12,10 +12,19 @@ import numpy as np
 from songsearch._transcribe.core.chroma import CHROMA_RATE, VIEWS
 from songsearch._transcribe.core.notes import Floats, Ints
 
-VIEW_WEIGHTS = np.sqrt(np.array([1, 1.5, 0.5, 0.5], np.float32) / 3.5)
-QUIET = 0.4  # of a view's usual strength, under which a frame fades
-BACKGROUND, BACKGROUND_FRAMES = 0.75, 20  # how much of the mean within so many each way is removed
-THRESHOLD, WORST, SIDE_STEP = 0.95, -1.5, 0.4  # standard deviations
+VIEW_SHARES = np.array([1, 1.5, 0.5, 0.5], np.float32)  # all that sounds, lead, bass, onsets
+VIEW_WEIGHTS = np.sqrt(VIEW_SHARES / VIEW_SHARES.sum())
+QUIET_SHARE = 0.4  # of a view's mean norm, under which a frame fades
+NORM_FLOOR = np.float32(0.003)  # so that a view of noise, such as an absent bass, stays small
+LOCAL_KEY_FRAMES = 20  # each way: their mean stands for the local key
+LOCAL_KEY_SHARE = 0.75  # of that mean, which is taken out
+STACKED_FRAMES = 2
+SPREAD_FLOOR = 2e-3
+# In standard deviations of similarity.
+THRESHOLD = 0.95  # above which a cell adds to a path
+MIN_GAIN = -1.5
+SIDE_STEP_COST = 0.4  # for leaving the diagonal
+TRANSPOSITIONS = range(-5, 7)  # semitones
 TRANSPOSITIONS_TRIED = 3
 
 
@@ -28,41 +37,47 @@ class Passage:
     @property
     def seconds(self) -> Floats:
         """Rows start and end; a column for each piece."""
-        return (self.path[[0, -1]] + [[0], [2]]) / CHROMA_RATE
+        return (self.path[[0, -1]] + [[0], [STACKED_FRAMES]]) / CHROMA_RATE
 
     @property
     def tempo(self) -> float:
-        """Over 1 when the first piece is faster."""
-        return (
-            float(np.polyfit(self.path[:, 0], self.path[:, 1], 1)[0]) if len(self.path) > 2 else 1.0
-        )
+        """The path's slope: over 1 when the first piece is faster."""
+        if len(self.path) <= 2:
+            return 1.0
+        ours, theirs = self.path.T
+        slope, _ = np.polyfit(ours, theirs, 1)
+        return float(slope)
 
 
 def contrasts(chroma: Floats) -> Floats:
-    """What sets each frame apart from the key around it, at one level whatever the loudness."""
+    """What sets each frame apart from the key around it, at one level whatever the loudness.
+
+    Both the chroma and the result have shape (frames, VIEWS, 12).
+    """
     centred = chroma.astype(np.float32) - chroma.mean(axis=2, keepdims=True, dtype=np.float32)
-    strength = np.sqrt((centred**2).sum(axis=2, keepdims=True))
-    # The last term keeps a view that holds only noise, such as an absent bass, from growing.
-    centred /= strength + QUIET * strength.mean(axis=0) + np.float32(0.003)
+    norms = np.sqrt((centred**2).sum(axis=2, keepdims=True))
+    centred /= norms + QUIET_SHARE * norms.mean(axis=0) + NORM_FLOOR
     centred *= VIEW_WEIGHTS[:, None]
     sums = np.cumsum(np.pad(centred, ((1, 0), (0, 0), (0, 0))), axis=0)
-    first = np.maximum(np.arange(len(centred)) - BACKGROUND_FRAMES, 0)
-    last = np.minimum(np.arange(len(centred)) + BACKGROUND_FRAMES + 1, len(centred))
-    share = (BACKGROUND / (last - first)).astype(np.float32)[:, None, None]
+    first = np.maximum(np.arange(len(centred)) - LOCAL_KEY_FRAMES, 0)
+    last = np.minimum(np.arange(len(centred)) + LOCAL_KEY_FRAMES + 1, len(centred))
+    share = (LOCAL_KEY_SHARE / (last - first)).astype(np.float32)[:, None, None]
     return centred - share * (sums[last] - sums[first])
 
 
 def optimal_transpositions(
     ours: Floats, theirs: Floats, count: int = TRANSPOSITIONS_TRIED
 ) -> list[int]:
-    """The transpositions under which the two pieces use the same pitch classes most."""
+    """The best optimal transposition indices (OTI): semitones of `ours` above `theirs`."""
     products = ours.sum(axis=0).T @ theirs.sum(axis=0)
     classes = np.arange(12)
     fits = products[(classes + classes[:, None]) % 12, classes].sum(axis=1)
-    return [(key + 5) % 12 - 5 for key in np.argsort(-fits)[:count].tolist()]
+    lowest = TRANSPOSITIONS.start
+    return [(key - lowest) % 12 + lowest for key in np.argsort(-fits)[:count].tolist()]
 
 
 def similarities(ours: Floats, theirs: Floats, key: int) -> Floats:
+    """Shape (our frames, their frames), with `ours` lowered by `key` semitones."""
     lowered = np.roll(ours, -key, axis=2).reshape(-1, 12 * VIEWS)
     return lowered @ theirs.reshape(-1, 12 * VIEWS).T
 
@@ -73,70 +88,76 @@ def gains(ours: Floats, theirs: Floats, key: int) -> Floats:
 
 
 def best_key(ours: Floats, theirs: Floats, keys: list[int]) -> tuple[float, int]:
-    """The best path's score, and its transposition."""
+    """The Qmax score of two pieces' contrasts in the best of `keys`, and that key."""
     return max((_best_score(gains(ours, theirs, key)), key) for key in keys)
 
 
-def best_passage(earned: Floats, key: int) -> Passage:
-    totals = np.zeros((len(earned) + 2, earned.shape[1] + 2), np.float32)
-    _fill(earned, totals)
+def best_passage(gain_matrix: Floats, key: int) -> Passage:
+    """The best local alignment through the result of `gains`."""
+    totals = np.zeros((len(gain_matrix) + 2, gain_matrix.shape[1] + 2), np.float32)
+    _fill(gain_matrix, totals)
     return Passage(float(totals.max()), key, _trace(totals))
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _gains(alike: Floats) -> Floats:
-    height, width = alike.shape[0] - 1, alike.shape[1] - 1
-    earned, tiny = np.empty((height, width), np.float32), np.float32(2e-3)
+def _gains(similarity: Floats) -> Floats:
+    """The mean of each stacked cell's z-scores in its row and its column, less THRESHOLD."""
+    height, width = similarity.shape[0] - 1, similarity.shape[1] - 1
+    gain_matrix, floor = np.empty((height, width), np.float32), np.float32(SPREAD_FLOOR)
     means, squares = np.zeros(width, np.float32), np.zeros(width, np.float32)
     for i in range(height):
-        row, now, then = earned[i], alike[i], alike[i + 1, 1:]
+        row, frame, next_frame = gain_matrix[i], similarity[i], similarity[i + 1, 1:]
         for j in range(width):
-            row[j] = now[j] + then[j]
+            row[j] = frame[j] + next_frame[j]
             means[j] += row[j]
             squares[j] += row[j] * row[j]
     means /= np.float32(height)
     spreads = np.sqrt(np.abs(squares / np.float32(height) - means * means))
-    scales = np.float32(0.5) / (spreads + tiny)
-    for row in earned:
+    scales = np.float32(0.5) / (spreads + floor)
+    for row in gain_matrix:
         total = square = np.float32(0)
         for j in range(width):
             total += row[j]
             square += row[j] * row[j]
         mean = np.float32(total / width)
-        scale = np.float32(0.5 / (np.sqrt(abs(square / width - mean * mean)) + tiny))
+        scale = np.float32(0.5 / (np.sqrt(abs(square / width - mean * mean)) + floor))
         for j in range(width):
-            standing = (row[j] - mean) * scale + (row[j] - means[j]) * scales[j]
-            row[j] = max(standing - np.float32(THRESHOLD), np.float32(WORST))
-    return earned
+            z_score = (row[j] - mean) * scale + (row[j] - means[j]) * scales[j]
+            row[j] = max(z_score - np.float32(THRESHOLD), np.float32(MIN_GAIN))
+    return gain_matrix
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _fill(earned: Floats, totals: Floats) -> float:
-    """`totals` has two columns more than `earned`; with three rows, it keeps only the last ones."""
-    best, rows = np.zeros(earned.shape[1], np.float32), len(totals)
-    for i, gain in enumerate(earned):
+def _fill(gain_matrix: Floats, totals: Floats) -> float:
+    """The Qmax recursion; returns the best total.
+
+    `totals` has two rows and columns of margin. With only three rows, it is a ring buffer.
+    """
+    best, rows = np.zeros(gain_matrix.shape[1], np.float32), len(totals)
+    for i, gain in enumerate(gain_matrix):
         above, into = totals[(i + 1) % rows], totals[(i + 2) % rows, 2:]
         straight, steep = above[1:], totals[i % rows, 1:]
         for j in range(len(gain)):
-            before = max(straight[j], max(above[j], steep[j]) - np.float32(SIDE_STEP))
+            before = max(straight[j], max(above[j], steep[j]) - np.float32(SIDE_STEP_COST))
             into[j] = total = max(before + gain[j], np.float32(0))
             best[j] = max(best[j], total)
     return best.max()
 
 
-def _best_score(earned: Floats) -> float:
-    return _fill(earned, np.zeros((3, earned.shape[1] + 2), np.float32))
+def _best_score(gain_matrix: Floats) -> float:
+    return _fill(gain_matrix, np.zeros((3, gain_matrix.shape[1] + 2), np.float32))
 
 
 @numba.njit(cache=True, nogil=True)
 def _trace(totals: Floats) -> Ints:
+    """Backtrack from the best cell."""
     i, j = divmod(np.argmax(totals), totals.shape[1])
     path = [(max(i - 2, 0), max(j - 2, 0))]
     while totals[i, j] > 0:
         best, down, across = totals[i - 1, j - 1], 1, 1
         for rows, columns in ((1, 2), (2, 1)):
-            if totals[i - rows, j - columns] - np.float32(SIDE_STEP) > best:
-                best = totals[i - rows, j - columns] - np.float32(SIDE_STEP)
+            if totals[i - rows, j - columns] - np.float32(SIDE_STEP_COST) > best:
+                best = totals[i - rows, j - columns] - np.float32(SIDE_STEP_COST)
                 down, across = rows, columns
         if best <= 0:
             break
