@@ -1,16 +1,10 @@
-"""What people type: conditions, notes and weights."""
+"""The conditions of `--where`."""
 
-from contextlib import suppress
-
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from songsearch import SongsearchError
-from songsearch._symbolic_search.melody.lines import IOI, PITCH
-from songsearch._symbolic_search.melody.typed import parse_typed
-from songsearch._symbolic_search.weights import Weights, parse_weights
 from songsearch.catalogue.where import Where
 
 FIELDS = {
@@ -82,40 +76,6 @@ def test_conditions_bind_as_in_python(text):
     assert Where(text).accepts({"title": "true"}) == eval(text)
 
 
-@pytest.mark.parametrize(
-    "text", ["C4 Eb4 F#4 C5", "c4, e♭4, f♯4, c5", "60 63 66 72", "C4-Eb-F#-C5"]
-)
-def test_spellings_of_notes(text):
-    typed = parse_typed(text)
-    assert (list(typed.readings[0][:, PITCH]), typed.has_rhythm) == ([60, 63, 66, 72], False)
-
-
-def test_lengths_and_rests():
-    assert list(parse_typed("60:2,62,64").readings[0][:, PITCH]) == [60, 62, 64]
-    assert list(parse_typed("C:2 D:1/2 r:0,5 E:.25").readings[0][:, IOI]) == [1, 0.5, 0.125]
-
-
-@given(st.text("ABCDrxU*#b:/.,0159 ", max_size=16))
-def test_any_typing_is_a_melody_or_a_clear_refusal(text):
-    with suppress(ValueError):
-        line = parse_typed(text).readings[0]
-        assert len(line) >= 3 and np.isfinite(line).all()
-
-
-def test_weights():
-    assert parse_weights("pitch, Contour = 2;meter:0.5") == Weights(
-        contour=2, rhythm=0, metre=0.5, salience=0
-    )
-
-
-@pytest.mark.parametrize(
-    "text", ["speed=2", "rhythm=-1", "rhythm=nan", "rhythm=11", "rhythm,rhythm=0"]
-)
-def test_bad_weights_are_refused(text):
-    with pytest.raises(ValueError, match="weight"):
-        parse_weights(text)
-
-
 WORDS = ["(", ")", " ", " AND ", " or ", "NOT ", '"', "'", "\\", ":", ">=", "..", "*", "-", "title"]
 WORDS += ["date", "duration", "1959", "1959-05-01", "1:30", "1e999", "9" * 400, "٣", "²", "\0", "ß"]
 
@@ -129,14 +89,3 @@ def test_any_condition_is_answered_or_clearly_refused(text, value):
         assert "\n" not in str(error)
     else:
         assert answer in (True, False)
-
-
-@settings(max_examples=500)
-@given(st.lists(st.sampled_from([*",= ;.-", "rhythm", "pitch", "nan", "inf", "2", "1e9", "²"])))
-def test_any_weights_are_in_range_or_clearly_refused(parts):
-    try:
-        weights = parse_weights("".join(parts))
-    except ValueError as error:
-        assert "weight" in str(error)
-    else:
-        assert all(0 <= weight <= 10 for weight in weights)
