@@ -5,145 +5,194 @@ to all the hums and writes symbolic_search/fitted.json.
 """
 
 import argparse
+from collections import Counter, defaultdict
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import Bounds, minimize
 from scipy.special import softmax
 
 from songsearch._symbolic_search.fitted import FITTED
 from songsearch._symbolic_search.melody import edit_distance as edit
 from songsearch._symbolic_search.melody import ranking
 from songsearch._symbolic_search.melody.linear_scan import ScanCosts
-from songsearch._symbolic_search.melody.shortlist import TRACK, Shortlist, scanned
+from songsearch._symbolic_search.melody.shortlist import Shortlist, scan_lines, shortlist
+from songsearch._symbolic_search.query import Options
 from songsearch._symbolic_search.weights import Weights
 from songsearch._transcribe.core.notes import Bools, Floats, Ints
 from training.data.hum_sets import SETS, Hum, load_hums
-from training.fitting.regression import HOPELESS, fit_ranking, ship
+from training.data.workspace import Workspace, report
+from training.fitting.regression import HOPELESS, fit_ranking, minimum, ship
 
-ROUNDS, STEPS, BATCH, RIVALS = 2, 50, 24, 12
-RATE, NUDGE = 0.09, 0.05  # on a log scale
-GUESS = edit.WRITTEN_COSTS
-SCAN_GUESS = ScanCosts(
+# The edit distance's costs, which are fitted as logarithms.
+START_COSTS = edit.WRITTEN_COSTS
+# A hum has no known beats, and the prior covers where it starts. A stray note that costs more than
+# the beam ends every path, and a lost path has no slope that could bring the cost back.
+FIXED_COSTS = {"metre", "mid_phrase", "stray"}
+SHARE_COSTS = {"faint", "key_rate", "tempo_rate"}  # at most 1
+MINING_ROUNDS = 2  # each chooses the hard negatives anew
+POSITIVE_WINDOWS = 2
+NEGATIVE_WINDOWS = 12
+RIDGE = 0.5  # pulls a cost that the hums say little about back to its start
+FIRST_LOG_STEP = 0.2
+LAST_LOG_STEP = 0.02  # the fit has converged when its trust region is this small
+
+# The linear scan's costs, which are whole numbers.
+START_SCAN_COSTS = ScanCosts(
     pitch=8, rhythm=6, pitch_cap=24, rhythm_cap=12, extra_note=10, missed_note=11, wrong_note=24,
     mid_phrase=12, later_phrase=4, line_prior=4,
 )  # fmt: skip
-# A hum has no known beats, and the prior covers where it starts. A stray note that costs more than
-# the beam ends every path, and a lost path has no slope that could bring the cost back.
-FIXED = {"metre", "mid_phrase", "stray"}
-SHARES = {"faint", "key_rate", "tempo_rate"}  # at most 1
+SCAN_PASSES = 2
+SCAN_FACTORS = (1.25, 0.8)
+RANK_OFFSET = 10  # among the first few lines, a rank hardly matters
+WORST_RANK = 1000
+EASY_HUMS_EVERY = 10  # of those that the scan already ranks first, one in so many is kept
+MIN_LOG_RANK_GAIN = 0.002
 
-Asked = tuple[Hum, Shortlist]
 
+@dataclass(frozen=True)
+class Example:
+    """A hum's right windows, and the wrong ones that fit it best."""
 
-class Trial(NamedTuple):
     found: Shortlist
-    rows: Ints  # the right windows and their closest rivals
-    right: Bools
-    prior: Floats
+    windows: Ints  # as edit_distance.align takes them
+    is_right: Bools
+    log_priors: Floats
+
+    @classmethod
+    def of(cls, hum: Hum, found: Shortlist, costs: edit.Costs) -> "Example":
+        line = found.melody.readings[0]
+        reports = edit.align(line, found.notes, found.windows, costs)
+        log_priors = ranking.log_prior(found, reports)
+        order = np.argsort(ranking.tempered(reports[:, edit.COST], len(line)) - log_priors)
+        is_right = np.isin(found.track_ids, hum.targets)
+        positives, negatives = order[is_right[order]], order[~is_right[order]]
+        rows = np.concatenate([positives[:POSITIVE_WINDOWS], negatives[:NEGATIVE_WINDOWS]])
+        return cls(found, found.windows[rows], is_right[rows], log_priors[rows])
 
     def loss(self, costs: edit.Costs) -> float:
+        """The cross-entropy of a softmax over the windows."""
         line = self.found.melody.readings[0]
-        reports = edit.align(line, self.found.notes, self.found.windows[self.rows], costs)
-        chances = softmax(self.prior - ranking.tempered(reports[:, edit.COST], len(line)))
-        return float(-np.log(chances @ self.right + HOPELESS))
+        reports = edit.align(line, self.found.notes, self.windows, costs)
+        shares = softmax(self.log_priors - ranking.tempered(reports[:, edit.COST], len(line)))
+        return float(-np.log(shares[self.is_right].sum() + HOPELESS))
 
 
-def _trial(hum: Hum, found: Shortlist, costs: edit.Costs) -> Trial:
-    line = found.melody.readings[0]
-    reports = edit.align(line, found.notes, found.windows, costs)
-    prior = ranking.log_prior(found, reports)
-    order = np.argsort(ranking.tempered(reports[:, edit.COST], len(line)) - prior)
-    right = np.isin(found.track_ids, hum.targets)
-    rows = np.concatenate([order[right[order]][:2], order[~right[order]][:RIVALS]])
-    return Trial(found, rows, right[rows], prior[rows])
-
-
-def fit_costs(asked: list[Asked], rng: np.random.Generator) -> edit.Costs:
-    """Adam, on slopes found by nudging each cost."""
-    free = np.array([name not in FIXED for name in GUESS._fields])
-    highest = np.array([0 if name in SHARES else np.inf for name in GUESS._fields])
-    logs, mean, square = np.log(GUESS), np.zeros(len(GUESS)), np.zeros(len(GUESS))
-    for step in range(ROUNDS * STEPS):
-        costs = edit.Costs(*np.exp(logs).tolist())
-        if step % STEPS == 0:
-            trials = [t for pair in asked if (t := _trial(*pair, costs)).right.any()]
-            # An easy query teaches nothing, so it is seldom drawn.
-            odds = np.array([min(trial.loss(costs), 0.3) + 0.02 for trial in trials])
-        batch = rng.choice(len(trials), BATCH, p=odds / odds.sum())
-        nudges = rng.choice((-NUDGE, NUDGE), len(logs))
-        tried = np.exp(logs + np.vstack([np.zeros(len(logs)), np.diag(nudges)[free]]))
-        losses = [
-            sum(trials[i].loss(edit.Costs(*c)) / odds[i] for i in batch) for c in tried.tolist()
-        ]
-        slope = np.zeros(len(logs))
-        slope[free] = (np.array(losses[1:]) - losses[0]) / nudges[free]
-        mean, square = 0.7 * mean + 0.3 * slope, square + (slope**2 - square) / min(step + 1, 20)
-        rate = RATE * min(1, 2 - 2 * step / (ROUNDS * STEPS))
-        logs = np.minimum(logs - rate * mean / (np.sqrt(square) + 1e-9), highest)
-    return edit.Costs(*np.exp(logs).round(3).tolist())
+def fit(hums: list[Hum], keep_costs: bool) -> None:
+    """Changes FITTED, stage by stage. Costs are fitted against scores alone."""
+    if not keep_costs:
+        fit_scan([hum for hum in hums if hum.catalogue.name in SETS])
+    shortlists = _shortlists(hums)
+    if not keep_costs:
+        of_scores = [(hum, found) for hum, found in shortlists if hum.catalogue.name in SETS]
+        FITTED["sung_costs"] = fit_costs(of_scores)._asdict()
+    FITTED["sung_score"] = fit_score(shortlists)
 
 
 def fit_scan(hums: list[Hum]) -> None:
-    """Change one cost at a time, for as long as that lifts the tunes that the scan ranks low."""
+    """Coordinate descent on the right tunes' mean log rank. `pitch` stays, and sets the scale."""
+    costs = FITTED["scan_costs"] = START_SCAN_COSTS._asdict()
+    hums = [hum for hum in hums if hum.melody]
+    hums = [hum for i, hum in enumerate(hums) if i % EASY_HUMS_EVERY == 0 or _scan_rank(hum) > 1]
 
-    def log_ranks(some: list[Hum]) -> Floats:
-        ranks = []
-        for hum in some:
-            segment, line = hum.catalogue.segment, hum.query.melodies[0].readings[0]
-            costs = scanned(line, "plain", segment, Weights())[0]
-            right = np.isin(segment.ids, hum.targets)[segment.arrays["lines"][:, TRACK].astype(int)]
-            ranks.append((costs <= costs[right].min()).sum())
-        return np.log(10 + np.minimum(ranks, 1000))
+    def loss() -> float:
+        ranks = np.minimum([_scan_rank(hum) for hum in hums], WORST_RANK)
+        return float(np.log(RANK_OFFSET + ranks).mean())
 
-    costs = FITTED["scan_costs"] = SCAN_GUESS._asdict()
-    ranks = log_ranks(hums)
-    hums = [hum for i, hum in enumerate(hums) if ranks[i] > ranks.min() or i % 10 == 0]
-    best = log_ranks(hums).mean()
-    for name, factor in product(list(costs)[1:] * 2, (1.25, 0.8)):
+    best = loss()
+    free = [name for name in costs if name != "pitch"]
+    for _, name, factor in product(range(SCAN_PASSES), free, SCAN_FACTORS):
         while True:
-            was, costs[name] = costs[name], round(costs[name] * factor + (factor - 1))
-            if (loss := log_ranks(hums).mean()) > best - 0.002:
-                costs[name] = was
+            before = costs[name]
+            costs[name] = round((before + 1) * factor - 1)  # so that a small cost moves too
+            if (tried := loss()) > best - MIN_LOG_RANK_GAIN:
+                costs[name] = before
                 break
-            best = loss
+            best = tried
 
 
-def fit_score(asked: list[Asked]) -> dict[str, float]:
+def fit_costs(shortlists: list[tuple[Hum, Shortlist]]) -> edit.Costs:
+    """Discriminative training with hard negative mining. Raises RuntimeError if not converged.
+
+    The loss jumps wherever the beam loses a path, so the method uses no derivatives.
+    """
+    free = [name for name in START_COSTS._fields if name not in FIXED_COSTS]
+    start = np.log([getattr(START_COSTS, name) for name in free])
+    bounds = Bounds(-np.inf, [0 if name in SHARE_COSTS else np.inf for name in free])
+    steps = {"initial_tr_radius": FIRST_LOG_STEP, "final_tr_radius": LAST_LOG_STEP}
+
+    def costs_of(logs: Floats) -> edit.Costs:
+        return START_COSTS._replace(**dict(zip(free, np.exp(logs).tolist(), strict=True)))
+
+    def loss(logs: Floats, examples: list[Example]) -> float:
+        costs = costs_of(logs)
+        penalty = RIDGE * np.square(logs - start).sum()
+        return float(sum(example.loss(costs) for example in examples) + penalty)
+
+    logs = start
+    for _ in range(MINING_ROUNDS):
+        examples = [Example.of(hum, found, costs_of(logs)) for hum, found in shortlists]
+        answerable = [example for example in examples if example.is_right.any()]
+        logs = minimum(minimize(loss, logs, (answerable,), "COBYQA", bounds=bounds, options=steps))
+    return edit.Costs(*(round(cost, 3) for cost in costs_of(logs)))
+
+
+def fit_score(shortlists: list[tuple[Hum, Shortlist]]) -> dict[str, float]:
+    """The weights of the contour rerank."""
     lists = []
-    for hum, found in asked:
+    for hum, found in shortlists:
         best = ranking.finalists(found, Weights())
-        is_right = np.isin(found.track_ids[best.windows], hum.targets)
-        lists.append((best.features, best.priors, is_right))
-    return fit_ranking(lists, list(best.features))
+        if len(best.windows):
+            is_right = np.isin(found.track_ids[best.windows], hum.targets)
+            lists.append((best.features, best.priors, is_right))
+    return fit_ranking(lists, list(FITTED["sung_score"]))
 
 
-def stages(hum: Hum, found: Shortlist) -> tuple[float, ...]:
-    """Whether the tune is shortlisted and a finalist; 1 / rank by edits and in the end; top 10."""
-    orders = (ranking.finalists(found, Weights()).windows, ranking.rank(found, Weights()).windows)
-    ranks = [
-        next((i for i, track in enumerate(tracks, 1) if track in hum.targets), np.inf)
-        for tracks in (dict.fromkeys(found.track_ids[order]) for order in orders)
-    ]
-    listed = bool(np.isin(found.track_ids, hum.targets).any())
-    return listed, ranks[0] < np.inf, 1 / ranks[0], 1 / ranks[1], ranks[1] <= 10
+def cross_validate(hums: list[Hum], folds: int, keep_costs: bool) -> None:
+    totals: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    tunes = np.random.default_rng(0).permutation(sorted({hum.targets[0] for hum in hums}))
+    for fold in range(folds):
+        held_out = set(tunes[fold::folds])
+        fit([hum for hum in hums if hum.targets[0] not in held_out], keep_costs)
+        for hum, found in _shortlists([hum for hum in hums if hum.targets[0] in held_out]):
+            for name, value in _figures(hum, found).items():
+                totals[hum.catalogue.name][name] += value
+    counts = Counter(hum.catalogue.name for hum in hums)  # a hum with no notes is a miss
+    for catalogue, count in counts.items():
+        report(catalogue, **{name: total / count for name, total in totals[catalogue].items()})
 
 
-def _asked(hums: list[Hum]) -> list[Asked]:
-    return [(hum, found) for hum in hums for found in hum.shortlists()[:1]]
+def _figures(hum: Hum, found: Shortlist) -> dict[str, float]:
+    """How the right tune fares at each stage."""
+    by_edits = _rank(hum, found, ranking.finalists(found, Weights()))
+    final = _rank(hum, found, ranking.rank(found, Weights()))
+    return {
+        "shortlisted": float(np.isin(found.track_ids, hum.targets).any()),
+        "finalist": float(by_edits < np.inf),
+        "MRR_by_edits": 1 / by_edits,
+        "MRR": 1 / final,
+        "top_10": float(final <= 10),
+    }
 
 
-def fit(hums: list[Hum], rng: np.random.Generator, keep_costs: bool) -> None:
-    hums = [hum for hum in hums if hum.query.melodies]
-    if not keep_costs:
-        fit_scan([hum for hum in hums if hum.catalogue.name in SETS])
-    asked = _asked(hums)
-    if not keep_costs:
-        FITTED["sung_costs"] = fit_costs(
-            [a for a in asked if a[0].catalogue.name in SETS], rng
-        )._asdict()
-    FITTED["sung_score"] = fit_score(asked)
+def _rank(hum: Hum, found: Shortlist, ranked: ranking.Ranking) -> float:
+    tracks = dict.fromkeys(found.track_ids[ranked.windows])
+    return next((i for i, track in enumerate(tracks, 1) if track in hum.targets), np.inf)
+
+
+def _scan_rank(hum: Hum) -> int:
+    """That of the best right line, after all that tie with it."""
+    assert hum.melody
+    segment = hum.catalogue.segment
+    costs = scan_lines(hum.melody.readings[0], "plain", segment, Weights()).costs
+    is_right = np.isin(segment.ids, hum.targets)[segment.arrays["lines"]["track"]]
+    return int(np.count_nonzero(costs <= costs[is_right].min(initial=np.inf)))
+
+
+def _shortlists(hums: list[Hum]) -> list[tuple[Hum, Shortlist]]:
+    return [(h, shortlist(h.melody, [h.catalogue.segment], Options())) for h in hums if h.melody]
 
 
 def main() -> None:
@@ -153,23 +202,13 @@ def main() -> None:
     parser.add_argument("--folds", type=int, default=0)
     parser.add_argument("--keep-costs", action="store_true", help="refit the later stages only")
     args = parser.parse_args()
-    rng, hums = np.random.default_rng(0), load_hums(args.work, args.data)
-    if not args.folds:
-        fit(hums, rng, args.keep_costs)
-        return ship()
-
-    results: dict[str, list[tuple[float, ...]]] = {hum.catalogue.name: [] for hum in hums}
-    tunes = rng.permutation(sorted({hum.targets[0] for hum in hums}))
-    for fold in range(args.folds):
-        held_out = set(tunes[fold :: args.folds])
-        fit([hum for hum in hums if hum.targets[0] not in held_out], rng, args.keep_costs)
-        tested = [hum for hum in hums if hum.targets[0] in held_out]
-        for hum, found in _asked(tested):
-            results[hum.catalogue.name].append(stages(hum, found))
-    print("set: shortlisted, finalist, MRR by edits, MRR, top-10")
-    for name, rows in results.items():
-        count = sum(hum.catalogue.name == name for hum in hums)  # a hum with no notes is a miss
-        print(f"{name}:", *(f"{total / count:.3f}" for total in np.sum(rows, axis=0)))
+    args.work.mkdir(parents=True, exist_ok=True)
+    hums = load_hums(Workspace(args.data.absolute(), args.work.absolute()))
+    if args.folds:
+        cross_validate(hums, args.folds, args.keep_costs)
+    else:
+        fit(hums, args.keep_costs)
+        ship()
 
 
 if __name__ == "__main__":
