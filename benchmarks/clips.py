@@ -21,6 +21,20 @@ from training.data.workspace import load, report, run_parts, stems_of
 
 SEED = 1  # the fit used 0
 FINGERPRINTS = "fingerprint,stretched"
+NOISY_SECONDS = (10, 5, 2)
+WARM_UP_QUERIES = 5
+COPIES = 9000
+
+MEL_BANDS = 64
+MEL_WINDOW_SAMPLES = 1024
+MEL_POOLED_FRAMES = 3
+MEL_TRACK_FRAMES = 312  # 30 s
+
+BROADCAST_CLIPS = 40
+FILLER_START_SECONDS = 40
+FILLER_SECONDS = 20
+BROADCAST_NOISE = 0.5  # of the music's standard deviation
+BROADCAST_HEADROOM = 12  # standard deviations
 
 
 def _catalogue(bench: Bench) -> Library:
@@ -33,15 +47,20 @@ def _as_wav(bench: Bench, name: str, files: list[Path]) -> list[Path]:
     return [w if w.exists() else write_wav(w, load(f)) for w, f in zip(wavs, files, strict=True)]
 
 
+def _catalogue_wavs(bench: Bench) -> list[Path]:
+    files = sorted((bench.data / "clips-gtzan" / "catalogue").iterdir())
+    return _as_wav(bench, "gtzan-wav", files)
+
+
 def _sets(bench: Bench) -> dict[str, list[Clip]]:
     real = made_clips.real_clips(bench)
     wavs = _as_wav(bench, "real-wav", [clip.path for clip in real])
     sets = {"real": [clip._replace(path=wav) for clip, wav in zip(real, wavs, strict=True)]}
-    return sets | {f"noisy {n} s": made_clips.noisy_cuts(bench, n, SEED) for n in (10, 5, 2)}
+    return sets | {f"noisy {n} s": made_clips.noisy_cuts(bench, n, SEED) for n in NOISY_SECONDS}
 
 
 def _searched(library: Library, clips: list[Clip], using: str | None) -> list[SearchResult]:
-    for clip in clips[:5]:
+    for clip in clips[:WARM_UP_QUERIES]:
         library.search(clip.path, using=using, log=False)
     return [library.search(clip.path, using=using, log=False) for clip in clips]
 
@@ -55,14 +74,14 @@ def _score(name: str, library: Library, clips: list[Clip], using: str | None = N
         "top_1": right,
         "confident_when_right": np.array([r.matched for r in results])[right],
     }
-    # A twin's times may differ, and so may those of a loop that is played again.
+    # A duplicate's times may differ, and so may those of a loop that is played again.
     own = [
         (r.results[0], c)
         for r, c, first in zip(results, clips, firsts, strict=True)
         if first == c.targets[0]
     ]
     if np.isnan(clips[0].start):
-        figures["top_1_of_those_not_fitted"] = right[[not made_clips.is_fitted(c) for c in clips]]
+        figures["top_1_held_out"] = right[[not made_clips.is_fitted(c) for c in clips]]
     else:
         errors = np.array([abs(hit.start - clip.start) for hit, clip in own])
         figures |= {"offset_error": np.median(errors), "within_100_ms": errors < 0.1}
@@ -83,46 +102,44 @@ def accuracy(bench: Bench) -> None:
     _score("real, notes", library, _sets(bench)["real"], "notes")
 
 
-def strangers(bench: Bench) -> None:
-    clips, library = made_clips.strangers(bench, SEED), _catalogue(bench)
+def negatives(bench: Bench) -> None:
+    clips, library = made_clips.negatives(bench, SEED), _catalogue(bench)
     results = _searched(library, clips, None)
     for clip, result in zip(clips, results, strict=True):
-        for hit in result.results[: result.matched]:
+        if result.matched:
+            hit = result.results[0]
             print(clip.path.name, hit.matcher, hit.title, hit.confidence, hit.score)
     times = [result.milliseconds["total"] for result in results]
-    report("strangers", confident=[result.matched for result in results], mean_ms=times)
+    report("negatives", confident=[result.matched for result in results], mean_ms=times)
 
 
 def mel_baseline(bench: Bench) -> None:
     """The cosine between mel spectrograms, at the best offset."""
-    mels = np.log1p(np.fft.rfftfreq(1024, 1 / SAMPLE_RATE) / 700)
-    bank = np.maximum(1 - np.abs(mels[:, None] * 65 / mels[-1] - np.arange(1, 65)), 0)
+    mels = np.log1p(np.fft.rfftfreq(MEL_WINDOW_SAMPLES, 1 / SAMPLE_RATE) / 700)
+    bands = mels[:, None] * (MEL_BANDS + 1) / mels[-1]
+    bank = np.maximum(1 - np.abs(bands - np.arange(1, MEL_BANDS + 1)), 0)
 
-    def picture(path: Path) -> Floats:
-        level = np.log(pooled(magnitudes(load(path), 1024, 512) @ bank, 3) + 1e-5)
+    def log_mel(path: Path) -> Floats:
+        spectrogram = magnitudes(load(path), MEL_WINDOW_SAMPLES, MEL_WINDOW_SAMPLES // 2)
+        level = np.log(pooled(spectrogram @ bank, MEL_POOLED_FRAMES) + 1e-5)
         return level - level.mean(axis=0)
 
-    files = _as_wav(
-        bench, "gtzan-wav", sorted((bench.data / "clips-gtzan" / "catalogue").iterdir())
-    )
-    tracks = np.stack([np.resize(picture(file), (312, 64)) for file in files])
+    files = _catalogue_wavs(bench)
+    tracks = np.stack([np.resize(log_mel(file), (MEL_TRACK_FRAMES, MEL_BANDS)) for file in files])
     spectra, energy = np.fft.rfft(tracks, axis=1), np.fft.rfft((tracks**2).sum(axis=2))
     right = []
     for clip in _sets(bench)["real"]:
-        asked = picture(clip.path)
-        products = np.einsum("tfb,fb->tf", spectra, np.fft.rfft(asked, 312, axis=0).conj())
-        norms = np.fft.irfft(energy * np.fft.rfft(np.ones(len(asked)), 312).conj())
-        right.append(
-            files[(np.fft.irfft(products) / np.sqrt(norms)).max(axis=1).argmax()].stem
-            in clip.targets
-        )
+        query = log_mel(clip.path)
+        kernel = np.fft.rfft(query, MEL_TRACK_FRAMES, axis=0).conj()
+        window = np.fft.rfft(np.ones(len(query)), MEL_TRACK_FRAMES).conj()
+        products = np.fft.irfft(np.einsum("tfb,fb->tf", spectra, kernel))
+        cosines = products / np.sqrt(np.fft.irfft(energy * window))
+        right.append(files[cosines.max(axis=1).argmax()].stem in clip.targets)
     report("real, mel cosine", top_1=right)
 
 
 def indexing(bench: Bench) -> None:
-    files = _as_wav(
-        bench, "gtzan-wav", sorted((bench.data / "clips-gtzan" / "catalogue").iterdir())
-    )
+    files = _catalogue_wavs(bench)
     for file in bench.work.glob("fingerprints.db*"):
         file.unlink()
     run = bench.command(
@@ -130,8 +147,8 @@ def indexing(bench: Bench) -> None:
     )
     seconds = sum(track.duration for track in bench.library("fingerprints").tracks())
     size = (bench.work / "fingerprints.db").stat().st_size / 1e6
-    twins = len(json.loads(run.out)["duplicates"])
-    report("whole command", audio_a_CPU_second=seconds / run.cpu_seconds, MB=size, duplicates=twins)
+    found = len(json.loads(run.out)["duplicates"])
+    report("whole command", audio_a_CPU_second=seconds / run.cpu_seconds, MB=size, duplicates=found)
     started = time.process_time()
     for file in files:
         identify_audio(file)
@@ -143,9 +160,7 @@ def indexing(bench: Bench) -> None:
 
 
 def peer(bench: Bench) -> None:
-    files = _as_wav(
-        bench, "gtzan-wav", sorted((bench.data / "clips-gtzan" / "catalogue").iterdir())
-    )
+    files = _catalogue_wavs(bench)
     sets = _sets(bench)
     asked = [files[0].parent, *(clip.path for clips in sets.values() for clip in clips)]
     pace, *answers = bench.peer("audfprint", "audfprint_matches.py", asked)
@@ -160,7 +175,7 @@ def growth(bench: Bench) -> None:
     small, large = _catalogue(bench), bench.library("gtzan-10000")
     if not len(large):
         small.copy_to(large.name)
-        add_copies(small, large, 9000)
+        add_copies(small, large, COPIES)
     for library in (small, large):
         clips, stems = _sets(bench)["real"], stems_of(library)
         results = _searched(library, clips, FINGERPRINTS)
@@ -174,27 +189,28 @@ def growth(bench: Bench) -> None:
 
 
 def broadcast(bench: Bench) -> None:
-    """Made: noisy clips from the catalogue, each followed by 20 s of music that is not in it."""
+    """Synthetic: noisy clips from the catalogue; music that is not in it follows every other."""
     library, rng = _catalogue(bench), np.random.default_rng(SEED)
     files = sorted((bench.data / "clips-gtzan" / "catalogue").iterdir())
-    others, parts, truth = made_clips.absent_songs(bench), [], []
-    for i, number in enumerate(rng.permutation(len(files))[:40]):
-        parts += [
-            load(files[number]),
-            load(others[i])[40 * SAMPLE_RATE :][: 20 * SAMPLE_RATE * (i % 2)],
-        ]
-        truth += [(files[number].stem, sum(map(len, parts[:-2])), sum(map(len, parts[:-1])))]
-    sound = np.concatenate([part / part.std() for part in parts if len(part)])
-    path = write_wav(bench.work / "broadcast.wav", (sound + rng.normal(0, 0.5, len(sound))) / 12)
+    fillers = made_clips.absent_songs(bench)
+    parts: list[Floats] = []
+    truth = []
+    for i, number in enumerate(rng.permutation(len(files))[:BROADCAST_CLIPS]):
+        clip, before = load(files[number]), sum(map(len, parts))
+        truth.append((before / SAMPLE_RATE, (before + len(clip)) / SAMPLE_RATE))
+        parts.append(clip)
+        if i % 2:
+            filler = load(fillers[i])[FILLER_START_SECONDS * SAMPLE_RATE :]
+            parts.append(filler[: FILLER_SECONDS * SAMPLE_RATE])
+    sound = np.concatenate([part / part.std() for part in parts])
+    noisy = sound + rng.normal(0, BROADCAST_NOISE, len(sound))
+    path = write_wav(bench.work / "broadcast.wav", noisy / BROADCAST_HEADROOM)
     for mode in ("clip", "auto"):
         run = bench.command("scan", path, "--json", "--mode", mode, db="gtzan")
         lines = [line for line in map(json.loads, run.out.splitlines()) if line["id"]]
         errors = [
-            min(
-                max(abs(x["start"] - start / SAMPLE_RATE), abs(x["end"] - end / SAMPLE_RATE))
-                for x in lines
-            )
-            for _, start, end in truth
+            min(max(abs(line["start"] - start), abs(line["end"] - end)) for line in lines)
+            for start, end in truth
         ]
         report(
             f"scan, {mode}",
@@ -209,4 +225,4 @@ def broadcast(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(Bench, accuracy, strangers, mel_baseline, indexing, peer, growth, broadcast)
+    run_parts(Bench, accuracy, negatives, mel_baseline, indexing, peer, growth, broadcast)

@@ -13,6 +13,15 @@ from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch.display.synthesis import write_wav
 from training.data.workspace import load, read_rows, report, run_parts
 
+MIRQBSH_TARGETS = 48  # its first files; the Essen tunes follow
+SPEECH_VOICES = ["en-us+m2", "en+f3", "de+m4", "it+f2", "en-gb-scotland"] * 4
+SPEECH_WORDS = 22
+SPEECH_HOP_WORDS = 7
+TIMED_RUNS = 3  # after a first one, which fills the caches
+LONG_SECONDS = 7200
+CUT_START_SECONDS = 7000
+CUT_SECONDS = 10
+
 
 def _evaluate(
     bench: Bench, name: str, db: str, queries: Path | list[tuple[Path, str]], *options: str
@@ -29,7 +38,7 @@ def _evaluate(
 
 
 def hums(bench: Bench) -> None:
-    essen = sorted((bench.data / "hum-mirqbsh" / "catalogue").iterdir())[48:]
+    essen = sorted((bench.data / "hum-mirqbsh" / "catalogue").iterdir())[MIRQBSH_TARGETS:]
     for name, more in (("hum-mirqbsh", []), ("hum-ioacas", essen), ("hum-arrangements", [])):
         bench.command("add", bench.data / name / "catalogue", *more, db=name)
         _evaluate(bench, name, name, bench.data / name / "queries.csv")
@@ -45,29 +54,35 @@ def recordings(bench: Bench) -> None:
 
 
 def not_music(bench: Bench) -> None:
-    files = sorted((bench.data / "noise").glob("*.opus"))
-    text = (Path(__file__).parents[1] / "LICENSE").read_text().split()
-    for i, voice in enumerate(["en-us+m2", "en+f3", "de+m4", "it+f2", "en-gb-scotland"] * 4):
-        files.append(bench.folder("speech") / f"{i}.wav")
-        subprocess.run(
-            ["espeak-ng", "-v", voice, "-w", files[-1], " ".join(text[7 * i :][:22])], check=True
-        )
+    noise, speech = sorted((bench.data / "noise").glob("*.opus")), []
+    words = (Path(__file__).parents[1] / "LICENSE").read_text().split()
+    for i, voice in enumerate(SPEECH_VOICES):
+        path = bench.folder("speech") / f"{i}.wav"
+        text = " ".join(words[i * SPEECH_HOP_WORDS :][:SPEECH_WORDS])
+        subprocess.run(["espeak-ng", "-v", voice, "-w", path, text], check=True)
+        speech.append(path)
     for db, name in (("hum-mirqbsh", "hum-mirqbsh"), ("gtzan", "clips-gtzan")):
         bench.command("add", bench.data / name / "catalogue", db=db)
-        matched = [
-            json.loads(line)["matched"]
-            for line in bench.command("search", *files, "--json", db=db).out.splitlines()
-        ]
-        report(f"confident matches in {name}", noise=matched[:-20], made_speech=matched[-20:])
+        lines = bench.command("search", *noise, *speech, "--json", db=db).out.splitlines()
+        matched = [json.loads(line)["matched"] for line in lines]
+        report(
+            f"confident matches in {name}",
+            noise=matched[: len(noise)],
+            synthetic_speech=matched[len(noise) :],
+        )
 
 
 def _report_runs(name: str, runs: list[Run]) -> None:
-    seconds, cpu, peak = (median(run[i] for run in runs) for i in (1, 2, 3))  # type: ignore[type-var]
-    report(name, seconds=seconds, CPU_seconds=cpu, peak_MB=peak)
+    report(
+        name,
+        seconds=median(run.seconds for run in runs),
+        CPU_seconds=median(run.cpu_seconds for run in runs),
+        peak_MB=median(run.peak_mb for run in runs),
+    )
 
 
 def cold(bench: Bench) -> None:
-    """Whole processes: the median of three, after a first run."""
+    """Whole processes: the median of TIMED_RUNS."""
     db, folder = "hum-mirqbsh", bench.folder("cold")
     bench.command("add", bench.data / db / "catalogue", db=db)
     hum = write_wav(folder / "hum.wav", load(bench.data / db / "queries" / "q0100.opus"))
@@ -80,10 +95,10 @@ def cold(bench: Bench) -> None:
         "patterns": ["patterns"],
     }
     for name, arguments in commands.items():
-        _report_runs(name, [bench.command(*arguments, db=db) for _ in range(4)][1:])
+        _report_runs(name, [bench.command(*arguments, db=db) for _ in range(1 + TIMED_RUNS)][1:])
     for runtime in ("tf", "onnx"):
         runs = []
-        for _ in range(4):
+        for _ in range(1 + TIMED_RUNS):
             shutil.rmtree(bench.folder("peer-out"))
             program = bench.peer_program("basic-pitch", "basic-pitch")
             runs.append(
@@ -96,13 +111,14 @@ def long_recording(bench: Bench) -> None:
     songs = iter(sorted((bench.data / "covers80" / "recordings").iterdir()))
     with wave.open(str(path := bench.folder("long") / "two hours.wav"), "wb") as file:
         file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
-        while file.getnframes() < 7200 * SAMPLE_RATE:
+        while file.getnframes() < LONG_SECONDS * SAMPLE_RATE:
             file.writeframes((load(next(songs)).clip(-1, 1) * 32767).astype("<i2").tobytes())
     (bench.work / "long.db").unlink(missing_ok=True)
     _report_runs("add two hours", [bench.command("add", path, db="long")])
-    cut = write_wav(path.with_name("cut.wav"), load(path)[7000 * SAMPLE_RATE : 7010 * SAMPLE_RATE])
+    sound = load(path)[CUT_START_SECONDS * SAMPLE_RATE :][: CUT_SECONDS * SAMPLE_RATE]
+    cut = write_wav(path.with_name("cut.wav"), sound)
     found = json.loads(bench.command("search", cut, "--json", db="long").out)["results"][0]
-    report("a cut from second 7,000", found_at=found["start"])
+    report(f"a cut from second {CUT_START_SECONDS:,}", found_at=found["start"])
 
 
 if __name__ == "__main__":

@@ -23,6 +23,10 @@ from training.data.note_sets import (
 from training.data.workspace import load, report, run_parts
 
 BACH_FAMILIES = {"violin": "strings", "bassoon": "double reed"}
+RENDERED_ARRANGEMENTS = 20
+TIMED_CLIPS = 8
+TIMED_SONGS = 2
+CLIP_SAMPLES = slice(30 * SAMPLE_RATE, 40 * SAMPLE_RATE)
 
 
 def _compare(bench: Bench, name: str, sources: list[Path], files: list[Path]) -> None:
@@ -33,22 +37,19 @@ def _compare(bench: Bench, name: str, sources: list[Path], files: list[Path]) ->
         ("songsearch", [each.notes for each in ours]),
         ("Basic Pitch", [make_notes(*np.reshape(each["notes"], (-1, 3)).T) for each in theirs]),
     ):
-        plain, ends = (
-            [note_f1(*pair, offsets) for pair in zip(truths, heard, strict=True)]
-            for offsets in (False, True)
+        pairs = list(zip(truths, heard, strict=True))
+        onsets_only = [note_f1(truth, notes) for truth, notes in pairs]
+        with_offsets = [note_f1(truth, notes, offsets=True) for truth, notes in pairs]
+        report(
+            f"{name}, {who}", F1=onsets_only, odd_files=onsets_only[1::2], with_offsets=with_offsets
         )
-        report(f"{name}, {who}", F1=plain, odd_files=plain[1::2], with_offsets=ends)
 
 
 def clean(bench: Bench) -> None:
     for name in ("notes-piano", "notes-ensemble", "notes-voice"):
         sources = recordings(bench, name)
-        _compare(
-            bench,
-            name,
-            sources,
-            [write_wav(bench.folder(name) / f"{p.stem}.wav", load(p)) for p in sources],
-        )
+        wavs = [write_wav(bench.folder(name) / f"{path.stem}.wav", load(path)) for path in sources]
+        _compare(bench, name, sources, wavs)
 
 
 def noisy(bench: Bench) -> None:
@@ -59,8 +60,8 @@ def speed(bench: Bench) -> None:
     """The whole analysis, warm, decoding included."""
     songs = sorted((bench.data / "covers80" / "recordings").iterdir())
     for name, sounds in (
-        ("10 s clips", [load(path)[30 * SAMPLE_RATE : 40 * SAMPLE_RATE] for path in songs[:8]]),
-        ("whole songs", [load(path) for path in songs[8:10]]),
+        ("10 s clips", [load(path)[CLIP_SAMPLES] for path in songs[:TIMED_CLIPS]]),
+        ("whole songs", [load(path) for path in songs[TIMED_CLIPS:][:TIMED_SONGS]]),
     ):
         files = [
             write_wav(bench.folder("speed") / f"{i}.wav", sound) for i, sound in enumerate(sounds)
@@ -82,22 +83,21 @@ def instruments(bench: Bench) -> None:
     def share(truth: Notes, names: list[str], path: Path) -> float:
         heard = transcribe(path, model="poly").notes
         pairs = matched_notes(truth, heard)
-        return float(
-            np.mean([names[i] == family_name(heard["program"][j]) for i, j in pairs] or [False])
-        )
+        is_right = [names[i] == family_name(heard["program"][j]) for i, j in pairs]
+        return float(np.mean(is_right)) if pairs else 0.0
 
     real = []
     for path in recordings(bench, "notes-ensemble"):
         table = np.sort(read_columns(path), order=["onset", "pitch"])
         names = [BACH_FAMILIES.get(name, str(name)) for name in table["instrument"]]
         real.append(share(read_truth(path), names, path))
-    made = []
-    for notes in arrangements(bench, 20):
+    synthetic = []
+    for notes in arrangements(bench, RENDERED_ARRANGEMENTS):
         pitched = notes[~notes["is_drum"]]
-        made.append(
+        synthetic.append(
             share(pitched, list(map(family_name, pitched["program"])), render(bench, notes))
         )
-    report("instrument accuracy", ensemble=real, unseen_soundfont=made)
+    report("instrument accuracy", ensemble=real, unseen_soundfont=synthetic)
 
 
 def lead(bench: Bench) -> None:

@@ -12,19 +12,25 @@ from songsearch._transcribe.core.notes import Notes
 from training.data.compose import tune
 
 TUNE_NOTES = 52  # the mean of the Essen folk songs
+MIN_TUNEFULNESS = 0.5
+RANDOM_TUNE_PITCH = 67
+RANDOM_UNIT_SECONDS = 0.22
+RANDOM_TUNE_SECONDS = TUNE_NOTES / 2
 
 
 def distinct_tunes(work: Path, number: int) -> list[Notes]:
     """Stretches of the training arrangements' tuneful lines; when those run out, random tunes."""
     rng = np.random.default_rng(0)
-    made = (tune(TUNE_NOTES / 2, 67, 0.22, rng) for _ in count())
-    return list(islice(_distinct(chain(_stretches(work), made)), number))
+    synthetic = (
+        tune(RANDOM_TUNE_SECONDS, RANDOM_TUNE_PITCH, RANDOM_UNIT_SECONDS, rng) for _ in count()
+    )
+    return list(islice(_distinct(chain(_stretches(work), synthetic)), number))
 
 
 def _stretches(work: Path) -> Iterator[Notes]:
     for piece in pickle.loads((work / "arrangements.pickle").read_bytes()):
         for line in melodic_lines(piece.notes):
-            if len(line) >= TUNE_NOTES and tunefulness(describe(line)) > 0.5:
+            if len(line) >= TUNE_NOTES and tunefulness(describe(line)) > MIN_TUNEFULNESS:
                 yield from np.array_split(line, len(line) // TUNE_NOTES)
 
 

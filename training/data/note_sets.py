@@ -1,5 +1,6 @@
 """The recordings with labelled notes, alone and in synthetic mixes."""
 
+from itertools import cycle
 from pathlib import Path
 
 import mir_eval
@@ -15,72 +16,92 @@ from songsearch._transcribe.io.midi import read_midi
 from songsearch._transcribe.io.midi_writer import save_midi
 from training.data.workspace import Workspace, load, mixed, rendered
 
+NOISE_CLIPS = 13  # of about 5 s, which cover a piano's minute
+NOISY_SNR_DB = 5
+EXCERPT_START_SECONDS = 40  # of an arrangement
+EXCERPT_SECONDS = 20
+RING_SECONDS = 1  # for which a note may last beyond the excerpt
+MIN_EXCERPT_NOTES = 101
+BACKING_ARRANGEMENTS = 20
+MIN_TUNE_NOTES = 4
+FRAME_SECONDS = 0.01  # at which pitch is scored
+
 
 def recordings(workspace: Workspace, name: str) -> list[Path]:
+    """The audio files of a data set."""
     return sorted((workspace.data / name).glob("*.opus"))
 
 
 def noisy_pianos(workspace: Workspace) -> list[Path]:
+    """Each piano recording, through a room and with noise."""
     rng, files = np.random.default_rng(0), []
-    noises, rooms = (
-        recordings(workspace, "noise"),
-        sorted((workspace.data / "rooms").glob("*.flac")),
-    )
-    for i, path in enumerate(recordings(workspace, "notes-piano")):
-        audio = load(path)
-        noise = np.concatenate([load(noises[n]) for n in rng.permutation(len(noises))[:13]])
-        wet = fftconvolve(audio, load(rooms[i % len(rooms)]))[: len(audio)]
-        files.append(mixed(workspace.folder("noisy") / f"{path.stem}.wav", wet, noise, 5))
+    noises = recordings(workspace, "noise")
+    rooms = sorted((workspace.data / "rooms").glob("*.flac"))
+    for path, room in zip(recordings(workspace, "notes-piano"), cycle(rooms)):
+        audio, chosen = load(path), rng.permutation(len(noises))[:NOISE_CLIPS]
+        noise = np.concatenate([load(noises[i]) for i in chosen])
+        wet = fftconvolve(audio, load(room))[: len(audio)]
+        noisy = workspace.folder("noisy") / f"{path.stem}.wav"
+        files.append(mixed(noisy, wet, noise, NOISY_SNR_DB))
     return files
 
 
 def arrangements(workspace: Workspace, count: int) -> list[Notes]:
-    """Twenty seconds each of arrangements that training never saw."""
+    """Excerpts of arrangements that training never saw, in the instruments that it knows."""
+    start, end = EXCERPT_START_SECONDS, EXCERPT_START_SECONDS + EXCERPT_SECONDS
     found = []
     for path in sorted((workspace.data / "hum-arrangements" / "catalogue").iterdir())[: 2 * count]:
         notes = read_midi(path.read_bytes()).notes
         known = notes["is_drum"] | np.isin(notes["program"], list(FAMILY_OF_PROGRAM))
-        notes = notes[known & (notes["onset"] > 40) & (notes["onset"] < 60)]
-        notes["onset"], notes["offset"] = notes["onset"] - 40, np.minimum(notes["offset"], 61) - 40
-        found += [notes] * (len(notes) > 100)
+        notes = notes[known & (notes["onset"] > start) & (notes["onset"] < end)]
+        notes["onset"] -= start
+        notes["offset"] = np.minimum(notes["offset"], end + RING_SECONDS) - start
+        if len(notes) >= MIN_EXCERPT_NOTES:
+            found.append(notes)
     return found[:count]
 
 
 def render(workspace: Workspace, notes: Notes) -> Path:
+    """A WAV of the notes, which the next call overwrites."""
     save_midi(Music(notes), midi := workspace.work / "render.mid")
     return rendered(midi)
 
 
 def accompanied_voices(workspace: Workspace) -> list[tuple[Path, Path]]:
-    """Each voice over a real piano or, by turns, a rendered arrangement less its melody."""
-    pianos, bands, made = recordings(workspace, "notes-piano"), arrangements(workspace, 20), []
+    """Each voice with its mix: over a real piano or, by turns, an arrangement less its melody."""
+    pianos = recordings(workspace, "notes-piano")
+    bands = arrangements(workspace, BACKING_ARRANGEMENTS)
+    pairs = []
     for i, voice in enumerate(recordings(workspace, "notes-voice")):
         if not (path := workspace.folder("accompanied") / f"{voice.stem}.wav").exists():
-            notes = bands[i // 2 % len(bands)]
-            parts = [notes[notes["instrument"] == n] for n in np.unique(notes["instrument"])]
-            lines = [top_line(p) for p in parts if not p["is_drum"][0]]
-            tune = max(
-                (line for line in lines if len(line) > 3),
-                key=lambda line: tunefulness(describe(line)),
-            )
-            band = notes[notes["instrument"] != tune["instrument"][0]]
-            backing = (
-                load(pianos[i // 2 % len(pianos)]) if i // 2 % 2 else load(render(workspace, band))
-            )
-            mixed(path, load(voice), backing[: 20 * SAMPLE_RATE], 0)
-        made.append((voice, path))
-    return made
-
-
-def _hertz(notes: Notes, times: Floats) -> Floats:
-    notes = np.append(make_notes([-1], [-1], [0]), notes)
-    under = notes[np.searchsorted(notes["onset"], times, side="right") - 1]
-    return midi_to_hz(under["pitch"]) * (times < under["offset"])
+            turn = i // 2  # so that the even and the odd files get both kinds of backing
+            if turn % 2:
+                backing = pianos[turn % len(pianos)]
+            else:
+                backing = render(workspace, _without_melody(bands[turn % len(bands)]))
+            mixed(path, load(voice), load(backing)[: EXCERPT_SECONDS * SAMPLE_RATE], snr_db=0)
+        pairs.append((voice, path))
+    return pairs
 
 
 def pitch_accuracy(truth: Notes, heard: Notes | tuple[Floats, Floats]) -> float:
-    times = np.arange(0, truth["offset"].max(), 0.01)
-    guess = heard if isinstance(heard, tuple) else (times, _hertz(heard, times))
-    return float(
-        mir_eval.melody.evaluate(times, _hertz(truth, times), *guess)["Raw Pitch Accuracy"]
-    )
+    """Raw pitch accuracy, of notes or of an f0 track as (seconds, hertz)."""
+    times = np.arange(0, truth["offset"].max(), FRAME_SECONDS)
+    estimate = heard if isinstance(heard, tuple) else (times, _hertz(heard, times))
+    scores = mir_eval.melody.evaluate(times, _hertz(truth, times), *estimate)
+    return float(scores["Raw Pitch Accuracy"])
+
+
+def _without_melody(notes: Notes) -> Notes:
+    parts = [notes[notes["instrument"] == n] for n in np.unique(notes["instrument"])]
+    lines = [top_line(part) for part in parts if not part["is_drum"][0]]
+    long_enough = [line for line in lines if len(line) >= MIN_TUNE_NOTES]
+    tune = max(long_enough, key=lambda line: tunefulness(describe(line)))
+    return notes[notes["instrument"] != tune["instrument"][0]]
+
+
+def _hertz(notes: Notes, times: Floats) -> Floats:
+    """0 where no note sounds."""
+    notes = np.append(make_notes([-1], [-1], [0]), notes)  # so that every time has a note before it
+    latest = notes[np.searchsorted(notes["onset"], times, side="right") - 1]
+    return np.where(times < latest["offset"], midi_to_hz(latest["pitch"]), 0)

@@ -1,6 +1,7 @@
 """The recordings with labelled drums or beats, and how a transcription of them is scored."""
 
 from collections import defaultdict
+from itertools import cycle
 from pathlib import Path
 
 import mir_eval
@@ -13,50 +14,63 @@ from training.data.note_scores import read_columns
 from training.data.note_sets import recordings
 from training.data.workspace import Workspace, load, mixed, read_rows
 
+SCORED_DRUMS = DRUMS[:3]  # kick, snare and hi-hat
+DRUM_TOLERANCE_SECONDS = 0.05
+BEAT_TOLERANCE_SECONDS = 0.07
+BACKING_PIANOS = 6
+
 
 def drum_f1(source: Path, heard: Notes) -> float:
-    """Kick, snare and hi-hat together, 50 ms."""
-    table, heard, pairs, total = read_columns(source), heard[heard["is_drum"]], 0, 0
-    for drum in DRUMS[:3]:
-        true, found = (
-            table["onset"][table["drum"] == drum.name],
-            heard["onset"][heard["pitch"] == drum.key],
-        )
-        pairs += len(mir_eval.util.match_events(true, found, 0.05))
+    """The F-measure of the hits of SCORED_DRUMS together, against the labels of `source`."""
+    labels, hits = read_columns(source), heard[heard["is_drum"]]
+    pairs = total = 0
+    for drum in SCORED_DRUMS:
+        true = labels["onset"][labels["drum"] == drum.name]
+        found = hits["onset"][hits["pitch"] == drum.key]
+        pairs += len(mir_eval.util.match_events(true, found, DRUM_TOLERANCE_SECONDS))
         total += len(true) + len(found)
     return 2 * pairs / total
 
 
 def drums_in_music(workspace: Workspace) -> list[Path]:
-    music = recordings(workspace, "notes-piano")[:6] + recordings(workspace, "notes-ensemble")
+    """Each drum recording, mixed with a piano or an ensemble that is as loud."""
+    music = recordings(workspace, "notes-piano")[:BACKING_PIANOS]
+    music += recordings(workspace, "notes-ensemble")
+    folder = workspace.folder("drum-mixes")
     return [
-        mixed(
-            workspace.folder("drum-mixes") / f"{path.stem}.wav",
-            load(path),
-            load(music[i % len(music)]),
-            0,
-        )
-        for i, path in enumerate(recordings(workspace, "notes-drums"))
+        mixed(folder / f"{drums.stem}.wav", load(drums), load(backing), snr_db=0)
+        for drums, backing in zip(recordings(workspace, "notes-drums"), cycle(music))
     ]
 
 
 def true_beats(workspace: Workspace) -> dict[Path, Beats]:
-    rows, folder = defaultdict(list), workspace.data / "clips-gtzan"
+    """The labelled beats of GTZAN's clips. An unknown position in the bar is 0."""
+    folder = workspace.data / "clips-gtzan"
+    times, positions = defaultdict(list), defaultdict(list)
     for row in read_rows(folder / "beats.csv"):
-        rows[row["stem"]].append((float(row["time"]), int(row["position_in_bar"] or 0)))
+        times[row["stem"]].append(float(row["time"]))
+        positions[row["stem"]].append(int(row["position_in_bar"] or 0))
     return {
-        folder / "catalogue" / f"{stem}.opus": make_beats(*np.array(b).T)
-        for stem, b in rows.items()
+        folder / "catalogue" / f"{stem}.opus": make_beats(np.array(own), np.array(positions[stem]))
+        for stem, own in times.items()
     }
 
 
 def beat_f(truth: Floats, heard: Floats) -> float:
-    return 2 * len(mir_eval.util.match_events(truth, heard, 0.07)) / (len(truth) + len(heard))
+    """The F-measure of beat times in seconds."""
+    pairs = mir_eval.util.match_events(truth, heard, BEAT_TOLERANCE_SECONDS)
+    return 2 * len(pairs) / (len(truth) + len(heard))
 
 
 def beat_scores(truths: list[Beats], heard: list[Beats]) -> tuple[list[float], list[float]]:
-    pairs = list(zip(truths, heard, strict=True))
-    firsts = [
-        [b["time"][b["position"] == 1] for b in pair] for pair in pairs if 1 in pair[0]["position"]
-    ]
-    return [beat_f(t["time"], h["time"]) for t, h in pairs], [beat_f(*pair) for pair in firsts]
+    """The F-measure of each clip's beats, and of its downbeats if they are labelled."""
+    beats, downbeats = [], []
+    for true, found in zip(truths, heard, strict=True):
+        beats.append(beat_f(true["time"], found["time"]))
+        if len(_downbeats(true)):
+            downbeats.append(beat_f(_downbeats(true), _downbeats(found)))
+    return beats, downbeats
+
+
+def _downbeats(beats: Beats) -> Floats:
+    return beats["time"][beats["position"] == 1]
