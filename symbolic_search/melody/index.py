@@ -62,8 +62,9 @@ class Excerpts:
 
     def windows(self) -> Ints:
         """Rows (first, stop, expected last) into `notes`, as edit_distance.align takes them."""
-        starts = starts_of(self.lengths.tolist())
-        return np.column_stack([starts[:-1], starts[1:], starts[:-1] + self.ends])
+        stops = np.cumsum(self.lengths)
+        starts = stops - self.lengths
+        return np.column_stack([starts, stops, starts + self.ends])
 
 
 _NO_EXCERPTS = Excerpts(
