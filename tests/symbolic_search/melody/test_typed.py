@@ -10,12 +10,18 @@ from songsearch._symbolic_search.melody.typed import parse_typed
 
 
 @pytest.mark.parametrize(
-    "text", ["C4 Eb4 F#4 C5", "c4, e♭4, f♯4, c5", "60 63 66 72", "C4-Eb-F#-C5"]
+    "text", ["C4 Eb4 F#4 C5", "c4, e♭4, f♯4, c5", "60 63 66 72", "C4-Eb4-F#4-C5"]
 )
 def test_spellings_of_notes(text):
     typed = parse_typed(text)
     assert list(typed.readings[0][:, PITCH]) == [60, 63, 66, 72]
     assert not typed.has_rhythm
+
+
+def test_one_missing_octave_makes_each_note_the_nearest_to_the_last():
+    typed = parse_typed("C4 Eb B3 C6")
+    assert list(typed.readings[0][:, PITCH]) == [60, 63, 59, 60]
+    assert not typed.has_octaves
 
 
 def test_lengths_and_rests():
