@@ -17,6 +17,7 @@ from songsearch._symbolic_search.melody.lines import DURATION, ONSET, tunefulnes
 from songsearch._symbolic_search.melody.matcher import MelodyMatcher
 from songsearch._symbolic_search.query import Melody, Options, SymbolicQuery
 from songsearch._transcribe.core.chroma import CHROMA_RATE
+from songsearch._transcribe.core.errors import InputError
 from songsearch._transcribe.core.landmarks import LANDMARK_RATE, Landmarks, spectrogram_of
 from songsearch._transcribe.core.notes import Floats
 
@@ -80,10 +81,10 @@ def unrelated_features(ours: Floats, theirs: Floats, null_scores: float) -> Arra
 def compare(first: TrackFeatures, second: TrackFeatures) -> Likeness:
     """Passages with the same sound, then the same chroma, then the same melody.
 
-    Each kind adds only what the ones before have not found. Raises ValueError past MAX_CELLS.
+    Each kind adds only what the ones before have not found. Raises InputError past MAX_CELLS.
     """
     if len(first.chroma) * len(second.chroma) > MAX_CELLS:
-        raise ValueError("too long to compare: the limit is an hour against an hour, or the like")
+        raise InputError("too long to compare: the limit is an hour against an hour, or the like")
     padding = ((0, PADDING_FRAMES), (0, 0), (0, 0))
     ours, theirs = (qmax.contrasts(np.pad(piece.chroma, padding)) for piece in (first, second))
     found = _shared_sound(first, second)

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from songsearch._transcribe.core.errors import InputError
+
 MAX_WEIGHT = 10
 
 
@@ -33,7 +35,7 @@ NUMBER = re.compile(r"[0-9]+\.?[0-9]*|\.[0-9]+")
 def parse_weights(text: str) -> Weights:
     """A preset's name, `name=number` pairs, or both, such as `pitch,contour=2`.
 
-    Raises ValueError with a message for the user.
+    Raises InputError with a message for the user.
     """
     weights = Weights()
     for item in ITEM.findall(EQUALS.sub("=", text.lower())):
@@ -42,14 +44,14 @@ def parse_weights(text: str) -> Weights:
         if not equals and name in PRESETS:
             weights = PRESETS[name]
         elif name not in Weights._fields or not equals:
-            raise ValueError(
+            raise InputError(
                 f"cannot read the weight {item!r}: give NAME=NUMBER with a name from "
                 f"{', '.join(Weights._fields)}, or a preset from {', '.join(PRESETS)}"
             )
         elif NUMBER.fullmatch(number) and float(number) <= MAX_WEIGHT:
             weights = weights._replace(**{name: float(number)})
         else:
-            raise ValueError(f"the weight {name} must be a number from 0 to {MAX_WEIGHT}")
+            raise InputError(f"the weight {name} must be a number from 0 to {MAX_WEIGHT}")
     if not (weights.interval or weights.contour or weights.rhythm):
-        raise ValueError("one of the weights interval, contour and rhythm must be above 0")
+        raise InputError("one of the weights interval, contour and rhythm must be above 0")
     return weights

@@ -11,6 +11,7 @@ from songsearch._db import (
     TrackDocument,
 )
 from songsearch._transcribe.core.chapters import Chapter, Outline
+from songsearch._transcribe.core.errors import InputError
 from songsearch._transcribe.io.text import decode_text
 from songsearch.catalogue.cue_sheets import parse_cue_sheet
 from songsearch.catalogue.documents import (
@@ -163,11 +164,11 @@ def _read_csv(path: Path) -> Ranges:
     for line, row in rows:
         with as_user_error(f"{path}, line {line}"):
             if names_files and "file" not in row:
-                raise ValueError("the `file` cell is empty")
+                raise InputError("the `file` cell is empty")
             start = parse_seconds(row.get("start", ""))
             end = parse_seconds(row["end"]) if "end" in row else None
             if end is not None and end <= start:
-                raise ValueError("the range ends before it starts")
+                raise InputError("the range ends before it starts")
         artist = row.get("artist") or row.get("performer")
         found[row.get("file", "")].append(_range(start, end, row.get("title", ""), artist))
     return found
@@ -188,7 +189,7 @@ def _audacity_labels(path: Path) -> list[tuple[int, Row]]:
 def _read_cue_sheet(path: Path) -> Ranges:
     with as_user_error(path):
         if path.stat().st_size > MAX_CUE_BYTES:
-            raise ValueError(f"larger than the limit of {MAX_CUE_BYTES >> 20} MB for a cue sheet")
+            raise InputError(f"larger than the limit of {MAX_CUE_BYTES >> 20} MB for a cue sheet")
         text = decode_text(path.read_bytes())
     listed = parse_cue_sheet(text, str(path))
     return {name: list(map(_range_of, tracks)) for name, tracks in listed.items()}

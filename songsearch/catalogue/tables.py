@@ -5,6 +5,7 @@ import io
 import re
 from pathlib import Path
 
+from songsearch._transcribe.core.errors import InputError
 from songsearch._transcribe.io.text import decode_text
 from songsearch.catalogue.documents import field_name
 from songsearch.errors import SongsearchError, as_user_error
@@ -22,7 +23,7 @@ def read_table(path: Path, *headers: list[str]) -> list[tuple[int, Row]]:
     """Each row with its line number. The header is the first line with one set of columns."""
     with as_user_error(path):
         if path.stat().st_size > MAX_BYTES:
-            raise ValueError(f"larger than the limit of {MAX_BYTES >> 20} MB")
+            raise InputError(f"larger than the limit of {MAX_BYTES >> 20} MB")
         text = decode_text(path.read_bytes()).replace("\x1a", "")
     lines = ["\n" if FENCE.fullmatch(line) else line for line in io.StringIO(text, newline=None)]
     for above, line in enumerate(lines[:HEADER_WITHIN_LINES]):

@@ -15,6 +15,7 @@ from functools import lru_cache
 from songsearch._db import (
     TrackDocument,
 )
+from songsearch._transcribe.core.errors import InputError
 from songsearch.catalogue.documents import BUILT_IN, YEAR, field_name, folded
 from songsearch.catalogue.times import parse_seconds
 from songsearch.catalogue.track import REAL_BYTES
@@ -147,7 +148,7 @@ def _in_seconds(value: str) -> str:
     """Lengths are listed like 1:30, so they may be asked for so."""
     try:
         return "..".join(f"{parse_seconds(end):f}" for end in value.split(".."))
-    except ValueError:
+    except InputError:
         raise _error("a duration is seconds, or like 1:30") from None
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from songsearch._transcribe.core.errors import InputError
 from songsearch.atomic import atomic_write
 from songsearch.errors import SongsearchError, as_user_error
 
@@ -30,6 +31,6 @@ def save_whole(path: Path, write: Callable[[Path], object]) -> None:
     """Call `write` on a temporary path that then replaces `path`. Raises SongsearchError."""
     with as_user_error(path):
         if path.parent.is_file():
-            raise ValueError(f"{path.parent} is a file, not a folder")
+            raise InputError(f"{path.parent} is a file, not a folder")
         with atomic_write(path) as partial:
             write(partial)

@@ -9,6 +9,7 @@ from songsearch._symbolic_search.matching import IndexSegment
 from songsearch._symbolic_search.melody import patterns as recurring
 from songsearch._symbolic_search.melody.lines import IOI, PITCH
 from songsearch._symbolic_search.melody.matcher import MelodyMatcher
+from songsearch._transcribe.core.errors import InputError
 from songsearch._transcribe.core.keys import note_name
 from songsearch._transcribe.core.notes import Floats
 from songsearch._transcribe.io.sources import list_pieces
@@ -36,7 +37,7 @@ def patterns(store: Store, segments: list[IndexSegment], length: int, top: int) 
     """The `top` phrases of `length` notes that recur in one track, or that several tracks share."""
     with as_user_error():
         if not MIN_NOTES <= length <= MAX_NOTES:
-            raise ValueError(f"a phrase must have from {MIN_NOTES} to {MAX_NOTES} notes")
+            raise InputError(f"a phrase must have from {MIN_NOTES} to {MAX_NOTES} notes")
     across = sum(np.count_nonzero(segment.mask) for segment in segments) > 1
     found = []
     for group in recurring.find_patterns(segments, length, top, bool(across)):

@@ -13,6 +13,7 @@ from songsearch._symbolic_search.cascade import SegmentsOf
 from songsearch._symbolic_search.tracking import WINDOW_FRAMES, Gap, Stretch, Tracker
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.chunks import Chunk, chunks
+from songsearch._transcribe.core.errors import InputError
 from songsearch._transcribe.core.landmarks import LANDMARK_HOP
 from songsearch._transcribe.core.notes import Floats
 from songsearch._transcribe.features.landmarks import MARGIN
@@ -44,7 +45,7 @@ def _decode(recording: str | os.PathLike[str] | BinaryIO) -> Iterator[Floats]:
     source = Path(recording) if isinstance(recording, str | os.PathLike) else recording
     with as_user_error(source if isinstance(source, Path) else "the pipe (which cannot carry MP4)"):
         if isinstance(source, Path) and source.is_file() and score_format(source):
-            raise ValueError("is a score: search with it, or compare it")
+            raise InputError("is a score: search with it, or compare it")
         yield from read_audio(source, math.inf)
 
 

@@ -16,7 +16,7 @@ from songsearch._symbolic_search.melody.lines import (
 from songsearch._symbolic_search.melody.typed import MOST_CHARACTERS, parse_typed
 from songsearch._symbolic_search.query import Melody, Options, SymbolicQuery
 from songsearch._transcribe.core.beats import Music
-from songsearch._transcribe.core.errors import TooLongError
+from songsearch._transcribe.core.errors import InputError, TooLongError
 from songsearch._transcribe.io.sources import only_piece
 from songsearch.search.phrases import PHRASE_NOTES, phrases
 from songsearch.search.request import Request
@@ -49,7 +49,7 @@ def score_file_query(path: Path, request: Request, most_seconds: float) -> Symbo
 def _score_query(music: Music, request: Request) -> SymbolicQuery:
     lines = described_lines(music.notes, melodic_lines(music.notes), music.beats)
     if not lines:
-        raise ValueError(f"a melody needs at least {FEWEST_NOTES} notes")
+        raise InputError(f"a melody needs at least {FEWEST_NOTES} notes")
     tune = max(lines, key=lambda line: tunefulness(line) * min(len(line), PHRASE_NOTES))
     query = SymbolicQuery(melodies=_in_phrases(Melody((tune,)), request.options))
     if is_polyphonic(music.notes, lines):
@@ -66,5 +66,5 @@ def _in_phrases(melody: Melody, options: Options) -> tuple[Melody, ...]:
     if not options.strict:
         return tuple(replace(melody, readings=(phrase,)) for phrase in phrases(line))
     if len(line) > MOST_EXACT_NOTES:
-        raise ValueError(f"an exact search takes at most {MOST_EXACT_NOTES} notes")
+        raise InputError(f"an exact search takes at most {MOST_EXACT_NOTES} notes")
     return (melody,)

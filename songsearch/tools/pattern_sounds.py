@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from songsearch._transcribe.core.axes import KEYS, LOWEST_PITCH, SAMPLE_RATE
+from songsearch._transcribe.core.errors import InputError
 from songsearch._transcribe.core.notes import Floats, Ints, hz_to_midi
 from songsearch._transcribe.features.spectrogram import DYNAMIC_RANGE
 from songsearch._transcribe.io.audio import read_audio
@@ -36,7 +37,7 @@ def find_patterns(path: Path, read: Reading) -> Patterns:
     edges = read.edges[: MAX_BARS + 1]
     spectrum = read.bars.tensor(edges)[:, :, SPECTRUM]
     if len(spectrum) < MIN_BARS or not spectrum.any():
-        raise ValueError("has too few bars of music for patterns")
+        raise InputError("has too few bars of music for patterns")
     # A mask needs amplitudes, which add up; their root keeps the quiet parts in the fit.
     found = tucker_kl(np.sqrt(DYNAMIC_RANGE**spectrum) - 1 if read.model else spectrum, PATTERNS)
     strengths, patterns = found.codes.T, found.patterns

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
 from songsearch._db import Store
+from songsearch._transcribe.core.errors import InputError
 from songsearch.catalogue.track import Track
 from songsearch.display.saving import PICTURES, check_output, save_whole
 from songsearch.errors import SongsearchError, as_user_error
@@ -122,6 +123,6 @@ def transcribe(audio: str | os.PathLike[str], *, model: str = "auto") -> Transcr
         raise SongsearchError(f"the model must be one of {', '.join(MODELS)}")
     with as_user_error(os.fspath(audio)):
         if score_format(Path(audio)):
-            raise ValueError("is a score already, not audio")
+            raise InputError("is a score already, not audio")
         heard = transcribe_audio(Path(audio), model)
     return Transcribed(replace(heard, music=replace(heard.music, tags={"title": Path(audio).stem})))

@@ -8,7 +8,7 @@ from zipfile import BadZipFile, ZipFile
 
 from fastapi import HTTPException, UploadFile
 
-from songsearch._transcribe.core.errors import UnreadableError
+from songsearch._transcribe.core.errors import InputError, UnreadableError
 from songsearch._transcribe.io.audio import identify_audio
 from songsearch._transcribe.io.sources import score_format
 from songsearch.catalogue.documents import storable
@@ -56,7 +56,7 @@ def checked(upload: UploadFile, folder: Path, most_seconds: float) -> Path:
     path = save(upload, folder)
     with as_user_error(name_of(upload)):
         if is_cue_sheet(path):
-            raise ValueError("is a cue sheet: give it to `songsearch edit TRACK --ranges`")
+            raise InputError("is a cue sheet: give it to `songsearch edit TRACK --ranges`")
         if not score_format(path):
             identify_audio(path, most_seconds)
     return path

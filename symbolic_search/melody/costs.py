@@ -4,13 +4,14 @@ from songsearch._symbolic_search.fitted import FITTED
 from songsearch._symbolic_search.melody.edit_distance import WRITTEN_COSTS, Costs
 from songsearch._symbolic_search.query import Melody
 from songsearch._symbolic_search.weights import Weights
+from songsearch._transcribe.core.errors import InputError
 
 CONTOUR_ALONE_GAIN = 4
 RHYTHM_ALONE_GAIN = 2
 
 
 def usable_weights(melody: Melody, weights: Weights) -> Weights:
-    """What a query leaves out cannot count. Raises ValueError if nothing is left."""
+    """What a query leaves out cannot count. Raises InputError if nothing is left."""
     if not melody.has_rhythm:
         weights = weights._replace(rhythm=0, metre=0, salience=0)
     if not melody.has_intervals:
@@ -20,7 +21,7 @@ def usable_weights(melody: Melody, weights: Weights) -> Weights:
     if not melody.has_pitch:
         weights = weights._replace(contour=0, rhythm=RHYTHM_ALONE_GAIN * weights.rhythm)
     if not (weights.interval or weights.contour or weights.rhythm):
-        raise ValueError("the weights leave nothing in this query to match")
+        raise InputError("the weights leave nothing in this query to match")
     return weights
 
 

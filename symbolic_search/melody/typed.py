@@ -9,6 +9,7 @@ import numpy as np
 from songsearch._symbolic_search.melody.lines import FEWEST_NOTES, describe
 from songsearch._symbolic_search.melody.strings import within_tritone
 from songsearch._symbolic_search.query import Melody
+from songsearch._transcribe.core.errors import InputError
 from songsearch._transcribe.core.notes import Floats, make_notes
 
 MOST_CHARACTERS = 10_000
@@ -34,9 +35,9 @@ class _Event:
 
 
 def parse_typed(text: str) -> Melody:
-    """Read `C4 D4:0.5 Eb4 r G`, `60 62 64`, `*UUDR` or `x:1 x:0.5 x:0.5`. Raises ValueError."""
+    """Read `C4 D4:0.5 Eb4 r G`, `60 62 64`, `*UUDR` or `x:1 x:0.5 x:0.5`. Raises InputError."""
     if len(text) > MOST_CHARACTERS:
-        raise ValueError(f"typed notes may be at most {MOST_CHARACTERS:,} characters long")
+        raise InputError(f"typed notes may be at most {MOST_CHARACTERS:,} characters long")
     text = text.lower().replace("♯", "#").replace("♭", "b").strip()
     return _parse_parsons(text) if _is_parsons(text) else _parse_notes(text)
 
@@ -59,7 +60,7 @@ def _parse_notes(text: str) -> Melody:
     has_octaves = all(token["octave"] for token in tokens if token["letter"])
     has_pitch = not any(token["tap"] for token in tokens)
     if not has_pitch and not (has_rhythm and all(t["tap"] or t["rest"] for t in tokens)):
-        raise ValueError("for rhythm alone, write every note as x with its beats, like x:1 x:0.5")
+        raise InputError("for rhythm alone, write every note as x with its beats, like x:1 x:0.5")
 
     events, pitch = [], REFERENCE_PITCH
     for token in tokens:
@@ -77,7 +78,7 @@ def _parse_notes(text: str) -> Melody:
 def _token(word: str) -> re.Match[str]:
     token = TOKEN.fullmatch(word)
     if not token or not _beats(token):
-        raise ValueError(
+        raise InputError(
             f"cannot read the note {word[:QUOTED_CHARACTERS]!r}: write notes like C4 F#4:0.5 Bb3, "
             "Parsons code like *UUDR, or ABC that starts with K:"
         )
@@ -119,6 +120,6 @@ def _line(events: list[_Event]) -> Floats:
     edges = BEAT_SECONDS * np.cumsum([0, *(event.beats for event in events)])
     sounding = np.flatnonzero([event.pitch is not None for event in events])
     if len(sounding) < FEWEST_NOTES:
-        raise ValueError(f"a melody needs at least {FEWEST_NOTES} notes")
+        raise InputError(f"a melody needs at least {FEWEST_NOTES} notes")
     pitches = [event.pitch for event in events if event.pitch is not None]
     return describe(make_notes(edges[sounding], edges[sounding + 1], pitches))

@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from songsearch._symbolic_search.weights import Weights, parse_weights
+from songsearch._transcribe.core.errors import InputError
 
 
 def test_weights():
@@ -15,7 +16,7 @@ def test_weights():
     "text", ["speed=2", "rhythm=-1", "rhythm=nan", "rhythm=11", "rhythm,rhythm=0"]
 )
 def test_bad_weights_are_refused(text):
-    with pytest.raises(ValueError, match="weight"):
+    with pytest.raises(InputError, match="weight"):
         parse_weights(text)
 
 

@@ -1,8 +1,12 @@
-"""The one error that bad input raises."""
+"""What bad input raises. Any other exception is a fault of ours."""
 
 
-class UnreadableError(Exception):
-    """A file or text is not music that we can read; the message says why, in one line."""
+class InputError(Exception):
+    """What a user gave cannot be used; the message says why, in one line."""
+
+
+class UnreadableError(InputError):
+    """A file or text is not music that we can read."""
 
 
 class NeedsExportError(UnreadableError):

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from songsearch._transcribe.core.errors import InputError
 from songsearch.catalogue.file_names import FileNames
 from songsearch.catalogue.times import parse_seconds
 
@@ -32,5 +33,5 @@ def test_times(text, seconds):
 
 @pytest.mark.parametrize("text", ["", "-1", "1:2:3:4", "soon"])
 def test_what_is_no_time(text):
-    with pytest.raises(ValueError, match="cannot read the time"):
+    with pytest.raises(InputError, match="cannot read the time"):
         parse_seconds(text)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from songsearch._symbolic_search.melody.lines import IOI, PITCH
 from songsearch._symbolic_search.melody.typed import parse_typed
+from songsearch._transcribe.core.errors import InputError
 
 
 @pytest.mark.parametrize(
@@ -31,7 +32,7 @@ def test_lengths_and_rests():
 
 @given(st.text("ABCDrxU*#b:/.,0159 ", max_size=16))
 def test_any_typing_is_a_melody_or_a_clear_refusal(text):
-    with suppress(ValueError):
+    with suppress(InputError):
         line = parse_typed(text).readings[0]
         assert len(line) >= 3
         assert np.isfinite(line).all()
