@@ -132,7 +132,7 @@ class Where:
             )
         name, sign = field_name(token["field"]), token["sign"]
         self.fields.add(name)
-        test = _test(sign, _in_seconds(value) if name == "duration" else value, quoted)
+        test = _duration_test(sign, value) if name == "duration" else _test(sign, value, quoted)
         passes = lru_cache(REMEMBERED_VALUES)(lambda text: test(folded(text)))
         return lambda fields: passes(fields[name]) if name in fields else sign == "!="
 
@@ -144,12 +144,17 @@ def _error(reason: str) -> SongsearchError:
     )
 
 
-def _in_seconds(value: str) -> str:
-    """Lengths are listed like 1:30, so they may be asked for so."""
+def _duration_test(sign: str, value: str) -> Callable[[str], bool]:
+    """Lengths are listed in whole seconds, like 1:30, so they may be asked for so."""
+    if (sign, value) == (":", "*"):
+        return bool
     try:
-        return "..".join(f"{parse_seconds(end):f}" for end in value.split(".."))
+        ends = [parse_seconds(end) for end in value.split("..")]
     except InputError:
         raise _error("a duration is seconds, or like 1:30") from None
+    if sign in ORDERINGS or len(ends) > 1:
+        return _test(sign, "..".join(f"{end:f}" for end in ends), quoted=False)
+    return lambda text: (ends[0] in (float(text), int(float(text)))) != (sign == "!=")
 
 
 def _test(sign: str, value: str, quoted: bool) -> Callable[[str], bool]:

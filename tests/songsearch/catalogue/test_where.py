@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from songsearch import SongsearchError
+from songsearch import Library, SongsearchError
 from songsearch.catalogue.where import Where
+from tests.music import melody, midi_file
 
 FIELDS = {
     "genre": "Cool Jazz",
@@ -89,3 +90,13 @@ def test_any_condition_is_answered_or_clearly_refused(text, value):
         assert "\n" not in str(error)
     else:
         assert answer in (True, False)
+
+
+@pytest.mark.parametrize(
+    "condition", ["duration:90", "duration:1:30", "duration=90", "duration=90.25"]
+)
+def test_a_duration_is_found_as_it_is_listed(condition):
+    with Library() as library:
+        library.add(midi_file("long.mid", melody([60, 62, 64], [30, 30, 30.25])))
+        library.add(midi_file("short.mid", melody([60, 62, 64], 3)))
+        assert [track.title for track in library.tracks(condition)] == ["long"]
