@@ -62,6 +62,7 @@ class Matcher(ABC, Generic[C, M]):
 
     name: str
     index_name: str  # matchers with the same one share their arrays
+    needs_notes = True  # False if a track with fingerprints only can be searched
 
     @abstractmethod
     def index(self, tracks: list[TrackFeatures]) -> Arrays:

@@ -32,6 +32,8 @@ class Request:
         matchers = _choose_matchers(mode, using)
         if not 1 <= top <= MOST_RESULTS:
             raise SongsearchError(f"the number of results must be from 1 to {MOST_RESULTS:,}")
+        if strict and MATCHERS["melody"] not in matchers:
+            raise SongsearchError("an exact search needs the melody matcher: use mode auto or hum")
         with as_user_error():
             return cls(mode, matchers, Options(top, parse_weights(weights or ""), strict))
 
@@ -46,7 +48,7 @@ class Request:
 
     @property
     def needs_notes(self) -> bool:
-        return any(matcher.index_name != "landmarks" for matcher in self.matchers)
+        return any(matcher.needs_notes for matcher in self.matchers)
 
 
 def _choose_matchers(mode: str, using: Sequence[str] | str | None) -> list[AnyMatcher]:

@@ -84,6 +84,7 @@ class FingerprintMatch(Match):
 
 class FingerprintMatcher(Matcher[Candidate, FingerprintMatch]):
     index_name = "landmarks"
+    needs_notes = False
 
     def __init__(self, *, any_speed: bool) -> None:
         self.name = "stretched" if any_speed else "fingerprint"

@@ -198,3 +198,8 @@ def test_patterns_within_a_piece_and_across_pieces(tunes, tmp_path):
     assert [
         o.title for o in sorted(tunes.patterns(length=10)[0].occurrences, key=lambda o: o.title)
     ] == list("aaab")
+
+
+def test_strict_without_the_melody_matcher_is_refused(tunes):
+    with pytest.raises(SongsearchError, match="exact search"):
+        tunes.search(midi_file("q.mid", GRACE), strict=True, mode="clip")
