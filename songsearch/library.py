@@ -186,7 +186,7 @@ class Library:
                 melodies = asked.melodies if needed_notes else ()
             with entry.stage("results"):
                 hits = to_hits(self._store, outcome.answers[:top], explain)
-            uncovered = len(self._index.uncovered)
+            uncovered = sum(1 for track in self._index.uncovered if only is None or track in only)
             if needed_notes:
                 uncovered += self._index.fingerprints_only(only)
             return entry.finish(
@@ -209,7 +209,7 @@ class Library:
     def versions(
         self, where: str | None = None, *, progress: Progress = no_progress
     ) -> list[list[Version]]:
-        """The works that have several renditions, each with its most central one first."""
+        """The works that have several versions, each with its most central one first."""
         from songsearch.search.versions import works
 
         segments = self._segments(where)("harmony")
@@ -218,7 +218,7 @@ class Library:
         return works(self._store, segments, progress)
 
     def versions_of(self, name: PathLike, *, where: str | None = None, top: int = 10) -> list[Hit]:
-        """The tracks that are most like another rendition of one in the catalogue."""
+        """The tracks that are most like another version of one in the catalogue."""
         from songsearch.search.versions import versions_of
 
         track_id, only = self.track(name).id, self._selections.ids(where)
