@@ -23,11 +23,12 @@ logger = logging.getLogger("songsearch")
 
 
 class Entry:
-    def __init__(self, query: str, mode: str, options: Document, logged: bool) -> None:
+    def __init__(self, query: str, mode: str, options: Document, store: Store | None) -> None:
+        self._store = store
         self._query = storable(query)
         self._started = time.perf_counter()
         self.document: Document = {
-            "id": new_id() if logged else None,
+            "id": new_id(),
             "time": now(),
             "query": _plain(query),
             "mode": _plain(mode),
@@ -58,6 +59,21 @@ class Entry:
     def fail(self, error: BaseException) -> None:
         self._timed("total", self._started)
         self.document["error"] = _plain(str(error) or type(error).__name__)
+        if not isinstance(error, StoreError):
+            query_id = self._save()
+            if isinstance(error, SongsearchError):
+                error.query_id = query_id
+
+    def _save(self) -> str | None:
+        """Its id, if it is now in the log."""
+        if not self._store:
+            return None
+        try:
+            self._store.log_queries([self.document])
+        except StoreError as error:  # a read-only catalogue can still answer
+            logger.warning("the search was not logged: %s", error)
+            return None
+        return str(self.document["id"])
 
     def finish(
         self,
@@ -82,7 +98,7 @@ class Entry:
         milliseconds = self.document["milliseconds"]
         return SearchResult(
             self._query,
-            self.document["id"],
+            self._save(),
             mode,
             matched,
             hits,
@@ -106,22 +122,12 @@ def entry(
     store: Store | None, query: str | os.PathLike[str] | None, mode: str, options: Document
 ) -> Iterator[Entry]:
     """Log a search however it ends; with no store, only time it."""
-    record = Entry(os.fspath(query or ""), mode, options, store is not None)
+    record = Entry(os.fspath(query or ""), mode, options, store)
     try:
         yield record
     except BaseException as error:
         record.fail(error)
-        if isinstance(error, SongsearchError):
-            error.query_id = record.document["id"]
-        elif isinstance(error, StoreError):
-            store = None
         raise
-    finally:
-        try:
-            if store:
-                store.log_queries([record.document])
-        except StoreError as error:  # a read-only catalogue can still answer
-            logger.warning("the search was not logged: %s", error)
 
 
 def give_feedback(store: Store, query_id: str, track_id: str | None) -> None:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from songsearch import SongsearchError
+from songsearch import SongsearchError, StoreError
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.notes import join_notes
 from songsearch.display.synthesis import hum, strike
@@ -203,3 +203,11 @@ def test_patterns_within_a_piece_and_across_pieces(tunes, tmp_path):
 def test_strict_without_the_melody_matcher_is_refused(tunes):
     with pytest.raises(SongsearchError, match="exact search"):
         tunes.search(midi_file("q.mid", GRACE), strict=True, mode="clip")
+
+
+def test_a_search_that_could_not_be_logged_has_no_id(tunes, monkeypatch):
+    def refuse(queries):
+        raise StoreError("read-only")
+
+    monkeypatch.setattr(tunes._store, "log_queries", refuse)
+    assert tunes.search(midi_file("q.mid", GRACE)).query_id is None
