@@ -1,7 +1,11 @@
 """Group versions into works, from a network in which each track knows its nearest neighbours."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from songsearch._transcribe.core.clustering import average_linkage
 
 SAME_WORK_PROBABILITY = 0.5  # the mean link between two groups at which they become one
 
@@ -15,7 +19,7 @@ def group_works(neighbours: Network) -> list[dict[str, float]]:
     Each maps its tracks to their centrality, the highest first: the mean probability that the
     others give them.
     """
-    groups = _average_linkage(_fused(_symmetric(neighbours)))
+    groups = _clusters(_fused(_symmetric(neighbours)))
     works = [_centralities(group, neighbours) for group in groups if len(group) > 1]
     return sorted(works, key=lambda work: (-len(work), min(work)))
 
@@ -54,19 +58,26 @@ def _fused(links: Network) -> Network:
     return fused
 
 
-def _average_linkage(links: Network) -> list[list[str]]:
-    """Greedy, from the strongest link down, so that no dense matrix of all pairs is needed."""
-    group_of = {a: [a] for a in links}
-    strongest_first = sorted((-p, a, b) for a in links for b, p in links[a].items() if a < b)
-    for _, a, b in strongest_first:
-        ours, theirs = group_of[a], group_of[b]
-        if ours is theirs:
-            continue
-        total = sum(links[c].get(d, 0.0) for c in ours for d in theirs)
-        if total >= SAME_WORK_PROBABILITY * len(ours) * len(theirs):
-            ours += theirs
-            group_of.update(dict.fromkeys(theirs, ours))
-    return [group for track, group in group_of.items() if track == group[0]]
+def _clusters(links: Network) -> Iterator[list[str]]:
+    """Average linkage within each connected component, so that no matrix holds all pairs."""
+    for tracks in _components(links):
+        similarity = np.array([[links[a].get(b, 0.0) for b in tracks] for a in tracks])
+        clusters = average_linkage(similarity, SAME_WORK_PROBABILITY)
+        for cluster in np.unique(clusters):
+            yield [tracks[i] for i in np.flatnonzero(clusters == cluster)]
+
+
+def _components(links: Network) -> Iterator[list[str]]:
+    seen: set[str] = set()
+    for first in links:
+        if first not in seen:
+            component = [first]
+            seen.add(first)
+            for track in component:  # which grows meanwhile
+                new = links[track].keys() - seen
+                component += sorted(new)
+                seen |= new
+            yield component
 
 
 def _centralities(group: list[str], neighbours: Network) -> dict[str, float]:

@@ -17,7 +17,6 @@ from songsearch._symbolic_search.melody.lines import tunefulness
 from songsearch._symbolic_search.melody.strings import intervals, merge_repeats
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch.display.synthesis import write_wav
-from songsearch.features.packing import unpack
 from training.data.workspace import Workspace, load, mixed, read_rows, rendered
 
 WELLINGTON = "sources/music"
@@ -63,13 +62,8 @@ def track_features(workspace: Workspace, collections: Collections) -> dict[str, 
     features = {}
     for collection in dict.fromkeys(name.split("/")[0] for name in collections.files):
         paths = [collections.files[name] for name in collections.names(collection)]
-        with workspace.library(collection, *paths) as library:
-            if library.check().outdated:
-                library.reindex()
-            store = library._store
-            stems = {t["stamp"]: Path(t["files"][0]["path"]).stem for t in store.tracks()}
-            for stamp, packed in store.features(stems):
-                features[f"{collection}/{stems[stamp]}"] = unpack(packed)
+        for stem, track in workspace.features(collection, *paths).items():
+            features[f"{collection}/{stem}"] = track
     return features
 
 

@@ -36,6 +36,8 @@ class Workspace:
         """The catalogue `db` of the work folder. Only what is new or stale is analysed."""
         library = Library(self.work / f"{db}.db", cache=self.work / "cache")
         library.add(music, fingerprints_only=fingerprints_only)
+        if library._index.outdated():
+            library.reindex()
         return library
 
     def features(self, db: str, *music: Path) -> dict[str, TrackFeatures]:

@@ -17,6 +17,7 @@ from songsearch._transcribe.structure.block_matching import (
 )
 from training.data.labelled_songs import Song, labelled_songs
 from training.data.workspace import Workspace, run_parts
+from training.fitting.regression import minimum
 
 # Piano phrases are seldom alike within, but on records a stretch of one sound is one section.
 MIN_BLOCK_WEIGHT = 0.5
@@ -47,9 +48,7 @@ def fitted_weights(songs: list[Song], similarities: list[Floats]) -> dict[str, f
 
     bounds = [(MIN_BLOCK_WEIGHT if name == "block" else None, None) for name in features[0]]
     result = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds)
-    if not result.success:
-        raise RuntimeError(f"the segmenter's fit did not converge: {result.message}")
-    return dict(zip(features[0], result.x.round(3).tolist(), strict=True))
+    return dict(zip(features[0], minimum(result).round(3).tolist(), strict=True))
 
 
 def fit(workspace: Workspace) -> None:
