@@ -1,4 +1,4 @@
-"""Fit the melody matcher to real hums: `python -m training.fitting.melody WORK DATA [--folds 2]`.
+"""Fit the melody matcher to real hums: `python -m training.fitting.melody DATA WORK [--folds 2]`.
 
 With `--folds`, it prints figures cross-validated by tune and changes nothing. Without, it fits
 to all the hums and writes symbolic_search/fitted.json.
@@ -197,8 +197,8 @@ def _shortlists(hums: list[Hum]) -> list[tuple[Hum, Shortlist]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path)
     parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
     parser.add_argument("--folds", type=int, default=0)
     parser.add_argument("--keep-costs", action="store_true", help="refit the later stages only")
     args = parser.parse_args()
