@@ -23,6 +23,7 @@ from songsearch._db import (
 )
 from songsearch._transcribe.core.limits import MAX_HOURS
 from songsearch.catalogue import documents, removal
+from songsearch.catalogue.lookup import tracks_under
 from songsearch.catalogue.restricted import RestrictedStore, refuse
 from songsearch.catalogue.selections import Selections
 from songsearch.catalogue.track import Track
@@ -246,7 +247,7 @@ class Library:
         segments, only = [], self._selections.ids(where)
         named: set[str] = set()
         for name in names:
-            if os.path.isfile(name) and not documents.tracks_under(self._store, name):
+            if os.path.isfile(name) and not tracks_under(self._store, name):
                 segments.append(recurring.file_segment(Path(name)))
             else:
                 named |= {track.id for track in self.find(name)}

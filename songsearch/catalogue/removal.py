@@ -9,8 +9,9 @@ from songsearch._db import (
     TrackChanges,
     TrackDocument,
 )
-from songsearch.catalogue.documents import change_track, lies_under, stored_path
+from songsearch.catalogue.documents import change_track, stored_path
 from songsearch.catalogue.locations import former_files, naming_file, offline_files, real_path
+from songsearch.catalogue.lookup import lies_under
 from songsearch.catalogue.selections import Selections
 from songsearch.catalogue.track import Track
 from songsearch.errors import SongsearchError

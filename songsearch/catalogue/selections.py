@@ -7,7 +7,7 @@ from songsearch._db import (
     Store,
     TrackDocument,
 )
-from songsearch.catalogue.documents import find_tracks
+from songsearch.catalogue.lookup import find_tracks
 from songsearch.catalogue.track import Track
 from songsearch.catalogue.where import Where
 
