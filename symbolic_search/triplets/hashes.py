@@ -5,7 +5,7 @@ intervals and the time ratio in its high bits, and the anchor's pitch and the tr
 its low bits: one sorted table serves a search for these very notes and one in any key and tempo.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -52,7 +52,8 @@ class Candidate:
     transposition: int
     tempo: float
     votes: Floats  # rows (second in the query, second in the track)
-    searched_notes: int
+    searched_tracks: int = 0
+    searched_notes: int = 0
 
 
 def points(notes: Notes) -> Floats:
@@ -75,7 +76,6 @@ def index_points(tracks: list[Floats]) -> Arrays:
         "anchors": table.astype(np.int32),
         "notes": np.concatenate(tracks),
         "starts": starts,
-        "indexed": np.diff(starts) > 0,
     }
 
 
@@ -109,17 +109,18 @@ def vote(heard: Floats, segments: list[IndexSegment], count: int, loose: bool) -
     both = [np.column_stack([found.keys_with_ratio(d), found.anchors]) for d in (-0.25, 0.25)]
     keys, anchors = np.unique(np.concatenate(both), axis=0).T
     keys, seconds = keys.astype(np.int32), heard[anchors, ONSET]
-    searched = sum(int(np.diff(s.arrays["starts"])[s.mask].sum()) for s in segments)
+    tracks = sum(int(segment.mask.sum()) for segment in segments)
+    notes = sum(int(np.diff(s.arrays["starts"])[s.mask].sum()) for s in segments)
     candidates = [
-        candidate
+        replace(candidate, searched_tracks=tracks, searched_notes=notes)
         for segment in segments
-        for candidate in _vote_in(segment, keys, seconds, count, loose, searched)
+        for candidate in _vote_in(segment, keys, seconds, count, loose)
     ]
     return sorted(candidates, key=lambda candidate: -len(candidate.votes))[:count]
 
 
 def _vote_in(
-    segment: IndexSegment, keys: Ints, seconds: Floats, count: int, loose: bool, searched: int
+    segment: IndexSegment, keys: Ints, seconds: Floats, count: int, loose: bool
 ) -> list[Candidate]:
     arrays, low_bits = segment.arrays, (1 << PITCH_SHIFT) - 1
     low = keys >> RATIO_SHIFT << RATIO_SHIFT if loose else keys - 2
@@ -158,7 +159,6 @@ def _vote_in(
                 transposition=int(shift[voters[0]]),
                 tempo=float(2 ** (pace[voters].mean() / LENGTH_BINS)),
                 votes=times[voters].astype(float),
-                searched_notes=searched,
             )
         )
     return candidates

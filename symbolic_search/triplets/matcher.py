@@ -17,12 +17,12 @@ from songsearch._symbolic_search.triplets.hashes import (
     vote,
 )
 from songsearch._symbolic_search.triplets.verification import Pairing, pair_notes
-from songsearch._transcribe.core.notes import Floats
+from songsearch._transcribe.core.notes import Floats, make_notes
 
 CANDIDATE_TRACKS = 30
 EXACT_QUERY_SECONDS = 120  # that are used
 LOOSE_QUERY_SECONDS = 20
-FEW_NOTES = 5  # added to every count, so that a lucky handful is no match
+FEW_NOTES = 5  # added to every count, so that a handful by chance is no match
 NOTES_PER_SHORT_TRACK = 400
 LAST_NOTE_SECONDS = 1
 
@@ -50,14 +50,13 @@ class TripletMatcher(Matcher[Candidate, TripletMatch]):
         self._loose = any_key_and_tempo
 
     def index(self, tracks: list[TrackFeatures]) -> Arrays:
-        # A single written line is the melody matcher's job.
-        wanted = [t.is_recording or is_polyphonic(t.notes, t.lines) for t in tracks]
-        return index_points(
-            [
-                points(t.notes if keep else t.notes[:0])
-                for t, keep in zip(tracks, wanted, strict=True)
-            ]
-        )
+        # A single written line is the melody matcher's job, but it still counts in the size prior.
+        notes = [
+            t.notes if t.is_recording or is_polyphonic(t.notes, t.lines) else make_notes()
+            for t in tracks
+        ]
+        indexed = np.array([len(track.notes) > 0 for track in tracks])
+        return index_points(list(map(points, notes))) | {"indexed": indexed}
 
     def accepts(self, query: Query, options: Options) -> bool:
         return not options.strict and len(self._busiest_stretch(query)) >= 3
@@ -114,7 +113,8 @@ class TripletMatcher(Matcher[Candidate, TripletMatch]):
             "votes": np.log(len(pairing.candidate.votes)),
             "pitches": np.log1p(len(set(paired[:, PITCH]))),
         }
-        searched = pairing.candidate.searched_notes / NOTES_PER_SHORT_TRACK
+        candidate = pairing.candidate
+        searched = max(candidate.searched_tracks, candidate.searched_notes / NOTES_PER_SHORT_TRACK)
         return Evidence(self.name, {k: float(v) for k, v in features.items()}, searched)
 
 

@@ -6,7 +6,7 @@ import pytest
 from songsearch._symbolic_search import decision
 from songsearch._symbolic_search.decision import decide
 from songsearch._symbolic_search.matcher import Evidence, Match
-from songsearch._transcribe.models.manifests import network_digests
+from training.fitting.provenance import fitted_on
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,5 +71,5 @@ def test_a_likely_recording_gives_the_place(plain_models):
 
 
 def test_the_calibration_was_fitted_to_the_shipped_networks():
-    """After a change of network, run `python -m training.fitting.decision DATA WORK`."""
-    assert decision.CALIBRATION["networks"] == network_digests()
+    """After a change of network, embedding or costs, run `training.fitting.decision` again."""
+    assert decision.CALIBRATION["fitted_on"] == fitted_on()

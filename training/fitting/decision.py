@@ -12,15 +12,17 @@ import numpy as np
 
 from songsearch._symbolic_search import decision
 from songsearch._symbolic_search.matchers import MATCHERS, matchers_of
-from songsearch._transcribe.models.manifests import network_digests
 from songsearch.search.modes import MODES
 from songsearch.search.results import CONFIDENT
 from training.data.workspace import Workspace, run_parts
+from training.fitting.provenance import fitted_on
 from training.fitting.regression import fit_probability
 from training.fitting.trials import Examiner, Row, Trial
 
-# Each question is asked about twice as often without its answer as with it.
+# Each question is asked twice as often without its answer as with it, so this sets the prior that
+# a query has an answer at about three in five.
 ABSENT_WEIGHT = 0.3
+CLIP_WEIGHT = 4.0  # so that clips count about as much as hums, of which there are more
 PLAYED_AGAIN = "played again"
 PLAYED_AGAIN_WEIGHT = 3.0  # there are few, and to call one the very recording is the worse mistake
 CLEAR_Z_SCORE = 8  # under which a fingerprint match is not sure enough for its kind to matter
@@ -53,7 +55,7 @@ def calibrate(workspace: Workspace) -> None:
 
 
 def ship(trials: list[Trial]) -> None:
-    calibration = {"networks": network_digests(), "models": fit(trials)}
+    calibration = {"fitted_on": fitted_on(), "models": fit(trials)}
     decision.CALIBRATION_FILE.write_text(json.dumps(calibration, indent=1) + "\n", encoding="utf-8")
 
 
@@ -61,13 +63,13 @@ def fit(trials: list[Trial]) -> dict[str, dict[str, float]]:
     examples: dict[str, list[tuple[Trial, Row]]] = defaultdict(list)
     for trial in trials:
         for row in trial.rows:
-            if not _is_lucky(trial, row):
+            if not _is_coincidence(trial, row):
                 examples[row.evidence.model].append((trial, row))
     models = {
         name: fit_probability(
             [row.evidence.features for _, row in own],
             np.array([row.is_right for _, row in own]),
-            weights=np.array([1 if trial.is_present else ABSENT_WEIGHT for trial, _ in own]),
+            weights=np.array([_weight(trial) for trial, _ in own]),
             offsets=np.array([_size_offset(row.evidence.searched) for _, row in own]),
         )
         for name, own in sorted(examples.items())
@@ -75,12 +77,17 @@ def fit(trials: list[Trial]) -> dict[str, dict[str, float]]:
     return models | {decision.SAME_SOUND: _fit_same_sound(sum(examples.values(), []))}
 
 
+def _weight(trial: Trial) -> float:
+    weight = CLIP_WEIGHT if trial.question.kind == "clip" else 1.0
+    return weight if trial.is_present else weight * ABSENT_WEIGHT
+
+
 def _size_offset(searched: float) -> float:
     return float(np.log(decision.PRIOR_TRACKS / (searched + FITTED_PRIOR_TRACKS)))
 
 
-def _is_lucky(trial: Trial, row: Row) -> bool:
-    """An exact matcher finds another singer's or band's version only by luck."""
+def _is_coincidence(trial: Trial, row: Row) -> bool:
+    """An exact matcher finds another singer's or band's version only by chance."""
     question = trial.question
     shares_timing = question.is_recording or question.kind == PLAYED_AGAIN
     return row.is_right and row.matcher in EXACT_MATCHERS and not shares_timing

@@ -13,6 +13,7 @@ from songsearch._transcribe.core.notes import Bools, Floats
 
 Features = dict[str, Floats]
 RIDGE = 0.5  # on standardised features
+NEVER_IN_FAVOUR = ("behind",)  # features whose weight may not be positive
 SPREAD_FLOOR = 0.05  # so that a nearly constant feature gets no large weight
 HOPELESS = 0.01  # the share of queries that no model could get right, which must not steer the fit
 _LOADED = copy.deepcopy(fitted.FITTED)
@@ -54,7 +55,9 @@ def fit_probability(
         slope = x.T @ (weights * (expit(odds) - is_right))
         return float(mistakes + penalties @ w**2), slope + 2 * penalties * w
 
-    bias, *scaled = minimum(minimize(loss, np.zeros(x.shape[1]), jac=True, method="L-BFGS-B"))
+    bounds = [(None, 0 if name in NEVER_IN_FAVOUR else None) for name in ("bias", *names)]
+    start = np.zeros(x.shape[1])
+    bias, *scaled = minimum(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds))
     slopes = np.array(scaled) / spreads
     return _named(["bias", *names], np.append(bias - slopes @ means, slopes))
 

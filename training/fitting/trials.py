@@ -9,14 +9,11 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 
-from songsearch._symbolic_search.decision import CALIBRATION_FILE
 from songsearch._symbolic_search.fingerprint.matcher import FingerprintMatch
-from songsearch._symbolic_search.fitted import FITTED
 from songsearch._symbolic_search.matcher import Evidence, Match
 from songsearch._symbolic_search.matchers import MATCHERS
 from songsearch._symbolic_search.matching import IndexSegment
 from songsearch._symbolic_search.query import Query
-from songsearch._transcribe.models.manifests import digest, network_digests
 from songsearch.atomic import atomic_write
 from songsearch.errors import SongsearchError
 from songsearch.search.query import open_query
@@ -24,6 +21,7 @@ from songsearch.search.request import Request
 from training.data.collections import gather, shared_tunes, track_features
 from training.data.questions import Question, questions
 from training.data.workspace import Workspace
+from training.fitting.provenance import evidence_digest
 
 SCORES = ("hum-mirqbsh", "hum-ioacas", "irish-tunes", "pop-scores", "hum-arrangements")
 RECORDINGS = ("gtzan", "covers", "karaoke", "sessions", "voices", "pianos", "hummed", "late")
@@ -66,7 +64,7 @@ class Trial:
 class Examiner:
     def __init__(self, workspace: Workspace) -> None:
         self._collections = gather(workspace)
-        self._folder = workspace.folder(f"trials-{_evidence_digest()}")
+        self._folder = workspace.folder(f"trials-{evidence_digest()}")
         self._tracks = track_features(workspace, self._collections)
         self._shared_tunes = shared_tunes(self._tracks)
         self._questions = questions(workspace, self._collections, self._tracks)
@@ -115,6 +113,7 @@ class Examiner:
         others = self._drawn(size, content, style if content == "one style" else "", seed)
         targets *= COPIES if content == "copies" else 1
         hidden, rows = self._holding_the_piece(question.source), list[Row]()
+        # Not the cascade, whose decision needs the calibration that is being fitted.
         for matcher in REQUEST.matchers:
             segments = self._segments(matcher.index_name, others, hidden)
             segments += self._segments(matcher.index_name, targets, set())
@@ -157,12 +156,6 @@ class Examiner:
     def _index(self, index_name: str, names: Names) -> IndexSegment:
         matcher = next(each for each in MATCHERS.values() if each.index_name == index_name)
         return matcher.segment_of({f"{n}#{i}": self._tracks[n] for i, n in enumerate(names)})
-
-
-def _evidence_digest() -> str:
-    """Trials are run anew after any change to the networks or the matchers."""
-    sources = sorted(CALIBRATION_FILE.parent.rglob("*.py"))
-    return digest([network_digests(), FITTED, [file.read_text("utf-8") for file in sources]])
 
 
 def _first_rows(matches: list[Match], targets: Names) -> list[Row]:
