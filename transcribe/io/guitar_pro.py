@@ -1,28 +1,21 @@
 """Read Guitar Pro files as they would be played, without grace notes, bends and dead notes.
 
-Versions 3 to 5 are parsed by PyGuitarPro, and 7 and 8 in gpif.py. Version 6 is only recognised.
+Versions 3 to 5 are parsed by PyGuitarPro, and 7 and 8 in gpif.py.
 """
 
 import io
-import re
 from typing import Any
 
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.errors import UnreadableError
 from songsearch._transcribe.core.written import KeySignature, Metre
 from songsearch._transcribe.io.embedded_text import decode_strings
+from songsearch._transcribe.io.formats import ZIP_START
 from songsearch._transcribe.io.gpif import read_gpif
 from songsearch._transcribe.io.performance import play
 from songsearch._transcribe.io.score import Bar, Note, Part, Score, Signs
 from songsearch._transcribe.io.tablature import Track, fretted_pitch, join_endings, mark_direction
 
-SIGNATURE = re.compile(
-    rb"\A(.FICHIER GUITARE? PRO |BCF[ZS]"
-    rb"|PK\x03\x04.*Content/(score\.gpif|BinaryStylesheet|Assets/))",
-    re.DOTALL,
-)
-OLD_VERSION = re.compile(rb".FICHIER GUITARE? PRO v[12]", re.DOTALL)
-EXPORT_ADVICE = "open it in Guitar Pro, TuxGuitar or MuseScore, and export it as MusicXML or MIDI"
 TICKS_A_QUARTER = 960
 MAX_ENDINGS = 8
 MAX_PROGRAM = 127
@@ -30,18 +23,9 @@ MAX_VELOCITY = 127
 RAW_TEXT = "latin-1"  # keeps the bytes, for `decode_strings`
 
 
-def is_guitar_pro(head: bytes) -> bool:
-    """Whether a file that starts with these bytes is from Guitar Pro, of any version."""
-    return bool(SIGNATURE.match(head))
-
-
 def read_guitar_pro(data: bytes) -> Music:
     """Each track is an instrument. Raises UnreadableError."""
-    if data.startswith(b"BCF"):
-        raise UnreadableError(f"is a Guitar Pro 6 file: {EXPORT_ADVICE}")
-    if OLD_VERSION.match(data):
-        raise UnreadableError(f"is a Guitar Pro 1 or 2 file: {EXPORT_ADVICE}")
-    return play(read_gpif(data) if data.startswith(b"PK") else _read_song(data))
+    return play(read_gpif(data) if data.startswith(ZIP_START) else _read_song(data))
 
 
 def _read_song(data: bytes) -> Score:

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from pathlib import Path
 from contextlib import suppress
 
 import guitarpro as gp
@@ -10,11 +11,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from songsearch._transcribe.core.errors import UnreadableError
-from songsearch._transcribe.io.guitar_pro import is_guitar_pro, read_guitar_pro
+from songsearch._transcribe.io.formats import score_format
+from songsearch._transcribe.io.guitar_pro import read_guitar_pro
+from tests.transcribe.io.scores import score
 
 VERSIONS = [(3, 0, 0), (4, 0, 6), (5, 0, 0), (5, 1, 0)]
 TIE = "tie"
 DEAD = "dead"
+
+
+def format_of(data):
+    Path("file").write_bytes(data)
+    return score_format(Path("file"))
 
 
 def song_of(*bars):
@@ -52,7 +60,7 @@ def test_notes_ties_rests_and_tags(version):
     song.tracks[0].offset = 2  # a capo
     data = saved(song, version)
     music = read_guitar_pro(data)
-    assert is_guitar_pro(data)
+    assert format_of(data) == "guitar_pro"
     assert music.notes[["onset", "offset", "pitch"]].tolist() == [
         (0, 2, 66),
         (2, 6, 69),
@@ -142,7 +150,7 @@ def archived(gpif):
 def test_version_7():
     data = archived(GPIF)
     music = read_guitar_pro(data)
-    assert is_guitar_pro(data)
+    assert format_of(data) == "guitar_pro"
     spans = music.notes[["onset", "offset", "pitch"]].tolist()
     assert spans == [(0, 1, 67), (1, 4, 72), (4, 7, 72), (7, 10, 72)]
     assert music.tags == {"title": "Café"}
@@ -152,14 +160,13 @@ def test_version_7():
 
 @pytest.mark.parametrize("data", [b"BCFZ\4\xf0\x09\0", b"\x19FICHIER GUITAR PRO v2.21\0"])
 def test_other_versions_are_named_with_how_to_export_them(data):
-    assert is_guitar_pro(data)
     with pytest.raises(UnreadableError, match=r"is a Guitar Pro \d.*export it as MusicXML"):
-        read_guitar_pro(data)
+        score(data)
 
 
 @pytest.mark.parametrize("data", [b"PK\3\4META-INF/container.xml", b"X:1\nT:FICHIER GUITAR PRO v3"])
 def test_other_files_are_not_recognised(data):
-    assert not is_guitar_pro(data)
+    assert format_of(data) != "guitar_pro"
 
 
 FILES = [*(saved(song_of([0, 3], [TIE, 5]), version) for version in VERSIONS), archived(GPIF)]
