@@ -19,6 +19,7 @@ ID = "{http://www.w3.org/XML/1998/namespace}id"
 MAX_ELEMENTS = 3_000_000  # read, with those that are copied or repeated
 CHARACTERS_AN_ELEMENT = 100  # a copy's text counts as elements too
 TOLERANCE_QUARTERS = 1e-6
+TUPLET_GRID_A_QUARTER = 256
 MIN_TIME_SCALE = 1e-6
 MAX_TIME_SCALE = 1e6
 COMMON_TIME = Metre(4, 4)
@@ -53,8 +54,20 @@ def _target(element: Element, attribute: str) -> str:
 
 def _ratio(tuplet: Element) -> float:
     count = max(number(tuplet.get("num"), 3), 1)
-    usual = 3 if count in (2, 4) else 2 ** math.floor(math.log2(count))
-    return max(number(tuplet.get("numbase"), usual), 1) / count
+    return max(number(tuplet.get("numbase"), _usual_time(count)), 1) / count
+
+
+def _usual_time(count: float) -> float:
+    """In the time of how many notes a tuplet of `count` is played, if it does not say."""
+    return 3 if count in (2, 4) else 2.0 ** math.floor(math.log2(count))
+
+
+def _implied_ratio(quarters: float) -> float:
+    """Of a tuplet that gives only its written length: that of three eighths is a triplet's."""
+    count = round(quarters * TUPLET_GRID_A_QUARTER)
+    while count and count % 2 == 0:
+        count //= 2
+    return _usual_time(count) / count if count else 1
 
 
 class Links:
@@ -178,6 +191,8 @@ class StaffReader:
         self.written: list[_Written] = []
         self.now = 0.0
         self.tuplets: dict[str, float] = {}  # the ratios of open spans, by their last notes' ids
+        # Open tuplets that only `tuplet` attributes mark: each one's place and first written note.
+        self.marked_tuplets: list[tuple[float, int]] = []
         self.singers: dict[str, int] = {}
         self.layer = ""
 
@@ -188,7 +203,7 @@ class StaffReader:
         for place, layer in enumerate(self.links.children(element), 1):
             if layer.tag == "layer":
                 self.layer, self.now = layer.get("n", str(place)), 0.0
-                self.tuplets = {}
+                self.tuplets, self.marked_tuplets = {}, []
                 self._events(layer, 1.0)
                 bar.quarters = max(bar.quarters, self.now)
         self._set_pitches()
@@ -241,6 +256,10 @@ class StaffReader:
         value = note_quarters(timed.get("dur", self.staff.default_value))
         dots = number(timed.get("dots") or element.get("dots")) or len(timed.findall("dot"))
         quarters = marks.dotted(value, dots) * min(max(scale, MIN_TIME_SCALE), MAX_TIME_SCALE)
+        # The attribute lists where tuplets start (i1), go on (m1) and end (t1).
+        tuplet_marks = next(filter(None, (event.get("tuplet") for event in events)), "")
+        if scale == 1 and "i" in tuplet_marks:  # or else an element has given its ratio
+            self.marked_tuplets += [(self.now, len(self.written))] * tuplet_marks.count("i")
         lyrics = self._lyrics(events) if notes else ()
         for note in notes:
             ids = (note.get(ID), element.get(ID))
@@ -251,6 +270,17 @@ class StaffReader:
             self.written.append(_Written(played, note, ids))
             lyrics = ()
         self.now += quarters
+        for _ in range(min(tuplet_marks.count("t"), len(self.marked_tuplets))):
+            self._end_marked_tuplet()
+
+    def _end_marked_tuplet(self) -> None:
+        start, first = self.marked_tuplets.pop()
+        ratio = _implied_ratio(self.now - start)
+        self.links.count(len(self.written) - first)
+        for each in self.written[first:]:
+            each.note.start = start + (each.note.start - start) * ratio
+            each.note.quarters *= ratio
+        self.now = start + (self.now - start) * ratio
 
     def _lyrics(self, events: list[Element]) -> tuple[Syllable, ...]:
         texts: dict[int, str] = {}

@@ -28,6 +28,8 @@ def read(*movements, **options):
 C, D, E, F = map(note, "cdef")
 NAMED = note("c", 'xml:id="a"') + note("c", 'xml:id="b"')
 SPAN = '<tupletSpan num="3" numbase="2" startid="#a" endid="#b"/>'
+FIRST, MIDDLE, LAST = (note("c", f'tuplet="{mark}1"', dur=8) for mark in "imt")
+INNER = "".join(note("c", f'tuplet="{marks}"', dur=16) for marks in ("m1 i2", "m1 m2", "t1 t2"))
 REPEAT = 'right="rptend"'
 
 
@@ -68,6 +70,13 @@ def test_what_is_played(bars, pitches):
         (bar(NAMED + F, events='<tupletSpan num="2" numbase="3" startid="#a" endid="#b"/>'), 1.5),
         (bar('<chord dur="4" dots="1"><note pname="c" oct="4"/></chord>' + F), 0.75),
         (bar(f'<tuplet num="3">{NAMED}{D}</tuplet>{F}', events=SPAN), 1),
+        (bar(f"<beam>{FIRST}{MIDDLE}{LAST}</beam>{F}"), 0.5),
+        (bar(FIRST + MIDDLE + LAST), 1 / 3),
+        (bar(FIRST + MIDDLE * 3 + LAST + F), 1),
+        (bar('<rest dur="4" tuplet="i1"/>' + LAST + F), 0.5),
+        (bar(FIRST + MIDDLE + INNER + F), 0.5),
+        (bar(f'<tuplet num="3">{FIRST}{MIDDLE}{LAST}</tuplet>{F}'), 0.5),
+        (bar(FIRST + MIDDLE + F), 0.5),
         (bar("<mRest/>") + bar('<multiRest num="2"/>') + bar(F), 3),
         (bar(C + F, events='<tempo mm="30" mm.unit="2"/>'), 1),
     ],
