@@ -2,8 +2,8 @@
 
 import io
 import zipfile
-from pathlib import Path
 from contextlib import suppress
+from pathlib import Path
 
 import guitarpro as gp
 import pytest
