@@ -1,8 +1,7 @@
 """A track's features as one compressed NumPy archive, which is how the database holds them."""
 
-import io
-import zipfile
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,10 +22,12 @@ from songsearch._transcribe.core.limits import MAX_HOURS
 from songsearch._transcribe.core.notes import Floats, Notes, make_notes
 from songsearch._transcribe.core.written import Written
 from songsearch._transcribe.structure.bars import Barwise, bar_edges
+from songsearch.features.npz import from_npz, to_npz
 from songsearch.features.written_json import written_from_json, written_to_json
 
 UNPACK_ERRORS = (KeyError, ValueError)
-MAX_UNPACKED_BYTES = 512 << 20
+RECORDING_ZLIB_LEVEL = 6
+SCORE_ZLIB_LEVEL = 3  # twice as fast, and notes come out about as small
 MAX_TIME_SECONDS = (MAX_HOURS + 1) * 3600
 MAX_PITCH = 256
 USUAL_NOTE = make_notes([0], [0], [0])
@@ -68,14 +69,12 @@ def pack(read: Reading) -> bytes:
         columns = np.diff(peaks["frame"], prepend=0), peaks["bin"], peaks["rank"]
         arrays["landmarks"] = np.array(columns, np.int32)
         arrays["harmony"] = read.chroma.astype(np.float16)
-    buffer = io.BytesIO()
-    np.savez_compressed(buffer, **arrays)
-    return buffer.getvalue()
+    return to_npz(arrays, RECORDING_ZLIB_LEVEL if read.model else SCORE_ZLIB_LEVEL)
 
 
 def unpack(packed: bytes) -> TrackFeatures:
     """A track as the matchers see it. Raises one of UNPACK_ERRORS if the bytes are damaged."""
-    arrays = _arrays(packed)
+    arrays = from_npz(packed)
     music = _music(arrays)
     lines = described_lines(music.notes, _lines(arrays), music.beats)
     if "landmarks" not in arrays:
@@ -88,29 +87,17 @@ def unpack(packed: bytes) -> TrackFeatures:
 
 def unpack_music(packed: bytes) -> Music:
     """The notes and beats, and what a score says besides. Raises as `unpack` does."""
-    return _written_music(_arrays(packed))
+    return _written_music(from_npz(packed))
 
 
 def unpack_reading(packed: bytes, duration: float, model: str | None) -> Reading:
     """The inverse of `pack`, given what the track's document holds. Raises as `unpack` does."""
-    arrays = _arrays(packed)
+    arrays = from_npz(packed)
     music, lines = _written_music(arrays), _lines(arrays)
     if model is None:
         return Reading(music, lines, duration)
     landmarks, chroma = _landmarks(arrays), _chroma(arrays)
     return Reading(music, lines, duration, model, landmarks=landmarks, chroma=chroma)
-
-
-def _arrays(packed: bytes) -> dict[str, Any]:
-    try:
-        with zipfile.ZipFile(io.BytesIO(packed)) as archive:
-            _require(sum(entry.file_size for entry in archive.infolist()) < MAX_UNPACKED_BYTES)
-            return {
-                name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(name)))
-                for name in archive.namelist()
-            }
-    except Exception as error:  # zipfile and NumPy's header parser raise a dozen kinds
-        raise ValueError("damaged features") from error
 
 
 # The compiled matchers check no bounds, so what follows checks every value that they index by.
@@ -137,7 +124,8 @@ def _notes(stored: NDArray[np.void]) -> Notes:
 def _lines(arrays: dict[str, Any]) -> list[Notes]:
     starts = arrays["line_starts"]
     _require(starts.dtype == np.int64 and starts.ndim == 1)
-    lines = np.split(_notes(arrays["lines"]), starts)[1:-1]
+    notes = _notes(arrays["lines"])
+    lines = [notes[start:end] for start, end in pairwise(starts.tolist())]
     _require(all(len(line) >= FEWEST_NOTES for line in lines))
     return lines
 
