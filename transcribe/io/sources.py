@@ -1,7 +1,9 @@
 """List the pieces that a file holds, be it audio or a score."""
 
+import gc
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -83,9 +85,26 @@ def only_piece(path: Path) -> Piece:
     return first
 
 
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """A score is parsed into many small objects, which reference counting frees soon after.
+
+    Their number alone would make Python search all the process's objects, every few scores.
+    """
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 def _score_piece(content: bytes, read: Callable[[], Music]) -> Piece:
     def checked() -> Music:
-        music = read()
+        with _without_cycle_collection():
+            music = read()
         notes = music.notes
         if not len(notes):
             raise UnreadableError("has no pitched notes in it")
