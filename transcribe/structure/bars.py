@@ -59,20 +59,19 @@ class WrittenBars:
     lead: Notes
 
     def tensor(self, edges: Floats) -> Floats:
-        steps = STEPS * (len(edges) - 1)
+        edge_steps = STEPS * np.arange(len(edges))
+        steps = edge_steps[-1]
         cells = np.zeros((steps + 1, VIEWS, KEYS), np.float32)
-        for view, notes in ((SPECTRUM, self.notes), (ONSETS, self.notes), (LEAD, self.lead)):
+        for view, notes in ((SPECTRUM, self.notes), (LEAD, self.lead)):
             notes = notes[(notes["offset"] > edges[0]) & (notes["onset"] < edges[-1])]
-            notes = notes if view == ONSETS else notes[~notes["is_drum"]]
-            first, last = (
-                np.interp(notes[edge], edges, np.arange(len(edges)) * STEPS).round().astype(int)
-                for edge in ("onset", "offset")
-            )
-            last = first + 1 if view == ONSETS else np.maximum(last, first + 1)
-            last = np.minimum(last, steps)
-            which = np.repeat(np.arange(len(notes)), last - first)
-            step = np.arange(len(which)) + (last - np.cumsum(last - first))[which]
+            times = notes["onset"], notes["offset"]
+            first, last = np.interp(times, edges, edge_steps).round().astype(int)
             keys = np.clip(notes["pitch"].round().astype(int) - LOWEST_PITCH, 0, KEYS - 1)
+            if view == SPECTRUM:
+                cells[first, ONSETS, keys] = 1
+            held = np.where(notes["is_drum"], 0, np.maximum(last - first, 1))  # in steps
+            which = np.repeat(np.arange(len(notes)), held)
+            step = np.arange(len(which)) + (first + held - np.cumsum(held))[which]
             cells[step, view, keys[which]] = 1
         return cells[:-1].reshape(-1, STEPS, VIEWS, KEYS)
 

@@ -28,10 +28,10 @@ def section_similarity(similarity: Floats, cuts: Ints) -> Floats:
     if len(sizes) == 1:
         return np.ones((1, 1))
     bars = np.arange(count)
-    by_lag = np.pad(similarity, ((0, 0), (count, count)))[
-        bars[:, None], bars[:, None] + np.arange(2 * count)
-    ]
-    sums = np.cumsum(np.pad(by_lag, ((1, 0), (0, 0))), axis=0)
+    # Row i + 1 has bar i's similarity at each lag from -count on, and row 0 starts the sums.
+    by_lag = np.zeros((count + 1, 2 * count), similarity.dtype)
+    by_lag[bars[:, None] + 1, bars - bars[:, None] + count] = similarity
+    sums = np.cumsum(by_lag, axis=0)
     ours, theirs = cuts[:-1, None, None], cuts[None, :-1, None]
     our_size, their_size = sizes[:, None, None], sizes[None, :, None]
     shifts = np.arange(-BOUNDARY_ERROR_BARS, BOUNDARY_ERROR_BARS + 1)
@@ -85,6 +85,8 @@ def names(labels: list[str], loudness: Floats, sung: Floats) -> list[str]:
 
 def _roles(kinds: list[str], loudness: Floats, sung: Floats) -> dict[str, str]:
     """Which letters are the chorus, the verse, the intro and the outro, if any are."""
+    if sung.max() < SUNG_SHARE:
+        return {}
     counts = Counter(kinds)
     members = {kind: np.array(kinds) == kind for kind in counts}
     roles = {}
@@ -98,8 +100,7 @@ def _roles(kinds: list[str], loudness: Floats, sung: Floats) -> dict[str, str]:
         chorus = max(voiced, key=merit.__getitem__)
         roles[chorus] = "chorus"
         roles[next(kind for kind in voiced if kind != chorus)] = "verse"
-    if sung.max() >= SUNG_SHARE:
-        for at, role in ((-1, "outro"), (0, "intro")):
-            if counts[kinds[at]] == 1 and sung[at] < SUNG_SHARE:
-                roles[kinds[at]] = role
+    for at, role in ((-1, "outro"), (0, "intro")):
+        if counts[kinds[at]] == 1 and sung[at] < SUNG_SHARE:
+            roles[kinds[at]] = role
     return roles

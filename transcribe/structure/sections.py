@@ -86,8 +86,7 @@ def label_sections(parts: list[Part], sung: Notes) -> list[Found]:
         sizes = np.diff(part.cuts)
         loudness = np.add.reduceat(part.loudness[: part.cuts[-1]], part.cuts[:-1]) / sizes
         times = part.edges[part.cuts]
-        sung_seconds, _ = np.histogram(sung["onset"], times, weights=sung["offset"] - sung["onset"])
-        names = labelling.names(labels, loudness, sung_seconds / np.diff(times))
+        names = labelling.names(labels, loudness, _sung_shares(sung, times))
         rounded = times.round(3).tolist()
         for start, end, label, name in zip(rounded, rounded[1:], labels, names, strict=False):
             sections.append(Found(start, end, label, name, preview=False))
@@ -95,6 +94,14 @@ def label_sections(parts: list[Part], sung: Notes) -> list[Found]:
     preview = int(np.argmax(merits))
     sections[preview] = replace(sections[preview], preview=True)
     return sections
+
+
+def _sung_shares(sung: Notes, times: Floats) -> Floats:
+    """Of the time between each two `times`, how much has a voice."""
+    if not len(sung):
+        return np.zeros(len(times) - 1)
+    seconds, _ = np.histogram(sung["onset"], times, weights=sung["offset"] - sung["onset"])
+    return seconds / np.diff(times)
 
 
 def _preview_merits(similarity: Floats, sizes: Ints, loudness: Floats, names: list[str]) -> Floats:
