@@ -14,9 +14,9 @@ from songsearch._db import (
 )
 from songsearch._symbolic_search.melody.lines import (
     FEWEST_NOTES,
-    describe,
     main_line,
     melodic_lines,
+    plain_line,
     top_line,
 )
 from songsearch._symbolic_search.melody.strings import readable_strings
@@ -27,7 +27,15 @@ from songsearch._transcribe.features.landmarks import LandmarkListener
 from songsearch._transcribe.io.sources import Piece
 from songsearch._transcribe.structure.bars import HeardBars, WrittenBars
 from songsearch._transcribe.structure.sections import find_sections
-from songsearch.features.kinds import FINGERPRINTS, LANDMARKS, NOTES, RHYTHM, SECTIONS, Kinds
+from songsearch.features.kinds import (
+    FINGERPRINTS,
+    LANDMARKS,
+    NOTES,
+    RHYTHM,
+    SECTIONS,
+    Kinds,
+    made_by,
+)
 from songsearch.features.packing import (
     UNPACK_ERRORS,
     Reading,
@@ -82,7 +90,7 @@ def read_piece(path: Path, piece: Piece, fingerprints_only: bool = False) -> Rea
 
 def _read_score(music: Music) -> Reading:
     lines, duration = melodic_lines(music.notes), float(music.notes["offset"].max())
-    lead = lines[0] if len(lines) == 1 else main_line([describe(line) for line in lines])
+    lead = lines[0] if len(lines) == 1 else main_line([plain_line(line) for line in lines])
     return Reading(music, lines, duration, bars=WrittenBars(music.notes, lead))
 
 
@@ -144,9 +152,9 @@ def _analysis(piece: Piece, read: Reading, sections: list[SectionDocument]) -> A
             version=ANALYSIS_VERSION,
             model=read.model,
             notes=len(read.music.notes),
-            made_by=Kinds().made_by(read.model),
+            made_by=made_by(read.model),
         ),
-        "strings": [readable_strings(describe(line)) for line in read.lines],
+        "strings": [readable_strings(plain_line(line)) for line in read.lines],
         "sections": sections,
     }
     return Analysis(fields, pack(read), {**piece.tags, **read.music.tags})

@@ -11,7 +11,7 @@ from typing import Any
 
 from songsearch._db import AnalysisDocument
 from songsearch._transcribe.features import landmarks
-from songsearch._transcribe.models.manifests import digest, network_digests
+from songsearch._transcribe.models.manifests import digest, manifest
 from songsearch._transcribe.structure import block_matching
 
 FINGERPRINTS = "fingerprints"  # the `model` of an analysis that has nothing else
@@ -59,31 +59,31 @@ def _read_json(file: Path) -> Any:
     return json.loads(file.read_text(encoding="utf-8"))
 
 
-def makers() -> dict[str, str]:
-    """A hash of each thing that makes features today."""
-    return network_digests() | {
-        "peak picking": digest(landmarks.SETTINGS),
-        "score readers": _read_json(SCORE_READERS)["probes"],
-        "section weights": digest(block_matching.WEIGHTS),
-    }
+def maker(name: str) -> str:
+    """A hash of one thing that makes features today: a network, or one of those named here."""
+    match name:
+        case "peak picking":
+            return digest(landmarks.SETTINGS)
+        case "score readers":
+            return str(_read_json(SCORE_READERS)["probes"])
+        case "section weights":
+            return digest(block_matching.WEIGHTS)
+    return digest(manifest(name))
+
+
+def made_by(model: str | None) -> dict[str, str]:
+    """The hash of each kind that an analysis by this model has today."""
+    return {kind: digest(list(map(maker, names))) for kind, names in RECIPES[model].items()}
 
 
 class Kinds:
     """Today's hashes, read once, to compare stored analyses with."""
 
     def __init__(self) -> None:
-        known = makers()
-        self._today = {
-            model: {kind: digest([known[name] for name in names]) for kind, names in kinds.items()}
-            for model, kinds in RECIPES.items()
-        }
+        self._today = {model: made_by(model) for model in RECIPES}
         released = _read_json(FIRST_RELEASE)
         self._released = {entry["model"]: entry["made_by"] for entry in released}
         self.digest = digest(list(self._today.values()))
-
-    def made_by(self, model: str | None) -> dict[str, str]:
-        """The hash of each kind that an analysis by this model has today."""
-        return dict(self._today[model])
 
     def current(self, analysis: AnalysisDocument) -> set[str]:
         """The kinds that a track has just as they would be made today."""

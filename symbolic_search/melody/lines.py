@@ -3,6 +3,9 @@
 A line is a float32 array with a row a note and the columns named below.
 """
 
+from collections import Counter
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from songsearch._transcribe.core.beats import Beats
@@ -77,7 +80,8 @@ def described_lines(notes: Notes, lines: list[Notes], beats: Beats) -> list[Floa
 
     A line is the less certain, the more of its instruments' notes it leaves out.
     """
-    played = (np.isin(notes["instrument"], np.unique(line["instrument"])).sum() for line in lines)
+    counts = Counter(notes["instrument"].tolist())
+    played = (sum(counts[each] for each in set(line["instrument"].tolist())) for line in lines)
     return [
         describe(line, beats, len(line) / max(count, len(line)))
         for line, count in zip(lines, played, strict=True)
@@ -86,12 +90,14 @@ def described_lines(notes: Notes, lines: list[Notes], beats: Beats) -> list[Floa
 
 def top_line(notes: Notes) -> Notes:
     """The skyline: the highest note of each chord, unless a higher one is held well over it."""
-    chord = np.cumsum(np.diff(notes["onset"], prepend=-np.inf) > CHORD_SECONDS)
-    order = np.lexsort((notes["pitch"], chord))
-    tops = notes[order[np.diff(chord[order], append=np.inf) > 0]]
+    ends_chord = np.ones(len(notes), bool)
+    ends_chord[:-1] = np.diff(notes["onset"]) > CHORD_SECONDS
+    chord = ends_chord.cumsum() - ends_chord
+    tops = notes[np.lexsort((notes["pitch"], chord))[ends_chord]]
+    columns = (tops[name].tolist() for name in ("onset", "offset", "pitch"))
     kept = []
     held_pitch = held_until = 0.0
-    for i, (onset, offset, pitch) in enumerate(tops[["onset", "offset", "pitch"]].tolist()):
+    for i, (onset, offset, pitch) in enumerate(zip(*columns, strict=True)):
         is_below = pitch <= held_pitch - MASKING_SEMITONES
         is_covered = held_until - onset >= MASKING_SHARE * (offset - onset)
         if not (is_below and is_covered):
@@ -102,20 +108,49 @@ def top_line(notes: Notes) -> Notes:
     return line
 
 
+def _median(values: Floats) -> Any:
+    """np.median, which takes ten times as long on the few values of a line."""
+    ordered = np.sort(values)
+    return (ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
+
+
+class _Timing(NamedTuple):
+    """In seconds."""
+
+    duration: Floats
+    ioi: Floats
+    usual_ioi: float
+
+
+def _timing(notes: Notes) -> _Timing:
+    duration = np.maximum(notes["offset"] - notes["onset"], MIN_NOTE_SECONDS)
+    ioi = np.maximum(np.append(np.diff(notes["onset"]), duration[-1]), MIN_NOTE_SECONDS)
+    return _Timing(duration, ioi, float(_median(ioi)))
+
+
+def plain_line(notes: Notes) -> Floats:
+    """What `describe` gives, at a third of the cost, with the columns ACCENT to OPENING UNKNOWN."""
+    return _plain_line(notes, _timing(notes))
+
+
+def _plain_line(notes: Notes, timing: _Timing) -> Floats:
+    line = np.full((len(notes), COLUMNS), UNKNOWN, np.float32)
+    line[:, ONSET] = notes["onset"]
+    line[:, PITCH] = notes["pitch"]
+    line[:, IOI] = np.minimum(timing.ioi, MAX_IOI_RATIO * timing.usual_ioi)
+    line[:, DURATION] = timing.duration
+    line[:, CERTAINTY] = 1
+    return line
+
+
 def describe(notes: Notes, beats: Beats | None = None, certainty: Floats | float = 1) -> Floats:
     """A line of shape (notes, COLUMNS), from notes that sound one at a time.
 
     `certainty` is the probability that each note starts anew, and is no part of the last.
     """
     onset, pitch = notes["onset"], notes["pitch"]
-    duration = np.maximum(notes["offset"] - onset, MIN_NOTE_SECONDS)
-    ioi = np.maximum(np.append(np.diff(onset), duration[-1]), MIN_NOTE_SECONDS)
-    usual_ioi = np.median(ioi)
-    line = np.empty((len(notes), COLUMNS), np.float32)
-    line[:, ONSET] = onset
-    line[:, PITCH] = pitch
-    line[:, IOI] = np.minimum(ioi, MAX_IOI_RATIO * usual_ioi)
-    line[:, DURATION] = duration
+    duration, ioi, usual_ioi = timing = _timing(notes)
+    line = _plain_line(notes, timing)
     line[:, ACCENT] = UNKNOWN if beats is None or len(beats) < 2 else _accents(onset, beats)
     line[:, DEGREE] = scale_degrees(pitch, line[:, IOI])
     line[:, SALIENCE] = _saliences(pitch, duration / usual_ioi)
@@ -125,7 +160,8 @@ def describe(notes: Notes, beats: Beats | None = None, certainty: Floats | float
 
 
 def _saliences(pitch: Floats, relative_duration: Floats) -> Floats:
-    steps = np.diff(pitch, prepend=pitch[0], append=pitch[-1])
+    steps = np.zeros(len(pitch) + 1, pitch.dtype)
+    steps[1:-1] = np.diff(pitch)
     before, after = steps[:-1], steps[1:]
     turns = (before * after < 0) & (np.abs(before) > MIN_MOVE_SEMITONES)
     salience = USUAL_SALIENCE + SALIENCE_PER_DOUBLING * np.log2(relative_duration)
@@ -151,7 +187,9 @@ def main_line(lines: list[Floats]) -> Notes:
     """The notes of the line that is most like a whole melody."""
     if not lines:
         return make_notes()
-    line = max(lines, key=lambda line: tunefulness(line) * len(line) ** LENGTH_EXPONENT)
+    line = lines[0]
+    if len(lines) > 1:
+        line = max(lines, key=lambda line: tunefulness(line) * len(line) ** LENGTH_EXPONENT)
     return make_notes(line[:, ONSET], line[:, ONSET] + line[:, DURATION], line[:, PITCH])
 
 
@@ -171,5 +209,5 @@ def tunefulness(line: Floats) -> float:
     steps = np.abs(np.diff(line[:, PITCH]))
     step_share = np.mean((steps > MIN_MOVE_SEMITONES) & (steps < MAX_STEP_SEMITONES))
     stepwise = min(step_share / TUNEFUL_STEP_SHARE, 1)
-    high_enough = np.clip((np.median(line[:, PITCH]) - BASS_PITCH) / 12, 0, 1)
+    high_enough = min(max((_median(line[:, PITCH]) - BASS_PITCH) / 12, 0), 1)
     return float(stepwise * high_enough * np.sqrt(line[:, CERTAINTY].mean()))

@@ -8,12 +8,12 @@ from tests.songsearch.features import probes
 
 
 def stored_today(model):
-    return {"model": model, "made_by": Kinds().made_by(model)}
+    return {"model": model, "made_by": kinds.made_by(model)}
 
 
 def test_the_score_readers_give_what_their_hash_says():
     advice = f"scores are read differently now: if that is meant, run `python -m {probes.__name__}`"
-    assert kinds.makers()["score readers"] == probes.probes_digest(), advice
+    assert kinds.maker("score readers") == probes.probes_digest(), advice
 
 
 @pytest.mark.parametrize(
