@@ -10,7 +10,7 @@ that was interrupted is simply looked at again.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import cast
 
 from songsearch._db import (
@@ -87,7 +87,7 @@ class Analysed:
     piece: Piece
     analysis: Analysis
 
-    @property
+    @cached_property
     def tags(self) -> dict[str, str]:
         return clean_fields(self.analysis.tags)
 

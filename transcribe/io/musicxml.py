@@ -232,6 +232,8 @@ class _PartReader:
         return staff
 
     def _lyrics(self, element: Element) -> tuple[Syllable, ...]:
+        if element.find("lyric") is None:
+            return ()
         syllables: dict[int, Syllable] = {}
         for lyric in element.findall("lyric")[:MAX_VERSES]:
             text = " ".join(filter(None, map(text_of, lyric.findall("text"))))

@@ -157,7 +157,9 @@ def _tempo_map(route: _Route) -> TempoMap:
 
 
 def _seconds(places: list[float], tempo_map: TempoMap) -> list[float]:
-    return list(to_seconds(np.array(places), tempo_map).tolist()) if places else []
+    if len(tempo_map) == 1:  # most tunes
+        return [place * tempo_map[0] for place in places]
+    return list(to_seconds(np.array(places), tempo_map).tolist())
 
 
 def _changes(values: list[Value | None], route: _Route, tempo_map: TempoMap) -> dict[float, Value]:
@@ -187,7 +189,7 @@ def _notes(
                 continue
             start = bar_start + note.start
             end = start + note.quarters
-            tied = held.get((note.pitch, round(start * TIE_GRID_A_QUARTER)))
+            tied = held.get((note.pitch, round(start * TIE_GRID_A_QUARTER))) if held else None
             if not tied and note.ends_tie and note.pitch in last_tied:
                 # The notes of a broken chord are tied, over those between, to the whole chord.
                 tied_end, rows = last_tied[note.pitch]
@@ -208,7 +210,7 @@ def _notes(
                 rows = held[note.pitch, round(end * TIE_GRID_A_QUARTER)]
                 rows.append(row)
                 last_tied[note.pitch] = end, rows
-    onset, offset = to_seconds(np.array([onsets, offsets]), tempo_map)
+    onset, offset = _seconds(onsets, tempo_map), _seconds(offsets, tempo_map)
     notes = make_notes(
         onset,
         offset,
@@ -219,7 +221,7 @@ def _notes(
         is_drum=part.is_drum,
     )
     return notes, [
-        Respelling(float(onset[row]), instrument, pitch, sharps) for row, pitch, sharps in respelled
+        Respelling(onset[row], instrument, pitch, sharps) for row, pitch, sharps in respelled
     ]
 
 
