@@ -7,9 +7,8 @@ start at the same place. Each file that differs is listed in WORK/differences.tx
 import base64
 import io
 import json
-import time
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
@@ -20,11 +19,15 @@ import mido
 import music21
 import verovio
 from loky import get_reusable_executor
+from music21.musicxml.m21ToXml import GeneralObjectExporter
 
+from benchmarks.add_rate import add_rate
 from benchmarks.harness import Bench
-from songsearch import Library
 from songsearch._transcribe.core.errors import UnreadableError
+from songsearch._transcribe.io.abc_book import abc_tunes
+from songsearch._transcribe.io.abc_notation import read_abc
 from songsearch._transcribe.io.formats import score_format
+from songsearch._transcribe.io.midi_writer import save_midi
 from songsearch._transcribe.io.notation import written_score
 from songsearch._transcribe.io.performance import DEFAULT_QUARTERS_A_MINUTE, play
 from songsearch._transcribe.io.score import Signs
@@ -42,7 +45,7 @@ CORPUS_SAMPLE_FILES = 60
 MAX_FILE_BYTES = 250_000  # the peers are slow
 MAX_CORPUS_FILE_BYTES = 60_000
 PEER_IDLE_SECONDS = 300
-SPEED_FILES = 200
+SPEED_FILES = 65
 GRID_A_QUARTER = 24
 MEI = "http://www.music-encoding.org/ns/mei"
 ORNAMENTS = {f"{{{MEI}}}{tag}" for tag in ("arpeg", "trill", "mordent", "turn", "graceGrp")}
@@ -193,27 +196,46 @@ def top_spine(data: bytes) -> bytes:
     return b"\n".join(line.split(b"\t")[-1] for line in data.splitlines())
 
 
-def speed(bench: Bench) -> None:
-    """Chorales, and their tunes alone, added a CPU second by a process that is warmed up."""
+def chorales(bench: Bench) -> dict[str, list[bytes]]:
+    """Bach's chorales, and their sopranos alone: about 50 notes, mostly without repeats."""
     archives = sorted(CORPUS.glob("bach/*.mxl"))[::2][:SPEED_FILES]
     spines = sorted((bench.data / "bach-370-chorales").glob("kern/*.krn"))[:SPEED_FILES]
     musicxml = [unpack_mxl(path.read_bytes()) for path in archives]
     kern = [path.read_bytes() for path in spines]
-    for name, scores in {
-        "musicxml-tunes": list(map(top_part, musicxml)),
+    return {
+        "musicxml-sopranos": list(map(top_part, musicxml)),
         "musicxml-chorales": musicxml,
-        "kern-tunes": list(map(top_spine, kern)),
+        "kern-sopranos": list(map(top_spine, kern)),
         "kern-chorales": kern,
-    }.items():
-        paths = [bench.folder(name) / f"{number:03}" for number in range(len(scores))]
-        for path, data in zip(paths, scores, strict=True):
-            path.write_bytes(data)
-        with TemporaryDirectory(dir=bench.work) as folder:
-            library = Library(Path(folder, "speed.db"), cache=Path(folder))
-            library.add(paths[:1], jobs=1)
-            start = time.process_time()
-            added = library.add(paths[1:], jobs=1).added
-            report(name, added_a_second=added / (time.process_time() - start))
+    }
+
+
+def as_midi(abc: Path) -> bytes:
+    with TemporaryDirectory() as folder:
+        save_midi(read_abc(abc_tunes(abc.read_bytes())[0]), Path(folder, "tune.mid"))
+        return Path(folder, "tune.mid").read_bytes()
+
+
+def fiddle_tunes() -> dict[str, list[bytes]]:
+    """Ryan's reels and jigs in three formats: about 16 bars, each half repeated."""
+    paths = sorted(CORPUS.glob("ryansMammoth/*.abc"))
+    files = defaultdict(list)
+    for path in paths[:: len(paths) // SPEED_FILES][:SPEED_FILES]:
+        tune = music21.converter.parse(path, forceSource=True, storePickle=False)
+        files["abc-fiddle-tunes"].append(path.read_bytes())
+        files["musicxml-fiddle-tunes"].append(GeneralObjectExporter(tune).parse())
+        files["midi-fiddle-tunes"].append(as_midi(path))
+    return files
+
+
+def speed(bench: Bench) -> None:
+    """The files stay in WORK/speed, where add_rate.py can time another release on them."""
+    for name, scores in (chorales(bench) | fiddle_tunes()).items():
+        folder = bench.folder("speed") / name
+        folder.mkdir(exist_ok=True)
+        for number, data in enumerate(scores):
+            (folder / f"{number:03}").write_bytes(data)
+        report(name, added_a_second=add_rate(folder))
 
 
 if __name__ == "__main__":
