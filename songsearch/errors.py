@@ -21,6 +21,6 @@ def as_user_error(subject: object = None) -> Iterator[None]:
     """Turn the lower layers' complaints about input into one that names the input."""
     try:
         yield
-    except (InputError, OSError) as error:
+    except (InputError, OSError, UnicodeError) as error:
         reason = (isinstance(error, OSError) and error.strerror) or str(error)
         raise SongsearchError(reason if subject is None else f"{subject}: {reason}") from error

@@ -108,7 +108,7 @@ def _query_trials(
     def search(row: Row, right_ids: set[str]) -> list[Hit]:
         if not right_ids:
             raise SongsearchError(f"no track is named {row.get('targets', '')!r}")
-        query = csv.parent / row.get("query", "").replace("\\", "/")
+        query = csv.parent / row.get("query", "").replace("\\", "/").replace("\0", "")
         return library.search(query, **{"top": DEPTH, **options, "log": False}).results
 
     for line, row in rows:

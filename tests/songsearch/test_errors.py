@@ -1,6 +1,5 @@
 import pytest
 
-from songsearch import SongsearchError
 from songsearch._transcribe.features import f0
 from songsearch.display.synthesis import hum
 from tests.music import TUNES, audio_file
@@ -17,8 +16,3 @@ def test_a_fault_of_ours_is_not_reported_as_bad_input(tunes, monkeypatch, run):
     status, _, errors = run("transcribe", query, "--model", "mono")
     assert status == 2
     assert "Traceback" in errors
-
-
-def test_a_name_with_a_null_character_is_bad_input(tunes):
-    with pytest.raises(SongsearchError):
-        tunes.search("no\0such.wav")

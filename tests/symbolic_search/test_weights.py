@@ -25,7 +25,7 @@ def test_bad_weights_are_refused(text):
 def test_any_weights_are_in_range_or_clearly_refused(parts):
     try:
         weights = parse_weights("".join(parts))
-    except ValueError as error:
+    except InputError as error:
         assert "weight" in str(error)
     else:
         assert all(0 <= weight <= 10 for weight in weights)
