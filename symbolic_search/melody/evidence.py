@@ -13,6 +13,8 @@ from songsearch._symbolic_search.melody.strings import intervals
 from songsearch._symbolic_search.weights import Weights
 from songsearch._transcribe.core.notes import Floats
 
+CHANCE_EXCESS = 4.0  # under which even an exact fit is one that the background nearly has too
+FEW_NOTES = 7
 NATS_PER_NOTE_FLOOR = 0.1
 TUNE_ENTROPY_NATS = 1.3  # of its pitch classes: a siren or a drone has less
 
@@ -30,6 +32,7 @@ def melody_evidence(
     columns: dict[str, Floats | float] = {
         "excess": excess,
         "excess_per_note": excess / np.sqrt(len(line)),
+        "shortfall": np.maximum(CHANCE_EXCESS - excess, 0).clip(max=CHANCE_EXCESS),
         "cost": np.log(NATS_PER_NOTE_FLOOR + ranking.reports[:, edit.COST] / len(line)),
         "place_prior": ranking.priors,
         "behind": np.log1p(ranking.scores[0] - ranking.scores),
@@ -43,7 +46,6 @@ def melody_evidence(
         columns["has_rhythm"] = float(usable.rhythm > 0)
     else:
         columns["contour"] = ranking.features["warped"] / np.sqrt(len(line))
-        columns["tempo_change"] = np.abs(np.log2(ranking.reports[:, edit.TEMPO]))
     # Each further phrase of a long query is one more chance of a coincidence.
     searched = phrases * sum(int(segment.mask.sum()) for segment in found.segments)
     rows = np.column_stack(np.broadcast_arrays(*columns.values())).tolist()
@@ -57,6 +59,7 @@ def _query_features(line: Floats) -> dict[str, float]:
     entropy = -(shares[shares > 0] * np.log(shares[shares > 0])).sum()
     return {
         "notes": np.log(len(line)),
+        "brevity": max(np.log(FEW_NOTES / len(line)), 0),
         "distinct_trigrams": np.log1p(_distinct_trigrams(line)),
         "monotony": max(TUNE_ENTROPY_NATS - entropy, 0),
         "tunefulness": tunefulness(line),

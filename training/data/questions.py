@@ -211,7 +211,7 @@ class _Maker:
     def _typed_passage(self, name: str) -> str:
         """A passage of a score's tune as a person might type it, often with a slip or two."""
         rng, line = self.rng, max(self.tracks[name].lines, key=tunefulness)
-        length = int(np.exp(rng.uniform(np.log(5), np.log(36))))
+        length = int(np.exp(rng.uniform(np.log(3), np.log(36))))
         start = rng.integers(max(len(line) - length, 1)) if rng.random() < 0.5 else 0
         line, slips = line[start : start + length], rng.choice((0, 0, 0.05, 0.12))
         line = line[(rng.random(len(line)) > slips / 2) | (np.arange(len(line)) < 3)]
