@@ -15,9 +15,10 @@ from keras import layers, ops
 from scipy.signal import resample_poly
 
 from songsearch._transcribe.core.notes import Floats, Notes
-from songsearch._transcribe.features.f0 import TRACK_RATE, track_pitch
+from songsearch._transcribe.features.f0 import FRONT_END, TRACK_RATE, track_pitch
 from songsearch._transcribe.io.audio import read_audio
-from songsearch._transcribe.models.runtime import MODELS, sigmoid
+from songsearch._transcribe.models.manifests import save_network
+from songsearch._transcribe.models.runtime import sigmoid
 from songsearch._transcribe.pitch.monophonic import FEATURES, Voice, segmenter_features
 from training.data.degrade import degrade
 from training.data.labels import edge
@@ -119,7 +120,7 @@ def main() -> None:
             scores = [note_f1(truth, voice.notes(threshold), offsets) for truth, voice in heard]
             print(f"threshold {threshold}, offsets {offsets}: F1 {np.mean(scores):.3f}", flush=True)
     if not args.report_only:
-        (MODELS / "segmenter.onnx").write_bytes(to_onnx(fit(examples, rng)))
+        save_network("segmenter", to_onnx(fit(examples, rng)), FRONT_END)
 
 
 if __name__ == "__main__":
