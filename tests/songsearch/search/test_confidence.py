@@ -36,6 +36,13 @@ def test_the_only_track_is_no_match_for_another_tune(title):
         assert library.search(midi_file("own.mid", TUNES[title].notes[:20])).matched
 
 
+@pytest.mark.parametrize("notes", ["C4 D4 E4", "E4 E4 F4 G4", "C4 C4 G4"])
+def test_a_few_notes_are_no_match_even_if_they_fit(tunes, notes):
+    result = tunes.search(notes=notes)
+    assert result.results
+    assert not result.matched
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_shared_silence_is_no_match(recordings, seed):
     sound = after_silence(hum(performed(TUNES["Greensleeves"].notes[:16], -3 * seed), seed))
