@@ -7,10 +7,12 @@ start at the same place. Each file that differs is listed in WORK/differences.tx
 import base64
 import io
 import json
+import time
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures.process import BrokenProcessPool
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
@@ -238,5 +240,35 @@ def speed(bench: Bench) -> None:
         report(name, added_a_second=add_rate(folder))
 
 
+def verovio_midi(toolkit: verovio.toolkit, path: Path) -> str:
+    toolkit.loadFile(str(path))
+    return str(toolkit.renderToMIDI())
+
+
+def reading_speed(bench: Bench) -> None:
+    """From a file to its notes, by each reader's shortest way."""
+    verovio.enableLog(verovio.LOG_OFF)
+    toolkit = verovio.toolkit()
+    toolkit.setOptions({"breaks": "none"})
+    readers: dict[str, Callable[[Path], object]] = {
+        "songsearch": partial(by_songsearch, repeats=True),
+        "Verovio": partial(verovio_midi, toolkit),
+        "music21": partial(music21.converter.parse, forceSource=True, storePickle=False),
+    }
+    for name, scores in chorales(bench).items():
+        suffix = ".krn" if name.startswith("kern") else ".musicxml"
+        paths = [bench.folder(name) / f"{number}{suffix}" for number in range(len(scores))]
+        for path, data in zip(paths, scores, strict=True):
+            path.write_bytes(data)
+        rates = {}
+        for reader, read in readers.items():
+            read(paths[0])
+            start = time.process_time()
+            for path in paths:
+                read(path)
+            rates[reader] = len(paths) / (time.process_time() - start)
+        report(f"{name}, read a second", **rates)
+
+
 if __name__ == "__main__":
-    run_parts(Bench, agreement, speed)
+    run_parts(Bench, agreement, speed, reading_speed)
