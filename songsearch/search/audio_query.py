@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from songsearch._symbolic_search.fingerprint.hashes import STRETCH
+from songsearch._symbolic_search.fingerprint.hashes import STRETCH_FRAMES
 from songsearch._symbolic_search.matching import Sound
 from songsearch._symbolic_search.query import Melody
 from songsearch._transcribe.core.axes import SAMPLE_RATE
@@ -104,7 +104,7 @@ class AudioQuery:
         """Windows spread over the whole query, however long it turns out to be, and its length."""
         kept: list[Chunk] = []
         stride, samples = 1, 0
-        for number, window in enumerate(sound_windows(self._blocks(), STRETCH)):
+        for number, window in enumerate(sound_windows(self._blocks(), STRETCH_FRAMES)):
             samples = window.start + window.length
             if number % stride == 0 and window.data.any():
                 kept.append(window)

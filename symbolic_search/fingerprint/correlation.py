@@ -9,7 +9,7 @@ from functools import cached_property
 import numba
 import numpy as np
 
-from songsearch._symbolic_search.fingerprint.hashes import STRETCH, track_origin, track_peaks
+from songsearch._symbolic_search.fingerprint.hashes import STRETCH_FRAMES, track_origin, track_peaks
 from songsearch._symbolic_search.matching import IndexSegment, Sound
 from songsearch._transcribe.core.landmarks import BINS, FIRST_BIN, LANDMARK_RATE
 from songsearch._transcribe.core.notes import Floats, Ints
@@ -121,7 +121,7 @@ class Overlay:
 
     def samples(self) -> Samples:
         frames, bins = self._peaks
-        reach = np.array([-STRETCH, STRETCH]) + self.place
+        reach = np.array([-STRETCH_FRAMES, STRETCH_FRAMES]) + self.place
         near = slice(*np.searchsorted(frames, reach.astype(np.int32)))
         length = self.probe.rows.shape[1]
         frames = np.rint((frames[near] - self.place) / self.tempo).astype(int) + self.probe.middle
@@ -195,6 +195,8 @@ def correlate_stretches(
     places, z_scores = np.empty(len(stretches)), np.empty(len(stretches))
     same = np.ones(1)
     for i, stretch in enumerate(stretches):
-        centre = (stretch + 0.5) * STRETCH
-        places[i], _, _, z_scores[i] = _grid_search(frames, bins, rows, centre, same, same, STRETCH)
+        centre = (stretch + 0.5) * STRETCH_FRAMES
+        places[i], _, _, z_scores[i] = _grid_search(
+            frames, bins, rows, centre, same, same, STRETCH_FRAMES
+        )
     return places, z_scores

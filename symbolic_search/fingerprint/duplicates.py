@@ -8,7 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from songsearch._symbolic_search.fingerprint.correlation import Overlay, Probe
-from songsearch._symbolic_search.fingerprint.hashes import STRETCH, track_landmarks, track_origin
+from songsearch._symbolic_search.fingerprint.hashes import (
+    STRETCH_FRAMES,
+    track_landmarks,
+    track_origin,
+)
 from songsearch._symbolic_search.matching import IndexSegment, Sound
 from songsearch._transcribe.core.landmarks import BINS, LANDMARK_RATE, Landmarks, spectrogram_of
 from songsearch._transcribe.core.notes import Floats, Ints
@@ -53,7 +57,7 @@ def find_duplicates(segments: list[IndexSegment], new: list[str]) -> Iterator[tu
 
 def _lengths(segment: IndexSegment) -> Ints:
     """Frames up to the last peak of each track in the mask."""
-    edges, frames = segment.arrays["first_stretches"] * STRETCH, segment.arrays["frames"]
+    edges, frames = segment.arrays["first_stretches"] * STRETCH_FRAMES, segment.arrays["frames"]
     starts, ends = edges[:-1][segment.mask], edges[1:][segment.mask].astype(np.int32)
     return frames[np.searchsorted(frames, ends) - 1] - starts
 

@@ -7,13 +7,13 @@ pitch. So it is also measured against the same peaks at other times and at other
 import numpy as np
 
 from songsearch._symbolic_search.fingerprint.correlation import PSEUDO_PEAKS, STEPS, Overlay
-from songsearch._symbolic_search.fingerprint.hashes import STRETCH
+from songsearch._symbolic_search.fingerprint.hashes import STRETCH_FRAMES
 from songsearch._symbolic_search.matcher import Evidence
 from songsearch._transcribe.core.landmarks import BINS
 from songsearch._transcribe.core.notes import Floats, Ints
 
 BIN_SHIFTS = np.array([-23, -17, -13, -10, -7, -5, 5, 7, 10, 13, 17, 23])
-TIME_SHIFTS = STRETCH // 2  # frames
+TIME_SHIFTS = STRETCH_FRAMES // 2  # frames
 PEAK_FRAMES = 4  # each way: the width of a true peak in the correlation
 SHOULDER_FRAMES = 3
 CELL_FRAMES = 8  # peaks this close in time are not independent

@@ -12,7 +12,7 @@ from songsearch._symbolic_search.matching import Arrays, IndexSegment, starts_of
 from songsearch._transcribe.core.landmarks import BINS, FIRST_BIN, LANDMARK, Landmarks, no_landmarks
 from songsearch._transcribe.core.notes import Floats, Ints
 
-STRETCH = 512  # frames; also the longest query, so each track has half of it spare at either end
+STRETCH_FRAMES = 512  # also the longest query, so each track has half of it spare at either end
 PADDING_STRETCHES = 2  # beyond a track's whole ones: its last part, and the two spare halves
 HASHED_RANKS = 20  # the strongest peaks of a block, which are paired
 FAN_OUT = 4  # pairs for each anchor
@@ -39,7 +39,7 @@ def index_landmarks(tracks: list[Landmarks]) -> Arrays:
     """Every peak on the timeline, and an inverted index of the pairs of the strongest."""
     first_stretches = starts_of([_stretch_count(peaks) for peaks in tracks])
     peaks = np.concatenate([no_landmarks(), *tracks])
-    origins = first_stretches[:-1] * STRETCH + STRETCH // 2
+    origins = first_stretches[:-1] * STRETCH_FRAMES + STRETCH_FRAMES // 2
     peaks["frame"] += np.repeat(origins, [len(track) for track in tracks]).astype(np.int32)
     hashed = pairs(peaks[peaks["rank"] < HASHED_RANKS], FAN_OUT)
     buckets = hashed["bin"].astype(np.int64) * BUCKETS_PER_BIN + hashed["bin_step"] + MAX_BIN_STEP
@@ -56,19 +56,19 @@ def index_landmarks(tracks: list[Landmarks]) -> Arrays:
 
 
 def _stretch_count(peaks: Landmarks) -> int:
-    return int(peaks["frame"][-1]) // STRETCH + PADDING_STRETCHES if len(peaks) else 0
+    return int(peaks["frame"][-1]) // STRETCH_FRAMES + PADDING_STRETCHES if len(peaks) else 0
 
 
 def track_peaks(segment: IndexSegment, track: int) -> tuple[Ints, Ints]:
     """One track's peaks: their frames on the segment's timeline, and their bins."""
-    ends = (segment.arrays["first_stretches"][track : track + 2] * STRETCH).astype(np.int32)
+    ends = (segment.arrays["first_stretches"][track : track + 2] * STRETCH_FRAMES).astype(np.int32)
     own = slice(*np.searchsorted(segment.arrays["frames"], ends))
     return segment.arrays["frames"][own], segment.arrays["bins"][own]
 
 
 def track_origin(segment: IndexSegment, track: int) -> int:
     """The place of a track's first frame."""
-    return int(segment.arrays["first_stretches"][track]) * STRETCH + STRETCH // 2
+    return int(segment.arrays["first_stretches"][track]) * STRETCH_FRAMES + STRETCH_FRAMES // 2
 
 
 def track_landmarks(segment: IndexSegment, track: int) -> Landmarks:
@@ -123,7 +123,9 @@ def _vote(
     query: Pairs, middle: int, buckets: Ints, postings: Ints, pitches: Floats, slack: float,
     cell_bits: int, best: StretchVotes,
 ) -> None:  # fmt: skip
-    counts = np.empty(((len(best) * STRETCH) >> cell_bits) + 2, np.uint16)  # a spare at each end
+    counts = np.empty(
+        ((len(best) * STRETCH_FRAMES) >> cell_bits) + 2, np.uint16
+    )  # a spare at each end
     for pitch_number, pitch in enumerate(pitches):
         counts[:] = 0
         for pair in query:
@@ -144,7 +146,7 @@ def _vote(
                 counts[cell] += 1
                 # With the fuller cell beside it, in case the truth lies between them.
                 count = counts[cell] + max(counts[cell - 1], counts[cell + 1])
-                peak = best[place // STRETCH]
+                peak = best[place // STRETCH_FRAMES]
                 if count > peak["count"]:
                     peak["count"] = count
                     peak["place"] = place

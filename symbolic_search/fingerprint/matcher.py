@@ -13,7 +13,7 @@ from songsearch._symbolic_search.fingerprint.correlation import Overlay, Probe, 
 from songsearch._symbolic_search.fingerprint.evidence import overlay_evidence
 from songsearch._symbolic_search.fingerprint.hashes import (
     FAN_OUT,
-    STRETCH,
+    STRETCH_FRAMES,
     Pairs,
     index_landmarks,
     pairs,
@@ -176,7 +176,7 @@ def _vote_offsets(
     for number, segment in enumerate(segments):
         sizes = np.diff(segment.arrays["first_stretches"])
         best = vote(hashed, probe.middle, segment.arrays, pitches, slack)
-        middles = np.arange(len(best)) * STRETCH + STRETCH // 2
+        middles = np.arange(len(best)) * STRETCH_FRAMES + STRETCH_FRAMES // 2
         votes = np.empty(len(best), VOTE)
         votes["count"], votes["pitch"] = best["count"], best["pitch"]
         votes["place"] = np.where(best["count"], best["place"], middles)
@@ -191,7 +191,7 @@ def _correlate(probe: Probe, segments: list[IndexSegment], votes: Votes) -> tupl
     places, z_scores = np.empty(len(votes)), np.empty(len(votes))
     for number in np.unique(votes["segment"]):
         own, arrays = votes["segment"] == number, segments[number].arrays
-        stretches = votes["place"][own] // STRETCH
+        stretches = votes["place"][own] // STRETCH_FRAMES
         places[own], z_scores[own] = correlate_stretches(
             arrays["frames"], arrays["bins"], probe.rows, stretches
         )

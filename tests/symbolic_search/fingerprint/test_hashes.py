@@ -20,5 +20,5 @@ def test_a_tracks_own_pairs_vote_for_their_place(seed):
     votes = hashes.vote(query, 100, arrays, np.ones(1), 0.0)
     best = votes[votes["count"].argmax()]
     assert best["count"] >= 0.8 * len(query)
-    origin = 2.5 * hashes.STRETCH  # the first track takes two stretches
+    origin = 2.5 * hashes.STRETCH_FRAMES  # the first track takes two stretches
     assert best["place"] == pytest.approx(origin + first + 100, abs=3)
