@@ -23,12 +23,12 @@ MAX_MOVE_SEMITONES = 2
 BIN_SHIFTS = 8
 
 
-def add_copies(source: Library, target: Library, count: int, harmony_only: bool = False) -> None:
+def add_copies(source: Library, target: Library, count: int, chroma_only: bool = False) -> None:
     """Each has the statistics of its original, but is another piece."""
     store, rng = source._store, np.random.default_rng(len(target))
     headings = {track["stamp"]: track for track in store.tracks()}
     originals = [(headings[stamp], unpack(packed)) for stamp, packed in store.features(headings)]
-    if harmony_only:
+    if chroma_only:
         originals = [
             (heading, TrackFeatures(make_notes(), [], is_recording=True, chroma=features.chroma))
             for heading, features in originals

@@ -14,7 +14,7 @@ from benchmarks.harness import Bench
 from songsearch import Library
 from songsearch._symbolic_search.cover import qmax
 from songsearch._symbolic_search.cover.matcher import CoverMatcher
-from songsearch._symbolic_search.cover.shortlist import Version, nearest, null_score
+from songsearch._symbolic_search.cover.shortlist import ChromaProfile, nearest, null_score
 from songsearch._symbolic_search.matching import starts_of
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.chroma import VIEWS, pooled
@@ -112,7 +112,7 @@ def pruning(bench: Bench) -> None:
     library, works = _covers(bench)
     [segment], stems = segments_of(CoverMatcher.index_name, library), stems_of(library)
     work_of = {path.stem: work for path, work in works.items()}
-    stored = [Version.stored(segment, track) for track in range(len(segment.ids))]
+    stored = [ChromaProfile.stored(segment, track) for track in range(len(segment.ids))]
     fourier = [plain_qmax.fourier_vectors(each.contrasts) for each in stored]
     vectors = np.concatenate(fourier) - np.concatenate(fourier).mean(axis=0)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -121,7 +121,10 @@ def pruning(bench: Bench) -> None:
         found = []
         for track, track_id in enumerate(own.ids):
             others = replace(own, mask=own.ids != track_id)
-            top = {c.track_id for c in nearest(Version.stored(own, track), [others], PRUNED_TRACKS)}
+            top = {
+                c.track_id
+                for c in nearest(ChromaProfile.stored(own, track), [others], PRUNED_TRACKS)
+            }
             found += [
                 i in top
                 for i in own.ids
@@ -150,7 +153,8 @@ def baselines(bench: Bench) -> None:
     pairs = list(zip(order[:PEER_PAIRS], order[1:], strict=False))  # versions and others in turn
     [segment], stems = segments_of(CoverMatcher.index_name, library), stems_of(library)
     stored = {
-        stems[i]: Version.stored(segment, track).contrasts for track, i in enumerate(segment.ids)
+        stems[i]: ChromaProfile.stored(segment, track).contrasts
+        for track, i in enumerate(segment.ids)
     }
     started = time.process_time()
     for a, b in ((stored[list(works)[i].stem], stored[list(works)[j].stem]) for i, j in pairs):
@@ -231,7 +235,7 @@ def growth(bench: Bench) -> None:
     (library, works), large = _covers(bench), bench.library("covers-10000")
     if not len(large):
         library.copy_to(large.name)
-        add_copies(library, large, LARGE_TRACKS - len(library), harmony_only=True)
+        add_copies(library, large, LARGE_TRACKS - len(library), chroma_only=True)
     stems, seconds, precisions = stems_of(large), [], []
     large.versions_of(next(iter(works)))
     for path in works:

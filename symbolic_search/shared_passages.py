@@ -65,7 +65,7 @@ class Shared:
 class Likeness:
     passages: list[Shared]  # in the first piece's order
     chance: float  # of the most unusual, listed or not
-    picture: Floats  # the cross-similarity matrix, in the key of the strongest passage
+    similarity: Floats  # the cross-similarity matrix, in the key of the strongest passage
 
 
 def unrelated_features(ours: Floats, theirs: Floats, null_scores: float) -> Arrays:

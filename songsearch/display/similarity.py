@@ -42,7 +42,7 @@ def draw_comparison(likeness: Likeness, names: tuple[str, str], path: Path) -> N
     """The cross-similarity matrix of two pieces, with a line along each shared passage."""
     figure = Figure((8, 8), layout="constrained")
     axes = figure.subplots()
-    similarity = likeness.picture
+    similarity = likeness.similarity
     height, width = np.array(similarity.shape) / CHROMA_RATE
     rows, columns = (size // MAX_PIXELS + 1 for size in similarity.shape)
     axes.imshow(

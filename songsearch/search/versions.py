@@ -47,7 +47,7 @@ def works(store: Store, segments: list[IndexSegment], progress: Progress) -> lis
 def _neighbours(
     segments: list[IndexSegment], segment: IndexSegment, track: int, count: int
 ) -> list[shortlist.Candidate]:
-    nearest = shortlist.nearest(shortlist.Version.stored(segment, track), segments, count)
+    nearest = shortlist.nearest(shortlist.ChromaProfile.stored(segment, track), segments, count)
     return [candidate for candidate in nearest if candidate.track_id != segment.ids[track]]
 
 

@@ -13,7 +13,7 @@ from songsearch._symbolic_search.cover import qmax
 from songsearch._symbolic_search.cover.shortlist import (
     LONGEST_FRAMES,
     Candidate,
-    Version,
+    ChromaProfile,
     index_versions,
     is_usable,
     nearest,
@@ -76,7 +76,7 @@ class CoverMatcher(Matcher[Candidate, CoverMatch]):
         frames = np.mean([len(s.arrays["contrasts"]) / s.arrays["indexed"].sum() for s in segments])
         affordable = ALIGNED_CELLS / len(chroma) / frames
         count = int(np.clip(affordable, FEWEST_ALIGNED_TRACKS, MOST_ALIGNED_TRACKS))
-        return nearest(Version.of(chroma), segments, max(count, options.top))
+        return nearest(ChromaProfile.of(chroma), segments, max(count, options.top))
 
     def rerank(
         self, query: Query, candidates: list[Candidate], options: Options

@@ -19,7 +19,7 @@ SAMPLED_TRACKS = 500  # that tell how close a shingle is to everything
 
 
 @dataclass(frozen=True)
-class Version:
+class ChromaProfile:
     """A piece's chroma as it is compared."""
 
     contrasts: Floats  # (frames, VIEWS, 12)
@@ -27,12 +27,12 @@ class Version:
     null_score: float
 
     @classmethod
-    def of(cls, chroma: Floats) -> "Version":
+    def of(cls, chroma: Floats) -> "ChromaProfile":
         contrasts = qmax.contrasts(chroma)
         return cls(contrasts, shingle_vectors(contrasts), null_score(contrasts))
 
     @classmethod
-    def stored(cls, segment: IndexSegment, track: int) -> "Version":
+    def stored(cls, segment: IndexSegment, track: int) -> "ChromaProfile":
         arrays = segment.arrays
         frames = slice(*arrays["starts"][track : track + 2])
         shingles = slice(*arrays["shingles"][track : track + 2])
@@ -42,7 +42,7 @@ class Version:
 
 @dataclass(frozen=True)
 class Candidate:
-    query: Version
+    query: ChromaProfile
     track_id: str
     contrasts: Floats  # the part of the track that is aligned
     first_frame: int
@@ -65,19 +65,19 @@ def null_score(contrasts: Floats) -> float:
 
 
 def index_versions(chromas: list[Floats]) -> Arrays:
-    nothing = Version(no_chroma(), np.zeros((0, DIMENSIONS), np.float32), 0)
-    versions = [Version.of(chroma) if is_usable(chroma) else nothing for chroma in chromas]
+    nothing = ChromaProfile(no_chroma(), np.zeros((0, DIMENSIONS), np.float32), 0)
+    profiles = [ChromaProfile.of(chroma) if is_usable(chroma) else nothing for chroma in chromas]
     return {
-        "indexed": np.array([each is not nothing for each in versions]),
-        "contrasts": np.concatenate([each.contrasts for each in versions], dtype=np.float16),
-        "starts": starts_of([len(each.contrasts) for each in versions]),
-        "vectors": np.concatenate([each.vectors for each in versions]),
-        "shingles": starts_of([len(each.vectors) for each in versions]),
-        "null_scores": np.array([each.null_score for each in versions]),
+        "indexed": np.array([each is not nothing for each in profiles]),
+        "contrasts": np.concatenate([each.contrasts for each in profiles], dtype=np.float16),
+        "starts": starts_of([len(each.contrasts) for each in profiles]),
+        "vectors": np.concatenate([each.vectors for each in profiles]),
+        "shingles": starts_of([len(each.vectors) for each in profiles]),
+        "null_scores": np.array([each.null_score for each in profiles]),
     }
 
 
-def nearest(query: Version, segments: list[IndexSegment], count: int) -> list[Candidate]:
+def nearest(query: ChromaProfile, segments: list[IndexSegment], count: int) -> list[Candidate]:
     """The tracks whose shingles come closest to some of the query's."""
     asked = query.vectors[:: -(-len(query.vectors) // ASKED_SHINGLES)]
     closest, places = [], []

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from scipy.special import logit
 
 from songsearch._symbolic_search.cover import qmax
-from songsearch._symbolic_search.cover.shortlist import Version
+from songsearch._symbolic_search.cover.shortlist import ChromaProfile
 from songsearch._symbolic_search.fitted import FITTED
 from songsearch._symbolic_search.shared_passages import LISTED_CHANCE, unrelated_features
 from songsearch._transcribe.core.chroma import CHROMA_RATE
@@ -35,8 +35,8 @@ def chance(workspace: Workspace) -> None:
     rng, groups = np.random.default_rng(0), list(_unrelated_groups(workspace))
     rows, scores = [], []
     for group in groups:
-        versions = [Version.of(_excerpt(chroma, rng)) for chroma in group]
-        pairs = list(combinations(versions, 2))
+        profiles = [ChromaProfile.of(_excerpt(chroma, rng)) for chroma in group]
+        pairs = list(combinations(profiles, 2))
         for i in rng.permutation(len(pairs))[: UNRELATED_PAIRS // len(groups)]:
             a, b = pairs[i]
             rows.append(unrelated_features(a.contrasts, b.contrasts, a.null_score + b.null_score))
