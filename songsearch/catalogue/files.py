@@ -28,7 +28,7 @@ class FileJob:
     expected: bool  # named by the user or by its suffix as music, so failing is an error
     metadata: dict[str, str] = field(default_factory=dict)
     links_only: bool = False  # note where known content is, and analyse nothing
-    damaged: frozenset[str] = frozenset()  # the ids of tracks to analyse again
+    to_analyse: frozenset[str] = frozenset()  # the ids of tracks to analyse again
     fingerprints_only: bool = False
     counted: frozenset[str] = frozenset()  # the ids of tracks already reported at this path
 

@@ -12,6 +12,7 @@ from songsearch._db import (
     TrackDocument,
 )
 from songsearch._symbolic_search.fingerprint.duplicates import find_duplicates
+from songsearch._symbolic_search.fingerprint.matcher import FingerprintMatcher
 from songsearch._symbolic_search.matching import IndexSegment
 from songsearch.catalogue import locations, ranges
 from songsearch.catalogue.documents import change_track, stored_path
@@ -39,10 +40,12 @@ def add(
     """Bring the catalogue and its index up to date with the files under `paths`."""
     index.refresh()
     damaged = frozenset(index.uncovered)
-    job = FileJob(Path(), expected=True, damaged=damaged, fingerprints_only=fingerprints_only)
+    job = FileJob(Path(), expected=True, to_analyse=damaged, fingerprints_only=fingerprints_only)
     report = add_files(workers, paths, metadata, range_file, job, progress)
     index.refresh()
-    report.duplicates = duplicates(workers.store, index.segments("landmarks"), report.ids)
+    report.duplicates = duplicates(
+        workers.store, index.segments(FingerprintMatcher.index_name), report.ids
+    )
     return report
 
 

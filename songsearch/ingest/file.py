@@ -41,15 +41,14 @@ from songsearch.features.extraction import FINGERPRINTS, Analysis, analyse
 from songsearch.ingest import upgrade
 from songsearch.ingest.chapters import Parts, chapters_last_seen, with_chapters
 from songsearch.ingest.copies import Copies, moved_from
+from songsearch.ingest.pairing import Content, carried_ranges, is_remnant, music_of, pair_contents
 from songsearch.ingest.report import AddReport, Change, ChangeKind
-from songsearch.ingest.succession import adopt_former_tracks, was_misread
 from songsearch.ingest.tags import merged_tags, tags_last_seen
-from songsearch.ingest.versions import Version, carried_ranges, is_remnant, music_of, pair_versions
 
 
 def needs_analysis(track: TrackDocument, job: FileJob) -> bool:
     unfinished = track["analysis"]["model"] == FINGERPRINTS and not job.fingerprints_only
-    return unfinished or track["id"] in job.damaged
+    return unfinished or track["id"] in job.to_analyse
 
 
 def ingest(store: Store, job: FileJob) -> AddReport:
@@ -70,7 +69,7 @@ def ingest(store: Store, job: FileJob) -> AddReport:
     distinct: dict[str, Piece] = {}
     for piece in pieces:
         distinct.setdefault(piece.content_hash, piece)
-    adopt_former_tracks(store, stored_path(job.path), pieces)
+    upgrade.adopt_former_tracks(store, stored_path(job.path), pieces)
     return Ingest(store, job, state, outline).run(list(distinct.values()))
 
 
@@ -103,10 +102,10 @@ class Analysed:
             "stamp": new_stamp(),
         }
 
-    def version(self) -> Version:
+    def content(self) -> Content:
         notes, landmarks = music_of(self.analysis.packed)
         piece = self.piece
-        return Version(notes, landmarks, self.tags, piece.place, piece.tune_hash, piece.truncated)
+        return Content(notes, landmarks, self.tags, piece.place, piece.tune_hash, piece.truncated)
 
 
 class Ingest:
@@ -186,7 +185,7 @@ class Ingest:
         is_due = not self.job.links_only and (
             needs_analysis(known, self.job)
             or self._was_mistimed(known)
-            or was_misread(known, piece)
+            or upgrade.was_misread(known, piece)
         )
         kind = self._link(known, piece)
         if is_due:
@@ -253,30 +252,30 @@ class Ingest:
 
     def _succeed(self, missing: list[TrackDocument], analysed: list[Analysed]) -> None:
         """Let each new piece take over the track that it is a version of, or else add it."""
-        tracks = {self._stored_version(track): track for track in missing}
-        pieces = {new.version(): new for new in analysed}
-        predecessors = pair_versions(list(tracks), list(pieces))
+        tracks = {self._stored_content(track): track for track in missing}
+        pieces = {new.content(): new for new in analysed}
+        predecessors = pair_contents(list(tracks), list(pieces))
         copies = Copies(self.store)
-        for version, new in pieces.items():
-            if version.truncated and (whole := [old for old in tracks if is_remnant(version, old)]):
+        for content, new in pieces.items():
+            if content.truncated and (whole := [old for old in tracks if is_remnant(content, old)]):
                 message = f"is cut short, so track {tracks[whole[0]]['id']} keeps its analysis"
                 self._refuse(new.piece, f"{self.job.path}: {message}")
                 continue
-            old = predecessors.get(version)
+            old = predecessors.get(content)
             if old and not copies.exist(tracks[old], besides=self.path):
                 track = tracks[old]
-                if self._take_over(track, new, partial(carried_ranges, old=old, new=version)):
+                if self._take_over(track, new, partial(carried_ranges, old=old, new=content)):
                     continue
             if added := self._insert(new):
                 self.report.note(Change.between(added, added, "added", self.path))
 
-    def _stored_version(self, track: TrackDocument) -> Version:
+    def _stored_content(self, track: TrackDocument) -> Content:
         notes, landmarks = music_of(
             dict(self.store.features([track["stamp"]])).get(track["stamp"], b"")
         )
         file = self._entry_of(track)
         truncated = track.get("truncated", False)
-        return Version(
+        return Content(
             notes, landmarks, track["tags"], file["place"], file.get("tune_hash"), truncated
         )
 

@@ -20,7 +20,7 @@ from songsearch.features.extraction import Analysis, analyse, analyse_outdated
 from songsearch.features.kinds import Kinds
 from songsearch.index.index import Index
 from songsearch.ingest.report import AddReport, Change
-from songsearch.ingest.succession import adopt_former_tracks
+from songsearch.ingest.upgrade import adopt_former_tracks
 from songsearch.ingest.workers import Workers
 from songsearch.progress import Progress
 
@@ -54,7 +54,8 @@ def _jobs(store: Store, ids: Iterable[str]) -> list[FileJob]:
         if track.path and os.path.isfile(track.path):
             at_path[track.path].add(track.id)
     return [
-        FileJob(Path(path), expected=True, damaged=frozenset(own)) for path, own in at_path.items()
+        FileJob(Path(path), expected=True, to_analyse=frozenset(own))
+        for path, own in at_path.items()
     ]
 
 
@@ -66,7 +67,7 @@ def _reanalyse(store: Store, job: FileJob, *, reuse: bool) -> AddReport:
     adopt_former_tracks(store, stored_path(job.path), list(pieces.values()))
     for content_hash, piece in pieces.items():
         track = store.track_with_content(content_hash)
-        if not track or track["id"] not in job.damaged:
+        if not track or track["id"] not in job.to_analyse:
             continue
         try:
             with as_user_error(f"{job.path}, tune {piece.place}" if piece.place else job.path):

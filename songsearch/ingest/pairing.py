@@ -23,7 +23,7 @@ MIN_TELLING_PEAKS = 160  # about four seconds
 
 
 @dataclass(eq=False)
-class Version:
+class Content:
     """A piece of music in a file, before or after the file changed."""
 
     notes: NoteSequence | None  # of a score
@@ -49,39 +49,39 @@ def music_of(packed: bytes) -> tuple[NoteSequence | None, Landmarks]:
     return NoteSequence(features.notes) if len(features.notes) else None, no_landmarks()
 
 
-def pair_versions(old: list[Version], new: list[Version]) -> dict[Version, Version]:
-    """For each new version that has one, its predecessor. The strongest evidence goes first.
+def pair_contents(old: list[Content], new: list[Content]) -> dict[Content, Content]:
+    """For each new content that has one, its predecessor. The strongest evidence goes first.
 
     Books hold near-identical settings, so a tune in one must keep its notes or its title.
     """
-    keys: list[Callable[[Version], Hashable]] = [
-        lambda version: version.tune_hash,  # only the file's header changed
-        lambda version: version.melody and (version.melody, version.tags.get("title")),
-        lambda version: version.melody,
-        lambda version: version.tags.get("title", ""),
-        lambda version: "the whole file" if version.place is None else None,
+    keys: list[Callable[[Content], Hashable]] = [
+        lambda content: content.tune_hash,  # only the file's header changed
+        lambda content: content.melody and (content.melody, content.tags.get("title")),
+        lambda content: content.melody,
+        lambda content: content.tags.get("title", ""),
+        lambda content: "the whole file" if content.place is None else None,
     ]
-    pairs: dict[Version, Version] = {}
+    pairs: dict[Content, Content] = {}
     for key in keys:
         taken = set(pairs.values())
-        olds = _grouped([version for version in old if version not in taken], key)
-        news = _grouped([version for version in new if version not in pairs], key)
+        olds = _grouped([content for content in old if content not in taken], key)
+        news = _grouped([content for content in new if content not in pairs], key)
         for value in olds.keys() & news.keys():
             pairs |= _closest_pairs(olds[value], news[value])
     return pairs
 
 
 def _grouped(
-    versions: list[Version], key: Callable[[Version], Hashable]
-) -> dict[Hashable, list[Version]]:
+    contents: list[Content], key: Callable[[Content], Hashable]
+) -> dict[Hashable, list[Content]]:
     groups = defaultdict(list)
-    for version in sorted(versions, key=lambda version: version.place or 0):
-        if (value := key(version)) is not None:
-            groups[value].append(version)
+    for content in sorted(contents, key=lambda content: content.place or 0):
+        if (value := key(content)) is not None:
+            groups[value].append(content)
     return groups
 
 
-def _closest_pairs(old: list[Version], new: list[Version]) -> dict[Version, Version]:
+def _closest_pairs(old: list[Content], new: list[Content]) -> dict[Content, Content]:
     """Greedily: by their music, then by their tags, then in the order of the file."""
     ranks = {
         (before, after): (similarity, len(before.tags.items() & after.tags.items()), -abs(i - j))
@@ -89,7 +89,7 @@ def _closest_pairs(old: list[Version], new: list[Version]) -> dict[Version, Vers
         for j, after in enumerate(new)
         if (similarity := _similarity(before, after))
     }
-    pairs: dict[Version, Version] = {}
+    pairs: dict[Content, Content] = {}
     taken = set()
     for before, after in sorted(ranks, key=ranks.__getitem__, reverse=True):
         if before not in taken and after not in pairs:
@@ -98,7 +98,7 @@ def _closest_pairs(old: list[Version], new: list[Version]) -> dict[Version, Vers
     return pairs
 
 
-def _similarity(old: Version, new: Version) -> float:
+def _similarity(old: Content, new: Content) -> float:
     """Up to 1, or 0 if they are not the same music."""
     if old.tune_hash and old.tune_hash == new.tune_hash:
         return 1.0
@@ -112,7 +112,7 @@ def _similarity(old: Version, new: Version) -> float:
     return share if share >= SAME_SOUND_SHARE else 0.0
 
 
-def is_remnant(new: Version, old: Version) -> bool:
+def is_remnant(new: Content, old: Content) -> bool:
     """Whether a truncated recording may be what is left of a longer one."""
     if len(new.landmarks) > len(old.landmarks):
         return False
@@ -120,7 +120,7 @@ def is_remnant(new: Version, old: Version) -> bool:
     return too_short_to_tell or overlap(new.landmarks, old.landmarks).share >= SAME_SOUND_SHARE
 
 
-def carried_ranges(parts: list[RangeDocument], old: Version, new: Version) -> list[RangeDocument]:
+def carried_ranges(parts: list[RangeDocument], old: Content, new: Content) -> list[RangeDocument]:
     """Titled ranges, moved so that they stay on their sound when a recording is trimmed."""
     found = overlap(old.landmarks, new.landmarks) if parts else None
     if not found or not found.share:
