@@ -9,8 +9,7 @@ that was interrupted is simply looked at again.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import cast
 
 from songsearch._db import (
@@ -30,15 +29,15 @@ from songsearch.catalogue.documents import (
     clean_fields,
     merged_metadata,
     new_id,
-    new_stamp,
     now,
     stored_path,
 )
 from songsearch.catalogue.files import FileJob, file_state
 from songsearch.catalogue.ranges import embedded_ranges
 from songsearch.errors import SongsearchError, as_user_error
-from songsearch.features.extraction import FINGERPRINTS, Analysis, analyse
+from songsearch.features.extraction import FINGERPRINTS, analyse
 from songsearch.ingest import upgrade
+from songsearch.ingest.analysis import Analysed, piece_name, renew_analysis
 from songsearch.ingest.chapters import Parts, chapters_last_seen, with_chapters
 from songsearch.ingest.copies import Copies, moved_from
 from songsearch.ingest.pairing import Content, carried_ranges, is_remnant, music_of, pair_contents
@@ -79,33 +78,6 @@ def _outline(job: FileJob, piece: Piece) -> Outline:
     from songsearch._transcribe.io.chapters import read_outline
 
     return read_outline(job.path)
-
-
-@dataclass(frozen=True)
-class Analysed:
-    piece: Piece
-    analysis: Analysis
-
-    @cached_property
-    def tags(self) -> dict[str, str]:
-        return clean_fields(self.analysis.tags)
-
-    @property
-    def duration(self) -> float:
-        return self.analysis.fields["duration"]
-
-    def fields(self) -> TrackChanges:
-        """What a track's document says of its content."""
-        return self.analysis.fields | {
-            "content_hash": self.piece.content_hash,
-            "truncated": self.piece.truncated,
-            "stamp": new_stamp(),
-        }
-
-    def content(self) -> Content:
-        notes, landmarks = music_of(self.analysis.packed)
-        piece = self.piece
-        return Content(notes, landmarks, self.tags, piece.place, piece.tune_hash, piece.truncated)
 
 
 class Ingest:
@@ -187,9 +159,11 @@ class Ingest:
             or self._was_mistimed(known)
             or upgrade.was_misread(known, piece)
         )
-        kind = self._link(known, piece)
+        kind, linked = self._link(known, piece)
         if is_due:
-            self._analyse_again(known, piece)
+            if linked and (new := self._analyse(piece, linked)):
+                renewal = renew_analysis(self.store, linked, new, self.path, self.chapters)
+                self.report.include(renewal)
         elif kind != "updated":
             self.report.moved += 1
         elif known["id"] not in self.job.counted:
@@ -200,7 +174,7 @@ class Ingest:
         is_old = upgrade.is_from_first_release(known, self.sighting)
         return is_old and upgrade.was_mistimed(known, self.job.path)
 
-    def _link(self, known: TrackDocument, piece: Piece) -> ChangeKind:
+    def _link(self, known: TrackDocument, piece: Piece) -> tuple[ChangeKind, TrackDocument | None]:
         kind: ChangeKind = "updated"
         origin = None
         if not locations.file_at(known, self.path):
@@ -217,14 +191,15 @@ class Ingest:
 
         if linked := change_track(self.store, known["id"], link):
             self.report.note(Change.between(known, linked, kind, self.path, origin))
-        return kind
+        if linked and linked["content_hash"] != piece.content_hash:  # another worker took it over
+            return kind, None
+        return kind, linked
 
     def _analyse(self, piece: Piece, replaces: TrackDocument | None = None) -> Analysed | None:
         is_full = replaces is not None and replaces["analysis"]["model"] != FINGERPRINTS
         fingerprints_only = self.job.fingerprints_only and not is_full
-        subject = f"{self.job.path}, tune {piece.place}" if piece.place else self.job.path
         try:
-            with as_user_error(subject):
+            with as_user_error(piece_name(self.job.path, piece)):
                 return Analysed(piece, analyse(self.job.path, piece, fingerprints_only))
         except SongsearchError as error:
             self._refuse(piece, str(error))
@@ -233,22 +208,6 @@ class Ingest:
     def _refuse(self, piece: Piece, message: str) -> None:
         self.report.errors.append(message)
         self.refused_places.add(piece.place)
-
-    def _analyse_again(self, known: TrackDocument, piece: Piece) -> None:
-        if not (new := self._analyse(piece, known)):
-            return
-
-        def renew(track: TrackDocument) -> TrackChanges:
-            if track["content_hash"] != piece.content_hash:
-                return {}
-            ranges = track["ranges"]
-            if new.duration != track["duration"]:  # chapters were cut to the old one
-                ranges = with_chapters(ranges, [], self.chapters, new.duration)
-            return new.fields() | {"tags": new.tags | track["tags"], "ranges": ranges}
-
-        if renewed := change_track(self.store, known["id"], renew, new.analysis.packed):
-            self.report.changed += 1
-            self.report.note(Change.between(renewed, renewed, "analysed", self.path))
 
     def _succeed(self, missing: list[TrackDocument], analysed: list[Analysed]) -> None:
         """Let each new piece take over the track that it is a version of, or else add it."""

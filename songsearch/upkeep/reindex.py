@@ -8,18 +8,18 @@ from pathlib import Path
 
 from songsearch._db import (
     Store,
-    TrackChanges,
     TrackDocument,
 )
 from songsearch._transcribe.io.sources import Piece, list_pieces
-from songsearch.catalogue.documents import change_track, clean_fields, new_stamp, stored_path
+from songsearch.catalogue.documents import stored_path
 from songsearch.catalogue.files import FileJob
 from songsearch.catalogue.track import Track
 from songsearch.errors import SongsearchError, as_user_error
 from songsearch.features.extraction import Analysis, analyse, analyse_outdated
 from songsearch.features.kinds import Kinds
 from songsearch.index.index import Index
-from songsearch.ingest.report import AddReport, Change
+from songsearch.ingest.analysis import Analysed, piece_name, renew_analysis
+from songsearch.ingest.report import AddReport
 from songsearch.ingest.upgrade import adopt_former_tracks
 from songsearch.ingest.workers import Workers
 from songsearch.progress import Progress
@@ -70,14 +70,13 @@ def _reanalyse(store: Store, job: FileJob, *, reuse: bool) -> AddReport:
         if not track or track["id"] not in job.to_analyse:
             continue
         try:
-            with as_user_error(f"{job.path}, tune {piece.place}" if piece.place else job.path):
+            with as_user_error(piece_name(job.path, piece)):
                 analysis = _analysis(store, job.path, piece, track, reuse)
         except SongsearchError as error:
             report.errors.append(str(error))
             continue
-        if renewed := _renew(store, track, piece, analysis):
-            report.changed += 1
-            report.note(Change.between(track, renewed, "analysed", stored_path(job.path)))
+        new = Analysed(piece, analysis)
+        report.include(renew_analysis(store, track, new, stored_path(job.path), chapters=[]))
     return report
 
 
@@ -87,21 +86,3 @@ def _analysis(
     if reuse and (packed := dict(store.features([track["stamp"]])).get(track["stamp"])):
         return analyse_outdated(path, piece, track, packed)
     return analyse(path, piece)
-
-
-def _renew(
-    store: Store, analysed: TrackDocument, piece: Piece, analysis: Analysis
-) -> TrackDocument | None:
-    """Edits made meanwhile stay. None if the track has gone, or has got other features."""
-    stamp = new_stamp()
-
-    def renew(track: TrackDocument) -> TrackChanges:
-        if track["stamp"] != analysed["stamp"]:
-            return {}
-        tags = clean_fields(analysis.tags)
-        if track["type"] == "audio":  # retagging is for `add` to follow
-            tags |= track["tags"]
-        return analysis.fields | {"stamp": stamp, "truncated": piece.truncated, "tags": tags}
-
-    renewed = change_track(store, analysed["id"], renew, analysis.packed)
-    return renewed if renewed and renewed["stamp"] == stamp else None
