@@ -11,9 +11,6 @@ from songsearch._db import (
     TrackChanges,
     TrackDocument,
 )
-from songsearch._symbolic_search.fingerprint.duplicates import find_duplicates
-from songsearch._symbolic_search.fingerprint.matcher import FingerprintMatcher
-from songsearch._symbolic_search.matching import IndexSegment
 from songsearch.catalogue import locations, ranges
 from songsearch.catalogue.documents import change_track, stored_path
 from songsearch.catalogue.files import FileJob, find_files, is_as_seen
@@ -21,8 +18,9 @@ from songsearch.catalogue.metadata_csv import read_metadata
 from songsearch.catalogue.track import Track
 from songsearch.errors import SongsearchError
 from songsearch.index.index import Index
+from songsearch.ingest.duplicates import duplicates
 from songsearch.ingest.file import ingest, needs_analysis
-from songsearch.ingest.report import AddReport, Change, Duplicate
+from songsearch.ingest.report import AddReport, Change
 from songsearch.ingest.upgrade import is_from_first_release
 from songsearch.ingest.workers import Workers
 from songsearch.progress import Progress
@@ -43,9 +41,7 @@ def add(
     job = FileJob(Path(), expected=True, to_analyse=damaged, fingerprints_only=fingerprints_only)
     report = add_files(workers, paths, metadata, range_file, job, progress)
     index.refresh()
-    report.duplicates = duplicates(
-        workers.store, index.segments(FingerprintMatcher.index_name), report.ids
-    )
+    report.duplicates = duplicates(workers.store, index, report.ids)
     return report
 
 
@@ -174,11 +170,3 @@ def _is_stale(parts: list[RangeDocument], sighting: SightingDocument, track: Tra
     if not stale or track["ranges"].get("cue") == stale:
         return False
     return bool(parts[: len(stale)] == stale)
-
-
-def duplicates(store: Store, segments: list[IndexSegment], new: list[str]) -> list[Duplicate]:
-    found = []
-    for new_id, old_id in find_duplicates(segments, new) if new else ():
-        if (ours := store.track(new_id)) and (theirs := store.track(old_id)):
-            found.append(Duplicate(new_id, Track.of(ours).path, old_id, Track.of(theirs).path))
-    return found

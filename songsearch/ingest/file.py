@@ -40,7 +40,12 @@ from songsearch.ingest import upgrade
 from songsearch.ingest.analysis import Analysed, piece_name, renew_analysis
 from songsearch.ingest.chapters import Parts, chapters_last_seen, with_chapters
 from songsearch.ingest.copies import Copies, moved_from
-from songsearch.ingest.pairing import Content, carried_ranges, is_remnant, music_of, pair_contents
+from songsearch.ingest.pairing import (
+    carried_ranges,
+    is_remnant,
+    pair_contents,
+    stored_content,
+)
 from songsearch.ingest.report import AddReport, Change, ChangeKind
 from songsearch.ingest.tags import merged_tags, tags_last_seen
 
@@ -211,7 +216,7 @@ class Ingest:
 
     def _succeed(self, missing: list[TrackDocument], analysed: list[Analysed]) -> None:
         """Let each new piece take over the track that it is a version of, or else add it."""
-        tracks = {self._stored_content(track): track for track in missing}
+        tracks = {stored_content(self.store, track, self.path): track for track in missing}
         pieces = {new.content(): new for new in analysed}
         predecessors = pair_contents(list(tracks), list(pieces))
         copies = Copies(self.store)
@@ -227,16 +232,6 @@ class Ingest:
                     continue
             if added := self._insert(new):
                 self.report.note(Change.between(added, added, "added", self.path))
-
-    def _stored_content(self, track: TrackDocument) -> Content:
-        notes, landmarks = music_of(
-            dict(self.store.features([track["stamp"]])).get(track["stamp"], b"")
-        )
-        file = self._entry_of(track)
-        truncated = track.get("truncated", False)
-        return Content(
-            notes, landmarks, track["tags"], file["place"], file.get("tune_hash"), truncated
-        )
 
     def _take_over(
         self, known: TrackDocument, new: Analysed, carry: Callable[[Parts], Parts] = list

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 
 from songsearch._db import (
     RangeDocument,
+    Store,
+    TrackDocument,
 )
 from songsearch._transcribe.core.landmarks import Landmarks, no_landmarks
-from songsearch.features.extraction import UNPACK_ERRORS, unpack
+from songsearch.catalogue.locations import file_at
+from songsearch.features.packing import UNPACK_ERRORS, unpack
 from songsearch.ingest.resemblance import (
     SAME_NOTES_SIMILARITY,
     SAME_SOUND_SHARE,
@@ -47,6 +50,20 @@ def music_of(packed: bytes) -> tuple[NoteSequence | None, Landmarks]:
     if features.is_recording:
         return None, features.landmarks
     return NoteSequence(features.notes) if len(features.notes) else None, no_landmarks()
+
+
+def stored_content(store: Store, track: TrackDocument, path: str | None = None) -> Content:
+    """What a track holds, with its place and tune hash at a stored path, if one is given."""
+    packed = dict(store.features([track["stamp"]])).get(track["stamp"], b"")
+    notes, landmarks = music_of(packed)
+    file = file_at(track, path) if path else None
+    place = file["place"] if file else None
+    tune_hash = file.get("tune_hash") if file else None
+    return Content(notes, landmarks, track["tags"], place, tune_hash, track.get("truncated", False))
+
+
+def is_same_music(old: Content, new: Content) -> bool:
+    return _similarity(old, new) > 0
 
 
 def pair_contents(old: list[Content], new: list[Content]) -> dict[Content, Content]:

@@ -1,11 +1,16 @@
 """Adding with fingerprints only, and the duplicates that they show."""
 
+import numpy as np
+
+from songsearch import Library
+from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch.display.synthesis import hum
 from tests.music import (
     audio_file,
     random_piece,
 )
 from tests.songs import cut, song
+from tests.songsearch.ingest.recordings import add, sound
 
 
 def test_fingerprints_only_are_filled_in_later(recordings, tmp_path):
@@ -36,3 +41,15 @@ def test_another_encoding_is_pointed_out_but_an_excerpt_is_not(recordings, tmp_p
     [duplicate] = recordings.add(files, fingerprints_only=True, jobs=1).duplicates
     assert duplicate.path == str(files[0])
     assert duplicate.same_as_path == str(tmp_path / "2.wav")
+
+
+def test_a_shared_opening_and_ending_make_no_duplicate():
+    opening, ending = sound(0)[: 7 * SAMPLE_RATE], sound(1)[: 7 * SAMPLE_RATE]
+    files = [
+        audio_file(f"{seed}.wav", np.concatenate([opening, sound(seed)[: 7 * SAMPLE_RATE], ending]))
+        for seed in (2, 3)
+    ]
+    with Library() as library:
+        report = add(library, files)
+    assert report.added == 2
+    assert report.duplicates == []
