@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from songsearch._db import (
-    RangeDocument,
     SightingDocument,
     Store,
     TrackChanges,
@@ -15,9 +14,8 @@ from songsearch.catalogue import locations, ranges
 from songsearch.catalogue.documents import change_track, stored_path
 from songsearch.catalogue.files import FileJob, find_files, is_as_seen
 from songsearch.catalogue.metadata_csv import read_metadata
-from songsearch.catalogue.track import Track
-from songsearch.errors import SongsearchError
 from songsearch.index.index import Index
+from songsearch.ingest.cues import apply_ranges, inherit_staleness
 from songsearch.ingest.duplicates import duplicates
 from songsearch.ingest.file import ingest, needs_analysis
 from songsearch.ingest.report import AddReport, Change
@@ -36,25 +34,12 @@ def add(
     progress: Progress,
 ) -> AddReport:
     """Bring the catalogue and its index up to date with the files under `paths`."""
+    store, report = workers.store, AddReport()
     index.refresh()
     damaged = frozenset(index.uncovered)
-    job = FileJob(Path(), expected=True, to_analyse=damaged, fingerprints_only=fingerprints_only)
-    report = add_files(workers, paths, metadata, range_file, job, progress)
-    index.refresh()
-    report.duplicates = duplicates(workers.store, index, report.ids)
-    return report
-
-
-def add_files(
-    workers: Workers,
-    paths: list[Path],
-    metadata: Path | None,
-    range_file: Path | None,
-    template: FileJob,
-    progress: Progress,
-) -> AddReport:
-    """`template` has what all the jobs share."""
-    store, report = workers.store, AddReport()
+    template = FileJob(
+        Path(), expected=True, to_analyse=damaged, fingerprints_only=fingerprints_only
+    )
     found = list(find_files(paths, report.errors))
     files = [job for job in found if not ranges.is_cue_sheet(job.path)]
     music = [job.path for job in files]
@@ -72,9 +57,13 @@ def add_files(
             (new if is_as_seen(sighting) else changed).append(job)
 
     _ingest_in_order(workers, new, changed, report, progress)
+    index.refresh()
+    report.duplicates = duplicates(store, index, report.ids)
+    for duplicate in report.duplicates:
+        inherit_staleness(store, duplicate)
     cued = ranges.cued_ranges(paths, [job.path for job in found], report.errors)
-    _set_ranges(store, "cue", cued, report)
-    _set_ranges(store, "given", given, report)
+    apply_ranges(store, "cue", cued, report)
+    apply_ranges(store, "given", given, report)
     report.errors = list(dict.fromkeys(report.errors))
     return report
 
@@ -138,35 +127,3 @@ def _skip_if_unchanged(
             report.note(Change.between(track, refreshed, "updated", path))
     report.unchanged += len(sighting["contents"])
     return True
-
-
-def _set_ranges(
-    store: Store, layer: str, by_file: dict[Path, list[RangeDocument]], report: AddReport
-) -> None:
-    added = set(report.ids)
-    for path, parts in by_file.items():
-        sighting = store.sighting(stored_path(path))
-        if not sighting:
-            continue
-        for track in filter(None, map(store.track_with_content, sighting["contents"])):
-            if layer == "cue" and _is_stale(parts, sighting, track):
-                report.warnings.append(
-                    f"{path}: its cue sheet was written before the sound changed;"
-                    " if it still fits, give it to `edit --ranges`"
-                )
-                continue
-            try:
-                titled = ranges.set_ranges(store, Track.of(track), layer, parts)
-            except SongsearchError as error:
-                report.errors.append(f"{path}: {error}")
-                continue
-            if titled and track["id"] not in added:
-                report.note(Change.between(track, titled, "updated", sighting["path"]))
-
-
-def _is_stale(parts: list[RangeDocument], sighting: SightingDocument, track: TrackDocument) -> bool:
-    """Whether a cue sheet still says what it said of the sound that was at the path before."""
-    stale = sighting.get("stale_cue")
-    if not stale or track["ranges"].get("cue") == stale:
-        return False
-    return bool(parts[: len(stale)] == stale)

@@ -40,6 +40,7 @@ from songsearch.ingest import upgrade
 from songsearch.ingest.analysis import Analysed, piece_name, renew_analysis
 from songsearch.ingest.chapters import Parts, chapters_last_seen, with_chapters
 from songsearch.ingest.copies import Copies, moved_from
+from songsearch.ingest.cues import STALE_CUE, mark_stale, sheet_last_seen
 from songsearch.ingest.pairing import (
     carried_ranges,
     is_remnant,
@@ -127,6 +128,7 @@ class Ingest:
                 kept.append(track)
             else:
                 self._displace(track)
+        self._mark_stale_cue(pieces[0])
         self._put_sighting(pieces, kept)
         return self.report
 
@@ -249,7 +251,10 @@ class Ingest:
             tags = new.tags
             if track["type"] == "audio":
                 tags = merged_tags(track["tags"], tags_last_seen(track, self.sighting), tags)
-            ranges = {layer: carry(parts) for layer, parts in track["ranges"].items()}
+            ranges = {
+                layer: parts if layer == STALE_CUE else carry(parts)
+                for layer, parts in track["ranges"].items()
+            }
             if self.chapters:  # else they were lost in converting, and the old ones still fit
                 before = chapters_last_seen(track, self.sighting) or []
                 ranges = with_chapters(ranges, before, self.chapters, new.duration)
@@ -260,7 +265,7 @@ class Ingest:
         if not edited or edited["content_hash"] != new.piece.content_hash:
             return False
         if edited["ranges"].get("cue") != known["ranges"].get("cue"):
-            self.stale_cue = self.stale_cue or known["ranges"].get("cue")
+            self.stale_cue = sheet_last_seen(known)
         self.report.changed += 1
         self.report.note(Change.between(known, edited, "edited", self.path))
         self._warn_if_truncated(new.piece, edited)
@@ -292,9 +297,17 @@ class Ingest:
             self.store, known["id"], lambda t: locations.without_files(t, [self.path], offline)
         )
         if displaced:
-            self.stale_cue = known["ranges"].get("cue") or self.stale_cue
+            self.stale_cue = sheet_last_seen(known) or self.stale_cue
             self.report.displaced += 1
             self.report.note(Change.between(known, displaced, "displaced", self.path))
+
+    def _mark_stale_cue(self, piece: Piece) -> None:
+        """On a track that is new at this path."""
+        if not self.stale_cue or not self.sighting:
+            return
+        is_new = self.report.added or piece.content_hash not in self.sighting["contents"]
+        if is_new and (track := self.store.track_with_content(piece.content_hash)):
+            mark_stale(self.store, track["id"], self.stale_cue)
 
     def _put_sighting(self, pieces: list[Piece], kept: list[TrackDocument]) -> None:
         contents = [piece.content_hash for piece in pieces]

@@ -234,6 +234,49 @@ def test_other_music_inherits_no_id_or_cue_titles(library, tmp_path):
     assert add(library, path).changes[0].fields == ["ranges"]
 
 
+@pytest.mark.parametrize("how", ["folder renamed", "file renamed", "copied", "converted"])
+def test_a_cue_sheet_stays_stale_wherever_the_track_goes(library, tmp_path, how):
+    path = record(tmp_path / "old" / "side.wav", 0)
+    path.with_suffix(".cue").write_text(CUE)
+    add(library, path)
+    add(library, record(path, 1))
+    if how == "folder renamed":
+        path = path.parent.rename(tmp_path / "new") / path.name
+    elif how == "file renamed":
+        path = path.rename(path.with_suffix(".flac"))
+    elif how == "copied":
+        path = shutil.copytree(path.parent, tmp_path / "new") / path.name
+    else:
+        path.unlink()
+        path = record(path.with_suffix(".mp3"), 1)
+    assert "cue sheet" in add(library, path.parent).warnings[0]
+    assert library.track(path).ranges == []
+    add(library, record(path, 2))
+    assert library.track(path).ranges == []
+
+
+def test_a_cue_sheet_stays_stale_through_trims_and_moves(library, tmp_path):
+    path = record(tmp_path / "old" / "side.wav", 0)
+    path.with_suffix(".cue").write_text(CUE.replace("00:00:00", "00:05:00"))
+    add(library, path)
+    add(library, record(path, 0, start=1))
+    add(library, path := path.parent.rename(tmp_path / "new") / path.name)
+    add(library, record(path, 0, start=2))
+    assert library.track(path).ranges[0].start == pytest.approx(3, abs=0.1)
+    add(library, record(path, 1))
+    assert library.track(path).ranges == []
+
+
+def test_a_rewritten_cue_sheet_is_stale_for_the_next_music(library, tmp_path):
+    (sheet := tmp_path / "side.cue").write_text(CUE)
+    add(library, path := record(tmp_path / "side.wav", 0))
+    add(library, record(path, 1))
+    sheet.write_text(CUE.replace("Opening", "Another"))
+    add(library, path)
+    add(library, record(path, 2))
+    assert library.track(path).ranges == []
+
+
 @pytest.mark.parametrize("released", [False, True])
 @pytest.mark.parametrize("tags", [{}, {"title": "Blue in Green", "artist": "Miles Davis"}])
 def test_a_copy_changes_no_title_or_artist(library, tmp_path, tags, released):
