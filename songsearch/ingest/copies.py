@@ -30,14 +30,21 @@ def moved_from(store: Store, track: TrackDocument, file: Inodes, state: FileStat
 class Copies:
     """Reads each changed file once, however many tracks it holds."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, any_header: bool = False) -> None:
+        """With `any_header`, an ABC tune is still in a book whose header has changed."""
         self._store = store
+        self._any_header = any_header
         self._contents: dict[str, set[str] | None] = {}
 
-    def exist(self, track: TrackDocument, besides: str) -> bool:
+    def exist(self, track: TrackDocument, besides: str | None) -> bool:
         """Whether another file holds the track, or may: what is out of reach is not gone."""
         others = [file for file in track["files"] if file["path"] != besides]
         return bool(offline_files(track)) or any(self._may_hold(file, track) for file in others)
+
+    def left_path(self, track: TrackDocument) -> str | None:
+        """One of the track's paths that surely holds it no longer."""
+        left = (file["path"] for file in track["files"] if not self._may_hold(file, track))
+        return next(left, None)
 
     def _may_hold(self, file: FileDocument, track: TrackDocument) -> bool:
         if not is_in_reach(file):
@@ -47,9 +54,12 @@ class Copies:
         if file["path"] not in self._contents:
             self._contents[file["path"]] = self._read(file["path"])
         contents = self._contents[file["path"]]
-        return contents is None or track["content_hash"] in contents
+        if contents is None or track["content_hash"] in contents:
+            return True
+        return self._any_header and file.get("tune_hash") in contents
 
     def _read(self, path: str) -> set[str] | None:
+        """The file's content hashes, and if it has changed its tune hashes too."""
         sighting = self._store.sighting(path)
         # Release 0.1, which noted no chapters, may have hashed another sound track.
         if sighting and is_as_seen(sighting) and chapters_in(sighting) is not None:
@@ -58,4 +68,5 @@ class Copies:
             pieces = list_pieces(real_path(path))
         except (UnreadableError, OSError, ValueError):
             return None
-        return {piece.content_hash for piece in pieces}
+        tunes = {piece.tune_hash for piece in pieces if piece.tune_hash}
+        return tunes | {piece.content_hash for piece in pieces}

@@ -92,6 +92,7 @@ class Ingest:
         self.path = stored_path(job.path)
         self.inodes = locations.inodes(self.path)
         self.sighting = store.sighting(self.path)
+        self.copies = Copies(store)
         self.report = AddReport()
         self.outline = outline
         self.chapters = embedded_ranges(job.path, outline, self.report.warnings)
@@ -143,7 +144,7 @@ class Ingest:
         if self.outline.sound_tracks <= 1:
             return None
         track = upgrade.track_of_first_stream(self.store, self.job.path)
-        return track if track and not Copies(self.store).exist(track, besides=self.path) else None
+        return track if track and not self.copies.exist(track, besides=self.path) else None
 
     def _entry_of(self, track: TrackDocument) -> FileDocument:
         file = locations.file_at(track, self.path)
@@ -186,6 +187,8 @@ class Ingest:
         origin = None
         if not locations.file_at(known, self.path):
             origin = moved_from(self.store, known, self.inodes, self.state)
+            if not origin and piece.tune_hash:  # a tune also moves by being cut from its book
+                origin = self.copies.left_path(known)
             kind = "moved" if origin else "found"
         last_seen = self.store.sighting(origin) if origin else self.sighting
 
@@ -221,14 +224,13 @@ class Ingest:
         tracks = {stored_content(self.store, track, self.path): track for track in missing}
         pieces = {new.content(): new for new in analysed}
         predecessors = pair_contents(list(tracks), list(pieces))
-        copies = Copies(self.store)
         for content, new in pieces.items():
             if content.truncated and (whole := [old for old in tracks if is_remnant(content, old)]):
                 message = f"is cut short, so track {tracks[whole[0]]['id']} keeps its analysis"
                 self._refuse(new.piece, f"{self.job.path}: {message}")
                 continue
             old = predecessors.get(content)
-            if old and not copies.exist(tracks[old], besides=self.path):
+            if old and not self.copies.exist(tracks[old], besides=self.path):
                 track = tracks[old]
                 if self._take_over(track, new, partial(carried_ranges, old=old, new=content)):
                     continue

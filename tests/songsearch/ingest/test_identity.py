@@ -90,6 +90,18 @@ def test_a_tune_with_a_slip_in_it_waits_for_its_correction(library, tmp_path):
     assert marks(library, path) == [1, 2]
 
 
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_a_tune_that_goes_to_another_book_has_moved(library, tmp_path, names):
+    source, target = (tmp_path / f"{name}.abc" for name in names)
+    library.add([book(source, REELS[:2]), book(target, REELS[2:4])])
+    report = library.add([book(source, REELS[:1]), book(target, [*REELS[2:4], REELS[1]])])
+    [change] = [change for change in report.changes if change.title == "Reel 1"]
+    assert change.kind == "moved"
+    assert change.old_path == str(source)
+    assert library.track(change.id).paths == [str(target)]
+    assert report.displaced == 0
+
+
 def test_a_track_without_a_path_is_listed_found_and_removed(library, tmp_path, run):
     library.add(path := midi_file(tmp_path / "ode.mid", TUNES["Ode to Joy"].notes))
     ode = library.track(path)
