@@ -30,6 +30,7 @@ class FileJob:
     links_only: bool = False  # note where known content is, and analyse nothing
     to_analyse: frozenset[str] = frozenset()  # the ids of tracks to analyse again
     fingerprints_only: bool = False
+    stray_tunes: dict[str, list[str]] = field(default_factory=dict)  # track ids, by tune hash
     counted: frozenset[str] = frozenset()  # the ids of tracks already reported at this path
 
 

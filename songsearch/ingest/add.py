@@ -15,10 +15,12 @@ from songsearch.catalogue.documents import change_track, stored_path
 from songsearch.catalogue.files import FileJob, find_files, is_as_seen
 from songsearch.catalogue.metadata_csv import read_metadata
 from songsearch.index.index import Index
+from songsearch.ingest.analysis import needs_analysis
 from songsearch.ingest.cues import apply_ranges, inherit_staleness
 from songsearch.ingest.duplicates import duplicates
-from songsearch.ingest.file import ingest, needs_analysis
+from songsearch.ingest.file import ingest
 from songsearch.ingest.report import AddReport, Change
+from songsearch.ingest.stray_tunes import with_stray_tunes
 from songsearch.ingest.upgrade import is_from_first_release
 from songsearch.ingest.workers import Workers
 from songsearch.progress import Progress
@@ -80,7 +82,10 @@ def _ingest_in_order(
     Otherwise an edit could take over a track whose file was only renamed, and a copy of an edited
     file could become a new track before the file itself is looked at.
     """
-    links = [replace(job, links_only=True) for job in [*changed, *new]] if changed else []
+    jobs = with_stray_tunes(workers.store, [*changed, *new])
+    changed, new = jobs[: len(changed)], jobs[len(changed) :]
+    may_take_over = changed or any(job.stray_tunes for job in new)
+    links = [replace(job, links_only=True) for job in jobs] if may_take_over else []
     done, total = 0, len(links) + len(changed) + len(new)
     progress(done, total)
     linked: dict[str, set[str]] = defaultdict(set)

@@ -7,7 +7,9 @@ from pathlib import Path
 from songsearch._db import Store, TrackChanges, TrackDocument
 from songsearch._transcribe.io.sources import Piece
 from songsearch.catalogue.documents import change_track, clean_fields, new_stamp
+from songsearch.catalogue.files import FileJob
 from songsearch.features.extraction import Analysis
+from songsearch.features.kinds import FINGERPRINTS
 from songsearch.ingest.chapters import Parts, with_chapters
 from songsearch.ingest.pairing import Content, music_of
 from songsearch.ingest.report import AddReport, Change
@@ -38,6 +40,11 @@ class Analysed:
         notes, landmarks = music_of(self.analysis.packed)
         piece = self.piece
         return Content(notes, landmarks, self.tags, piece.place, piece.tune_hash, piece.truncated)
+
+
+def needs_analysis(track: TrackDocument, job: FileJob) -> bool:
+    unfinished = track["analysis"]["model"] == FINGERPRINTS and not job.fingerprints_only
+    return unfinished or track["id"] in job.to_analyse
 
 
 def piece_name(path: Path, piece: Piece) -> str:

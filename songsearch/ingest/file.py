@@ -8,7 +8,7 @@ A sighting says which contents a path held at a given size and time. It is writt
 that was interrupted is simply looked at again.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import cast
 
@@ -37,7 +37,7 @@ from songsearch.catalogue.ranges import embedded_ranges
 from songsearch.errors import SongsearchError, as_user_error
 from songsearch.features.extraction import FINGERPRINTS, analyse
 from songsearch.ingest import upgrade
-from songsearch.ingest.analysis import Analysed, piece_name, renew_analysis
+from songsearch.ingest.analysis import Analysed, needs_analysis, piece_name, renew_analysis
 from songsearch.ingest.chapters import Parts, chapters_last_seen, with_chapters
 from songsearch.ingest.copies import Copies, moved_from
 from songsearch.ingest.cues import STALE_CUE, mark_stale, sheet_last_seen
@@ -48,12 +48,8 @@ from songsearch.ingest.pairing import (
     stored_content,
 )
 from songsearch.ingest.report import AddReport, Change, ChangeKind
+from songsearch.ingest.stray_tunes import Strays
 from songsearch.ingest.tags import merged_tags, tags_last_seen
-
-
-def needs_analysis(track: TrackDocument, job: FileJob) -> bool:
-    unfinished = track["analysis"]["model"] == FINGERPRINTS and not job.fingerprints_only
-    return unfinished or track["id"] in job.to_analyse
 
 
 def ingest(store: Store, job: FileJob) -> AddReport:
@@ -111,7 +107,7 @@ class Ingest:
         if self.job.links_only:
             return AddReport(moved=self.report.moved, changes=self.report.changes)
 
-        analysed = filter(None, map(self._analyse, unknown))
+        analysed = self._not_strays(filter(None, map(self._analyse, unknown)), missing)
         if unknown and (misread := self._track_of_wrong_stream()):
             new = self._analyse(unknown[0], misread)
             if new and not self._take_over(misread, new):
@@ -219,6 +215,17 @@ class Ingest:
         self.report.errors.append(message)
         self.refused_places.add(piece.place)
 
+    def _not_strays(
+        self, analysed: Iterable[Analysed], missing: list[TrackDocument]
+    ) -> Iterator[Analysed]:
+        """Give stray tunes their tracks back, and yield the rest. This file's tracks go first."""
+        strays = Strays(self.store, self.job, self.state)
+        own = {self._entry_of(track).get("tune_hash") for track in missing}
+        for new in analysed:
+            stray = None if new.piece.tune_hash in own else strays.track_of(new.piece)
+            if not stray or not self._take_over(stray.track, new, origin=stray.origin):
+                yield new
+
     def _succeed(self, missing: list[TrackDocument], analysed: list[Analysed]) -> None:
         """Let each new piece take over the track that it is a version of, or else add it."""
         tracks = {stored_content(self.store, track, self.path): track for track in missing}
@@ -238,9 +245,13 @@ class Ingest:
                 self.report.note(Change.between(added, added, "added", self.path))
 
     def _take_over(
-        self, known: TrackDocument, new: Analysed, carry: Callable[[Parts], Parts] = list
+        self,
+        known: TrackDocument,
+        new: Analysed,
+        carry: Callable[[Parts], Parts] = list,
+        origin: str | None = None,
     ) -> bool:
-        """`carry` moves ranges onto the new sound.
+        """`carry` moves ranges onto the new sound. `origin` is the path that the track comes from.
 
         False if another worker gave the track, or this content, another home first.
         """
@@ -260,7 +271,7 @@ class Ingest:
             if self.chapters:  # else they were lost in converting, and the old ones still fit
                 before = chapters_last_seen(track, self.sighting) or []
                 ranges = with_chapters(ranges, before, self.chapters, new.duration)
-            seen = self._seen_here(track, new.piece)
+            seen = self._seen_here(track, new.piece, origin)
             return new.fields() | seen | {"tags": tags, "ranges": ranges}
 
         edited = change_track(self.store, known["id"], take_over, new.analysis.packed)
@@ -269,7 +280,7 @@ class Ingest:
         if edited["ranges"].get("cue") != known["ranges"].get("cue"):
             self.stale_cue = sheet_last_seen(known)
         self.report.changed += 1
-        self.report.note(Change.between(known, edited, "edited", self.path))
+        self.report.note(Change.between(known, edited, "edited", self.path, origin))
         self._warn_if_truncated(new.piece, edited)
         return True
 

@@ -102,6 +102,53 @@ def test_a_tune_that_goes_to_another_book_has_moved(library, tmp_path, names):
     assert report.displaced == 0
 
 
+def test_a_cut_tune_gets_its_track_back_under_a_new_header(library, tmp_path):
+    library.add(path := book(tmp_path / "book.abc", REELS[:2]))
+    mark_tunes(library)
+    library.add(book(path, REELS[:1]))
+    assert library.add(book(path, REELS[:2], "O:Boston")).added == 0
+    assert marks(library, path) == [1, 2]
+
+
+@pytest.mark.parametrize("how", ["renamed", "folder renamed", "saved anew", "cut and pasted"])
+def test_tunes_keep_their_tracks_at_a_new_path_under_a_new_header(library, tmp_path, how):
+    (folder := tmp_path / "books").mkdir()
+    library.add(old := book(folder / "old.abc", REELS[:2]))
+    mark_tunes(library)
+    new = folder / "new.abc"
+    if how == "renamed":
+        old.rename(new)
+    elif how == "folder renamed":
+        new = folder.rename(tmp_path / "tunes") / old.name
+    book(new, REELS[:2], "O:Boston")
+    if how == "saved anew":
+        old.unlink()
+    elif how == "cut and pasted":
+        book(old, REELS[2:3])
+    report = library.add(new.parent)
+    assert marks(library, new) == [1, 2]
+    assert [track.paths for track in library.tracks("mark:*")] == [[str(new)]] * 2
+    assert {change.old_path for change in report.changes if change.kind == "edited"} == {str(old)}
+
+
+@pytest.mark.parametrize("how", ["kept", "new header", "renamed", "unplugged"])
+def test_a_copy_under_another_header_takes_no_track(library, tmp_path, how):
+    (drive := tmp_path / "drive").mkdir()
+    library.add(master := book(drive / "master.abc", REELS[:2]))
+    mark_tunes(library)
+    library.add(copy := book(tmp_path / "copy.abc", REELS[2:3]))
+    paths = [book(copy, REELS[:3], "O:Boston")]
+    if how == "new header":
+        paths.append(book(master, REELS[:2], "O:Cork"))
+    elif how == "renamed":
+        paths.append(master := master.rename(drive / "renamed.abc"))
+    elif how == "unplugged":
+        drive.rename(tmp_path / "away")
+    library.add(paths, jobs=1)
+    assert marks(library, copy) == [0, 0, 0]
+    assert marks(library, master) == [1, 2]
+
+
 def test_a_track_without_a_path_is_listed_found_and_removed(library, tmp_path, run):
     library.add(path := midi_file(tmp_path / "ode.mid", TUNES["Ode to Joy"].notes))
     ode = library.track(path)
