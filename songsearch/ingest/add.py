@@ -99,6 +99,7 @@ def _ingest_in_order(
                     linked[stored_path(change.path)].add(change.id)
             done += 1
             progress(done, total)
+    report.join_moves()
 
 
 def _ids_at(ids_by_path: dict[str, set[str]], path: Path) -> frozenset[str]:

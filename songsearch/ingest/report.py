@@ -89,6 +89,17 @@ class AddReport:
         for name, value in vars(other).items():
             vars(self)[name] += value
 
+    def join_moves(self) -> None:
+        """A track that left one path and then turned up at another was not displaced."""
+        moves = {(change.id, change.old_path) for change in self.changes if change.old_path}
+        kept = [
+            change
+            for change in self.changes
+            if change.kind != "displaced" or (change.id, change.path) not in moves
+        ]
+        self.displaced -= len(self.changes) - len(kept)
+        self.changes = kept
+
     def note(self, change: Change) -> None:
         """List a change, unless it turned out to be none."""
         if change.kind != "updated" or change.fields:

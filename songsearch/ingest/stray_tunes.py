@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from songsearch._db import FileState, Store, TrackDocument
+from songsearch._db import FileDocument, FileState, Store, TrackDocument
 from songsearch._transcribe.core.errors import InputError
 from songsearch._transcribe.io.sources import Piece, list_pieces, score_format
 from songsearch.catalogue.documents import stored_path
@@ -50,17 +50,22 @@ class Strays:
             renamed = moved_from(self._store, track, self._inodes, self._state)
             if self._copies.exist(track, besides=renamed):
                 continue
-            stray = Stray(track, renamed or self._copies.left_path(track))
+            origin = renamed or _last_file(track)["path"]
+            stray = Stray(track, None if origin == self._path else origin)
             if renamed or any(file["path"] == self._path for file in former_files(track)):
                 return stray
             found.append(stray)
         return next(iter(found), None)
 
 
+def _last_file(track: TrackDocument) -> FileDocument:
+    nowhere: FileDocument = {"path": "", "place": None}
+    return next(iter([*track["files"], *former_files(track)]), nowhere)
+
+
 def _tune_hash(track: TrackDocument) -> str | None:
     """The latest that it was seen with."""
-    files = track["files"] or former_files(track)
-    return files[0].get("tune_hash") if files else None
+    return _last_file(track).get("tune_hash")
 
 
 def _is_abc(path: Path) -> bool:

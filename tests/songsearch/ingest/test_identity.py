@@ -129,6 +129,7 @@ def test_tunes_keep_their_tracks_at_a_new_path_under_a_new_header(library, tmp_p
     assert marks(library, new) == [1, 2]
     assert [track.paths for track in library.tracks("mark:*")] == [[str(new)]] * 2
     assert {change.old_path for change in report.changes if change.kind == "edited"} == {str(old)}
+    assert report.displaced == 0
 
 
 @pytest.mark.parametrize("how", ["kept", "new header", "renamed", "unplugged"])
