@@ -8,10 +8,11 @@ import hashlib
 import re
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
-# Folders of the package whose code and weights decide what the arrays hold.
-BUILDERS = ("_symbolic_search", "_transcribe/core", "features", "index")
+# The packages whose code and weights decide what the arrays hold.
+BUILDERS = ("_symbolic_search", "_transcribe.core", "features", "index")
 BUILDER_SUFFIXES = (".py", ".json", ".npz", ".onnx")
 NAME_CHARACTERS = 16
 RANDOM_NAME = f"[0-9a-f]{{{NAME_CHARACTERS}}}"
@@ -27,10 +28,12 @@ def index_folder(cache_folder: Path, database: str, features_digest: str) -> Pat
 
 
 @cache
-def builders_digest(package: Path = Path(__file__).parents[1]) -> str:
+def builders_digest() -> str:
     hashed = hashlib.sha256()
-    for folder in BUILDERS:
-        for file in sorted((package / folder).rglob("*")):
+    for package in BUILDERS:
+        # Not through the links in our folder, which are plain files in a Windows checkout.
+        folder = Path(import_module(f"songsearch.{package}").__path__[0])
+        for file in sorted(folder.rglob("*")):
             if file.suffix in BUILDER_SUFFIXES and not file.name.startswith("."):
                 hashed.update(file.read_bytes())
     return hashed.hexdigest()

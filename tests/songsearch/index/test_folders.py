@@ -1,14 +1,13 @@
 import hashlib
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-import songsearch
 from songsearch import Library
 from songsearch.index import folders
 
-PACKAGE = Path(songsearch.__file__).parent
 SEGMENT = "0123456789abcdef.segment"
 
 
@@ -31,16 +30,23 @@ def filled(folder, *names):
 
 
 @pytest.mark.parametrize(
-    "builder",
-    ["_symbolic_search/cover/embedding.npz", "_symbolic_search/matchers.py", "features/packing.py"],
+    ("name", "builder"),
+    [
+        ("_symbolic_search", "cover/embedding.npz"),
+        ("_symbolic_search", "matchers.py"),
+        ("_transcribe.core", "notes.py"),
+        ("features", "packing.py"),
+    ],
 )
-def test_the_key_follows_the_weights_and_the_code(builder, tmp_path):
-    for folder in folders.BUILDERS:
-        shutil.copytree(PACKAGE / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__py*"))
-    assert folders.builders_digest.__wrapped__(tmp_path) == folders.builders_digest()
-    with (tmp_path / builder).open("ab") as file:
+def test_the_key_follows_a_package_wherever_it_lies(name, builder, tmp_path, monkeypatch):
+    package, copy = import_module(f"songsearch.{name}"), tmp_path / "copy"
+    before = folders.builders_digest()
+    shutil.copytree(package.__path__[0], copy, ignore=shutil.ignore_patterns("__py*"))
+    monkeypatch.setattr(package, "__path__", [str(copy)])
+    assert folders.builders_digest.__wrapped__() == before
+    with (copy / builder).open("ab") as file:
         file.write(b"#")
-    assert folders.builders_digest.__wrapped__(tmp_path) != folders.builders_digest()
+    assert folders.builders_digest.__wrapped__() != before
 
 
 def test_older_folders_of_that_database_alone_are_deleted(tunes, monkeypatch):
