@@ -12,8 +12,9 @@ from tinytag import TinyTag, TinyTagException
 SEPARATOR = "; "  # between the values of one field
 TECHNICAL_TAGS = {
     "encoder", "major_brand", "minor_version", "compatible_brands", "handler_name", "vendor_id",
-    "duration", "itunsmpb", "itunnorm", "metadata_block_picture",
+    "duration", "itunsmpb", "itunnorm", "metadata_block_picture", "cuesheet",
 }  # fmt: skip
+UNDETERMINED_LANGUAGE = "und"  # ISO 639-2; MP4 and Matroska say so by default
 COMMON_FIELDS = {  # TinyTag's name, and FFmpeg's
     "title": "title",
     "artist": "artist",
@@ -53,6 +54,8 @@ def read_tags(path: Path, stream: av.AudioStream) -> dict[str, str]:
             for other in tags.keys() - fields.keys():
                 if tags[other] == values[0]:
                     tags[other] = SEPARATOR.join(values)
+    if tags.get("language") == UNDETERMINED_LANGUAGE:
+        del tags["language"]
     return tags
 
 

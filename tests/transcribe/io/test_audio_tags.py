@@ -66,3 +66,17 @@ def test_repeated_vorbis_comments():
     path = media_file(Path("a.flac"), SOUND, codec="flac", artist="Ann", xrtist="Bob")
     path.write_bytes(path.read_bytes().replace(b"xrtist", b"artist"))
     assert identify_audio(path).tags == {"artist": "Ann; Bob"}
+
+
+def test_a_cue_sheet_is_no_field():
+    path = media_file(Path("a.flac"), SOUND, codec="flac", title="Tape", CUESHEET="TRACK 01 AUDIO")
+    assert identify_audio(path).tags == {"title": "Tape"}
+
+
+def test_an_undetermined_language_is_no_field():
+    assert "language" not in identify_audio(media_file(Path("a.m4a"), SOUND, codec="aac")).tags
+
+
+def test_a_known_language_is_a_field():
+    path = media_file(Path("a.flac"), SOUND, codec="flac", language="gle")
+    assert identify_audio(path).tags["language"] == "gle"
