@@ -75,7 +75,7 @@ class Settings:
     def after(self, letter: str, value: str) -> "Settings":
         """With one more field applied."""
         if letter == "K":
-            return _with_key(_with_parameters(self, value), CLEF.sub("", PARAMETER.sub("", value)))
+            return _with_key(_with_parameters(self, value), _without_parameters(value))
         if letter == "V" or (letter == "I" and value.startswith("octave")):
             return _with_parameters(self, value)
         if letter == "M":
@@ -134,17 +134,29 @@ def _with_parameters(settings: Settings, value: str) -> Settings:
     return settings
 
 
+def _without_parameters(value: str) -> str:
+    return CLEF.sub("", PARAMETER.sub("", value))
+
+
+def key_name(value: str) -> str:
+    """The key of a `K:` field, like "Eb", "F#m" or "D dorian". Empty if it names none."""
+    key = _named_key(_without_parameters(value).strip().lower())
+    return key.name if key else ""
+
+
+def _named_key(lower: str) -> KeySignature | None:
+    if lower.startswith("hp"):
+        return BAGPIPE_KEY
+    if lower.startswith("exp") or not (found := KEY.match(lower)):
+        return None
+    mode = MODES.get(found[3], "major")
+    major_sharps = FIFTHS.index(found[1].upper()) - 1 + 7 * TONIC_SHARPS[found[2]]
+    return KeySignature(major_sharps - MODE_FIFTHS[mode], mode)
+
+
 def _with_key(settings: Settings, value: str) -> Settings:
     lower = value.strip().lower()
-    key = None
-    if lower.startswith("hp"):
-        key = BAGPIPE_KEY
-    elif lower.startswith("none"):
-        key = KeySignature(0)
-    elif not lower.startswith("exp") and (found := KEY.match(lower)):
-        mode = MODES.get(found[3], "major")
-        major_sharps = FIFTHS.index(found[1].upper()) - 1 + 7 * TONIC_SHARPS[found[2]]
-        key = KeySignature(major_sharps - MODE_FIFTHS[mode], mode)
+    key = KeySignature(0) if lower.startswith("none") else _named_key(lower)
     sharps = list(settings.letter_sharps)
     if "exp" in lower:  # only the accidentals that are listed
         sharps = [0] * len(FIFTHS)

@@ -19,7 +19,7 @@ from songsearch._transcribe.io.abc_book import (
     joined_lines,
     unescaped,
 )
-from songsearch._transcribe.io.abc_fields import Settings, part_order
+from songsearch._transcribe.io.abc_fields import Settings, key_name, part_order
 from songsearch._transcribe.io.abc_prose import DECORATION, INLINE_FIELD, QUOTED, without_remarks
 from songsearch._transcribe.io.abc_voice import (
     LENGTH,
@@ -78,7 +78,10 @@ def read_abc(tune: str) -> Music:
     reader = _Reader()
     for line in joined_lines(tune):
         reader.read_line(line)
-    music = play(reader.score(abc_tags(tune)))
+    tags = abc_tags(tune)
+    if "key" in tags:
+        tags["key"] = key_name(tags["key"])
+    music = play(reader.score(tags))
     written = music.written
     if not any(voice.settings.metre for voice in reader.voices.values()):
         written = replace(written, metres={})  # 4/4 was only assumed, to count beats

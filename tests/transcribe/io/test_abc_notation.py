@@ -242,3 +242,20 @@ def test_any_abc_is_read_or_refused(header, symbols):
         assert (music.notes["offset"] > music.notes["onset"]).all()
         assert (music.notes["onset"] >= 0).all()
         assert (np.diff(music.beats["time"]) >= 0).all()
+
+
+@pytest.mark.parametrize(
+    ("field", "key"),
+    [
+        ("C clef=treble-8", "C"),
+        ("Emin", "Em"),
+        ("DMaj", "D"),
+        ("Ador", "A dorian"),
+        ("Bb transpose=-2", "Bb"),
+        ("D exp _b_e^f", "D"),
+        ("none", ""),
+        ("bass", ""),
+    ],
+)
+def test_the_key_is_named_as_in_other_formats(field, key):
+    assert read_abc(f"K:{field}\nABcd|\n").tags["key"] == key
