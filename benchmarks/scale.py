@@ -26,7 +26,8 @@ from songsearch._db import (
 from songsearch._transcribe.core.beats import Music
 from songsearch.catalogue.documents import new_id, new_stamp, now
 from songsearch.display.synthesis import write_wav
-from songsearch.features.extraction import ANALYSIS_VERSION, Reading, pack
+from songsearch.features.extraction import ANALYSIS_VERSION
+from songsearch.features.packing import Reading, pack
 from training.data.distractors import distinct_tunes
 from training.data.workspace import load, read_rows, report, run_parts
 

@@ -41,14 +41,8 @@ from songsearch.features.packing import (
     Reading,
     pack,
     unpack,
-    unpack_music,
     unpack_reading,
 )
-
-__all__ = [
-    "ANALYSIS_VERSION", "FINGERPRINTS", "UNPACK_ERRORS", "Analysis", "Reading", "analyse",
-    "analyse_outdated", "pack", "read_piece", "unpack", "unpack_music",
-]  # fmt: skip
 
 ANALYSIS_VERSION = 1  # a stored field that stays as it is: `made_by` tells analyses apart
 NOTHING_HEARD = Reading(Music(make_notes()), [], 0.0, FINGERPRINTS)

@@ -35,7 +35,8 @@ from songsearch.catalogue.documents import (
 from songsearch.catalogue.files import FileJob, file_state
 from songsearch.catalogue.ranges import embedded_ranges
 from songsearch.errors import SongsearchError, as_user_error
-from songsearch.features.extraction import FINGERPRINTS, analyse
+from songsearch.features.extraction import analyse
+from songsearch.features.kinds import FINGERPRINTS
 from songsearch.ingest import upgrade
 from songsearch.ingest.analysis import Analysed, needs_analysis, piece_name, renew_analysis
 from songsearch.ingest.chapters import Parts, chapters_last_seen, with_chapters

@@ -15,7 +15,8 @@ from songsearch._transcribe.core.notes import Floats
 from songsearch._transcribe.io.sources import list_pieces
 from songsearch.catalogue.track import Track
 from songsearch.errors import as_user_error
-from songsearch.features.extraction import analyse, unpack
+from songsearch.features.extraction import analyse
+from songsearch.features.packing import unpack
 from songsearch.search.results import Occurrence, Pattern
 
 MIN_NOTES = 6

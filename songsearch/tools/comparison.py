@@ -82,7 +82,8 @@ def _passage(shared: "Shared") -> SharedPassage:
 
 def _symbols(path: Path) -> "TrackFeatures":
     from songsearch._transcribe.io.sources import only_piece
-    from songsearch.features.extraction import pack, read_piece, unpack
+    from songsearch.features.extraction import read_piece
+    from songsearch.features.packing import pack, unpack
 
     with as_user_error(path):
         return unpack(pack(read_piece(path, only_piece(path))))

@@ -14,7 +14,7 @@ from songsearch._transcribe.structure.bars import SPECTRUM, STEPS
 from songsearch._transcribe.structure.sections import PART_BARS
 from songsearch._transcribe.structure.tucker import tucker_kl
 from songsearch.display.synthesis import played
-from songsearch.features.extraction import Reading
+from songsearch.features.packing import Reading
 
 PATTERNS = 12
 LOOPS = 4  # times that each is played

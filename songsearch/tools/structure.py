@@ -13,7 +13,7 @@ from songsearch.errors import SongsearchError, as_user_error
 if TYPE_CHECKING:
     from songsearch._transcribe.core.notes import Floats
     from songsearch._transcribe.structure.sections import Part
-    from songsearch.features.extraction import Reading
+    from songsearch.features.packing import Reading
 
 METHODS = ("none", "pca", "nmf", "ntd", "ntd-kl", "autoencoder", "ntd-autoencoder")
 FORMATS = ("lab", *PICTURES)

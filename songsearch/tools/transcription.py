@@ -102,7 +102,7 @@ class Transcribed:
 def stored_transcription(store: Store, track: Track) -> Transcribed:
     """The notes and beats that were stored when a track was added."""
     from songsearch._transcribe.analysis import Transcription
-    from songsearch.features.extraction import UNPACK_ERRORS, unpack_music
+    from songsearch.features.packing import UNPACK_ERRORS, unpack_music
 
     document = store.track(track.id)
     with suppress(*UNPACK_ERRORS):

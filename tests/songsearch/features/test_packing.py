@@ -13,8 +13,7 @@ from numpy.lib import recfunctions
 from songsearch._symbolic_search.matchers import MATCHERS
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.notes import DEFAULT_VELOCITY
-from songsearch.features.extraction import UNPACK_ERRORS, unpack
-from songsearch.features.packing import Reading, pack, unpack_music
+from songsearch.features.packing import UNPACK_ERRORS, Reading, pack, unpack, unpack_music
 from tests.music import TUNES
 from tests.released.samples import FIRST_RELEASE, everything
 from tests.songsearch.features import probes
