@@ -67,6 +67,13 @@ def test_add_of_a_touched_file(library, misread):
     assert_upgraded(library, misread)
 
 
+def test_add_corrects_the_tags_of_a_tune_that_it_reads_again(library, misread):
+    change_track(library._store, misread, lambda _: {"tags": {"title": "Misread"}})
+    os.utime("books/book.abc", (1, 1))
+    library.add("books", jobs=1)
+    assert library.track(misread).title == "Accents"
+
+
 @pytest.mark.parametrize("transfer", [shutil.move, shutil.copytree])
 def test_add_of_a_moved_or_copied_folder(library, misread, transfer):
     transfer("books", "elsewhere")
