@@ -56,7 +56,7 @@ class TrackDocument(TypedDict):
     imported: dict[str, str]
     edits: dict[str, str | None]  # None removes a field
     metadata: dict[str, str]  # the three layers merged
-    ranges: dict[str, list[RangeDocument]]  # under "given", "cue" and "embedded"
+    ranges: dict[str, list[RangeDocument]]  # under "given", "cue", "embedded" and "stale_cue"
     analysis: AnalysisDocument
     # Listings leave these two out.
     strings: NotRequired[list[dict[str, str]]]
