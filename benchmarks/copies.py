@@ -10,8 +10,8 @@ from songsearch import Library
 from songsearch._db import (
     TrackDocument,
 )
-from songsearch._symbolic_search.matching import TrackFeatures
 from songsearch._symbolic_search.melody.lines import DURATION, ONSET, PITCH
+from songsearch._symbolic_search.segments import TrackFeatures
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.landmarks import BINS
 from songsearch._transcribe.core.notes import make_notes

@@ -15,7 +15,7 @@ from songsearch import Library
 from songsearch._symbolic_search.cover import qmax
 from songsearch._symbolic_search.cover.matcher import CoverMatcher
 from songsearch._symbolic_search.cover.shortlist import ChromaProfile, nearest, null_score
-from songsearch._symbolic_search.matching import starts_of
+from songsearch._symbolic_search.segments import starts_of
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.chroma import VIEWS, pooled
 from songsearch._transcribe.core.notes import Floats

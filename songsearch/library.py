@@ -40,7 +40,7 @@ from songsearch.upkeep.check import check
 from songsearch.upkeep.report import CheckReport
 
 if TYPE_CHECKING:
-    from songsearch._symbolic_search.matching import IndexSegment
+    from songsearch._symbolic_search.segments import IndexSegment
     from songsearch.index.index import Index
     from songsearch.tools.transcription import Transcribed
 

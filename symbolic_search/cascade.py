@@ -7,8 +7,8 @@ from typing import Any, Generic
 
 from songsearch._symbolic_search.decision import Answer, decide
 from songsearch._symbolic_search.matcher import M, Matcher
-from songsearch._symbolic_search.matching import IndexSegment
 from songsearch._symbolic_search.query import Options, Query
+from songsearch._symbolic_search.segments import IndexSegment
 
 SegmentsOf = Callable[[str], list[IndexSegment]]  # by a matcher's `index_name`
 Stopwatch = Callable[[str], AbstractContextManager[object]]  # times the stage of that name

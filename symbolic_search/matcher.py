@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from songsearch._symbolic_search.matching import Arrays, IndexSegment, TrackFeatures
 from songsearch._symbolic_search.query import Options, Query
+from songsearch._symbolic_search.segments import Arrays, IndexSegment, TrackFeatures
 
 
 @dataclass(frozen=True)

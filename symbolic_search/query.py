@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from songsearch._symbolic_search.matching import Sound
 from songsearch._symbolic_search.weights import Weights
 from songsearch._transcribe.core.chroma import no_chroma
+from songsearch._transcribe.core.landmarks import Landmarks, no_landmarks
 from songsearch._transcribe.core.notes import Floats, Notes, make_notes
 
 
@@ -20,6 +20,15 @@ class Melody:
     has_intervals: bool = True  # False when only up and down are known
     has_octaves: bool = True  # False when only pitch classes are known
     has_rhythm: bool = True
+
+
+@dataclass(frozen=True)
+class Sound:
+    """Up to 16 seconds of a query."""
+
+    spectrogram: Floats  # (frames, BINS): nats by which each cell stands out from its surroundings
+    start: float = 0.0  # seconds into the query
+    peaks: Landmarks = field(default_factory=no_landmarks)  # their frames count from `start`
 
 
 class Query(Protocol):

@@ -12,10 +12,10 @@ from songsearch._symbolic_search.decision import chance_of, decide
 from songsearch._symbolic_search.fingerprint.correlation import Overlay, Probe
 from songsearch._symbolic_search.fingerprint.matcher import FingerprintMatcher
 from songsearch._symbolic_search.fitted import FITTED, weighted_sum
-from songsearch._symbolic_search.matching import Arrays, Sound, TrackFeatures
 from songsearch._symbolic_search.melody.lines import DURATION, ONSET, tunefulness
 from songsearch._symbolic_search.melody.matcher import MelodyMatcher
-from songsearch._symbolic_search.query import Melody, Options, SymbolicQuery
+from songsearch._symbolic_search.query import Melody, Options, Sound, SymbolicQuery
+from songsearch._symbolic_search.segments import Arrays, TrackFeatures
 from songsearch._transcribe.core.chroma import CHROMA_RATE
 from songsearch._transcribe.core.errors import InputError
 from songsearch._transcribe.core.landmarks import LANDMARK_RATE, Landmarks, spectrogram_of

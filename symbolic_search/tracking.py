@@ -12,8 +12,7 @@ from songsearch._symbolic_search.decision import Answer
 from songsearch._symbolic_search.fingerprint.correlation import Overlay, Probe
 from songsearch._symbolic_search.fingerprint.matcher import FingerprintMatch, FingerprintMatcher
 from songsearch._symbolic_search.matcher import Match
-from songsearch._symbolic_search.matching import Sound
-from songsearch._symbolic_search.query import Options, SymbolicQuery
+from songsearch._symbolic_search.query import Options, Sound, SymbolicQuery
 from songsearch._transcribe.core.chroma import CHROMA_RATE
 from songsearch._transcribe.core.landmarks import LANDMARK_RATE
 from songsearch._transcribe.core.notes import Floats

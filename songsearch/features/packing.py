@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from songsearch._symbolic_search.matching import TrackFeatures, starts_of
 from songsearch._symbolic_search.melody.lines import FEWEST_NOTES, chroma_of_score, described_lines
+from songsearch._symbolic_search.segments import TrackFeatures, starts_of
 from songsearch._transcribe.core.beats import Music, make_beats
 from songsearch._transcribe.core.chroma import no_chroma
 from songsearch._transcribe.core.landmarks import (

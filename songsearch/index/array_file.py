@@ -8,7 +8,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.lib import format as npy
 
-from songsearch._symbolic_search.matching import Arrays
+from songsearch._symbolic_search.segments import Arrays
 from songsearch.atomic import atomic_write
 
 ALIGNMENT_BYTES = 64

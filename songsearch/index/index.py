@@ -21,7 +21,7 @@ import numpy as np
 from songsearch._db import Store
 from songsearch._db.store import CHECKSUM_MODULUS
 from songsearch._symbolic_search.matchers import MATCHERS
-from songsearch._symbolic_search.matching import Arrays, IndexSegment, TrackFeatures
+from songsearch._symbolic_search.segments import Arrays, IndexSegment, TrackFeatures
 from songsearch._transcribe.core.notes import Bools
 from songsearch.features.kinds import Kinds
 from songsearch.features.packing import UNPACK_ERRORS, unpack

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Set
 
-from songsearch._symbolic_search.matching import IndexSegment
+from songsearch._symbolic_search.segments import IndexSegment
 from songsearch.index.index import Index
 
 

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from songsearch._symbolic_search.fingerprint.hashes import STRETCH_FRAMES
-from songsearch._symbolic_search.matching import Sound
-from songsearch._symbolic_search.query import Melody
+from songsearch._symbolic_search.query import Melody, Sound
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.chroma import no_chroma
 from songsearch._transcribe.core.chunks import Chunk

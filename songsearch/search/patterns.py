@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from songsearch._db import Store
-from songsearch._symbolic_search.matching import IndexSegment
 from songsearch._symbolic_search.melody import patterns as recurring
 from songsearch._symbolic_search.melody.lines import IOI, PITCH
 from songsearch._symbolic_search.melody.matcher import MelodyMatcher
+from songsearch._symbolic_search.segments import IndexSegment
 from songsearch._transcribe.core.errors import InputError
 from songsearch._transcribe.core.keys import note_name
 from songsearch._transcribe.core.notes import Floats

@@ -9,8 +9,8 @@ from songsearch._symbolic_search.cover import shortlist
 from songsearch._symbolic_search.cover.matcher import FEWEST_ALIGNED_TRACKS, CoverMatcher, align
 from songsearch._symbolic_search.cover.works import group_works
 from songsearch._symbolic_search.decision import decide, log_odds, logistic
-from songsearch._symbolic_search.matching import IndexSegment
 from songsearch._symbolic_search.query import Options, SymbolicQuery
+from songsearch._symbolic_search.segments import IndexSegment
 from songsearch.catalogue.track import Track
 from songsearch.progress import Progress
 from songsearch.search.hits import to_hits

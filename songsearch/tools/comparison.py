@@ -10,7 +10,7 @@ from songsearch.display.saving import PICTURES, check_output, save_whole
 from songsearch.errors import as_user_error
 
 if TYPE_CHECKING:
-    from songsearch._symbolic_search.matching import TrackFeatures
+    from songsearch._symbolic_search.segments import TrackFeatures
     from songsearch._symbolic_search.shared_passages import Likeness, Shared
 
 LOWEST_MEASURED_CHANCE = 1e-4  # the fit says nothing about rarer things

@@ -20,8 +20,8 @@ from songsearch._symbolic_search.cover.shortlist import (
 )
 from songsearch._symbolic_search.decision import log_odds
 from songsearch._symbolic_search.matcher import Evidence, Match, Matcher, Step
-from songsearch._symbolic_search.matching import Arrays, IndexSegment, TrackFeatures
 from songsearch._symbolic_search.query import Options, Query
+from songsearch._symbolic_search.segments import Arrays, IndexSegment, TrackFeatures
 from songsearch._transcribe.core.chroma import CHROMA_RATE, LEAD
 
 FEWEST_ALIGNED_TRACKS = 80

@@ -6,7 +6,7 @@ import numpy as np
 
 from songsearch._symbolic_search.cover import qmax
 from songsearch._symbolic_search.cover.embedding import DIMENSIONS, HOP, SHINGLE, shingle_vectors
-from songsearch._symbolic_search.matching import Arrays, IndexSegment, starts_of
+from songsearch._symbolic_search.segments import Arrays, IndexSegment, starts_of
 from songsearch._transcribe.core.chroma import no_chroma
 from songsearch._transcribe.core.notes import Floats
 

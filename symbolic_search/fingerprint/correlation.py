@@ -10,7 +10,8 @@ import numba
 import numpy as np
 
 from songsearch._symbolic_search.fingerprint.hashes import STRETCH_FRAMES, track_origin, track_peaks
-from songsearch._symbolic_search.matching import IndexSegment, Sound
+from songsearch._symbolic_search.query import Sound
+from songsearch._symbolic_search.segments import IndexSegment
 from songsearch._transcribe.core.landmarks import BINS, FIRST_BIN, LANDMARK_RATE
 from songsearch._transcribe.core.notes import Floats, Ints
 

@@ -13,7 +13,8 @@ from songsearch._symbolic_search.fingerprint.hashes import (
     track_landmarks,
     track_origin,
 )
-from songsearch._symbolic_search.matching import IndexSegment, Sound
+from songsearch._symbolic_search.query import Sound
+from songsearch._symbolic_search.segments import IndexSegment
 from songsearch._transcribe.core.landmarks import BINS, LANDMARK_RATE, Landmarks, spectrogram_of
 from songsearch._transcribe.core.notes import Floats, Ints
 

@@ -8,7 +8,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from songsearch._symbolic_search.matching import Arrays, IndexSegment, starts_of
+from songsearch._symbolic_search.segments import Arrays, IndexSegment, starts_of
 from songsearch._transcribe.core.landmarks import BINS, FIRST_BIN, LANDMARK, Landmarks, no_landmarks
 from songsearch._transcribe.core.notes import Floats, Ints
 

@@ -20,8 +20,8 @@ from songsearch._symbolic_search.fingerprint.hashes import (
     vote,
 )
 from songsearch._symbolic_search.matcher import Match, Matcher, Step
-from songsearch._symbolic_search.matching import Arrays, IndexSegment, TrackFeatures
 from songsearch._symbolic_search.query import Options, Query
+from songsearch._symbolic_search.segments import Arrays, IndexSegment, TrackFeatures
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.landmarks import FIRST_BIN, LANDMARK_RATE, LANDMARK_WINDOW
 from songsearch._transcribe.core.notes import Floats, hz_to_midi

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from songsearch._symbolic_search.matching import IndexSegment, TrackFeatures
 from songsearch._symbolic_search.melody.index import index_lines
 from songsearch._symbolic_search.melody.lines import CERTAINTY, DURATION, IOI, PITCH, describe
 from songsearch._symbolic_search.melody.ranking import rank
 from songsearch._symbolic_search.melody.shortlist import Shortlist, shortlist
 from songsearch._symbolic_search.query import Melody, Options
+from songsearch._symbolic_search.segments import IndexSegment, TrackFeatures
 from songsearch._symbolic_search.weights import Weights
 from songsearch._transcribe.core.notes import Floats, make_notes
 

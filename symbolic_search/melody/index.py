@@ -13,7 +13,6 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from songsearch._symbolic_search.matching import Arrays, IndexSegment, TrackFeatures, starts_of
 from songsearch._symbolic_search.melody import rabin_karp
 from songsearch._symbolic_search.melody.linear_scan import OPENING_STEPS
 from songsearch._symbolic_search.melody.lines import (
@@ -24,6 +23,7 @@ from songsearch._symbolic_search.melody.lines import (
     tunefulness,
 )
 from songsearch._symbolic_search.melody.strings import fine_steps, intervals, merge_repeats
+from songsearch._symbolic_search.segments import Arrays, IndexSegment, TrackFeatures, starts_of
 from songsearch._transcribe.core.notes import Floats, Ints
 
 LINE_BREAK = 127  # an interval that no query has, so that no n-gram spans two lines

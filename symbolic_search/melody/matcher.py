@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from songsearch._symbolic_search.matcher import Match, Matcher, Step
-from songsearch._symbolic_search.matching import Arrays, IndexSegment, TrackFeatures
 from songsearch._symbolic_search.melody import edit_distance as edit
 from songsearch._symbolic_search.melody.costs import edit_costs
 from songsearch._symbolic_search.melody.evidence import melody_evidence
@@ -17,6 +16,7 @@ from songsearch._symbolic_search.melody.ranking import FINALIST_TRACKS, rank
 from songsearch._symbolic_search.melody.shortlist import Shortlist, shortlist
 from songsearch._symbolic_search.melody.strings import within_tritone
 from songsearch._symbolic_search.query import Options, Query
+from songsearch._symbolic_search.segments import Arrays, IndexSegment, TrackFeatures
 from songsearch._symbolic_search.weights import Weights
 from songsearch._transcribe.core.notes import Floats
 

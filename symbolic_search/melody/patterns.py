@@ -13,13 +13,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from songsearch._symbolic_search.fitted import FITTED
-from songsearch._symbolic_search.matching import IndexSegment
 from songsearch._symbolic_search.melody import edit_distance as edit
 from songsearch._symbolic_search.melody.index import LINE_BREAK, excerpts_around, lines_at
 from songsearch._symbolic_search.melody.linear_scan import ScanCosts, scan
 from songsearch._symbolic_search.melody.lines import DURATION, ONSET, OPENING
 from songsearch._symbolic_search.melody.rabin_karp import GRAM, rolling_hashes
 from songsearch._symbolic_search.melody.strings import fine_steps
+from songsearch._symbolic_search.segments import IndexSegment
 from songsearch._transcribe.core.notes import Floats
 
 TRIED_PHRASES = 400

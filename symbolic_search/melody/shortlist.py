@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from songsearch._symbolic_search.fitted import FITTED
-from songsearch._symbolic_search.matching import IndexSegment, starts_of
 from songsearch._symbolic_search.melody import rabin_karp
 from songsearch._symbolic_search.melody.costs import usable_weights
 from songsearch._symbolic_search.melody.index import (
@@ -38,6 +37,7 @@ from songsearch._symbolic_search.melody.strings import (
     within_tritone,
 )
 from songsearch._symbolic_search.query import Melody, Options
+from songsearch._symbolic_search.segments import IndexSegment, starts_of
 from songsearch._symbolic_search.weights import Weights
 from songsearch._transcribe.core.notes import Floats, Ints
 

@@ -10,8 +10,8 @@ from itertools import combinations
 
 import numpy as np
 
-from songsearch._symbolic_search.matching import Arrays, IndexSegment, starts_of
 from songsearch._symbolic_search.melody.rabin_karp import expand_ranges
+from songsearch._symbolic_search.segments import Arrays, IndexSegment, starts_of
 from songsearch._transcribe.core.notes import Floats, Ints, Notes
 
 ONSET, PITCH = range(2)  # the columns of points

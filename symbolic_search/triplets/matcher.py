@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from songsearch._symbolic_search.matcher import Evidence, Match, Matcher, Step
-from songsearch._symbolic_search.matching import Arrays, IndexSegment, TrackFeatures
 from songsearch._symbolic_search.melody.lines import is_polyphonic
 from songsearch._symbolic_search.query import Options, Query
+from songsearch._symbolic_search.segments import Arrays, IndexSegment, TrackFeatures
 from songsearch._symbolic_search.triplets.hashes import (
     ONSET,
     PITCH,

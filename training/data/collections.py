@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from songsearch._symbolic_search.matching import TrackFeatures
 from songsearch._symbolic_search.melody.lines import tunefulness
 from songsearch._symbolic_search.melody.strings import intervals, merge_repeats
+from songsearch._symbolic_search.segments import TrackFeatures
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch.display.synthesis import write_wav
 from training.data.workspace import Workspace, load, mixed, read_rows, rendered

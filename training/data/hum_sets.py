@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from songsearch._symbolic_search.matching import IndexSegment, TrackFeatures
 from songsearch._symbolic_search.melody.matcher import MelodyMatcher
 from songsearch._symbolic_search.query import Melody
+from songsearch._symbolic_search.segments import IndexSegment, TrackFeatures
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.features.f0 import track_pitch
 from songsearch._transcribe.io.audio import read_audio

@@ -15,8 +15,8 @@ import soundfile
 from numpy.random import Generator
 from scipy.signal import fftconvolve, resample_poly
 
-from songsearch._symbolic_search.matching import TrackFeatures
 from songsearch._symbolic_search.melody.lines import IOI, PITCH, tunefulness
+from songsearch._symbolic_search.segments import TrackFeatures
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.keys import note_name

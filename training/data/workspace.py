@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from songsearch import Library
-from songsearch._symbolic_search.matching import IndexSegment, TrackFeatures
+from songsearch._symbolic_search.segments import IndexSegment, TrackFeatures
 from songsearch._transcribe.core.notes import Floats
 from songsearch._transcribe.io.audio import read_audio
 from songsearch.display.synthesis import write_wav

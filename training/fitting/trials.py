@@ -12,8 +12,8 @@ from numpy.random import Generator
 from songsearch._symbolic_search.fingerprint.matcher import FingerprintMatch
 from songsearch._symbolic_search.matcher import Evidence, Match
 from songsearch._symbolic_search.matchers import MATCHERS
-from songsearch._symbolic_search.matching import IndexSegment
 from songsearch._symbolic_search.query import Query
+from songsearch._symbolic_search.segments import IndexSegment
 from songsearch.atomic import atomic_write
 from songsearch.errors import SongsearchError
 from songsearch.search.query import open_query

@@ -23,15 +23,6 @@ class TrackFeatures:
 
 
 @dataclass(frozen=True)
-class Sound:
-    """Up to 16 seconds of a query."""
-
-    spectrogram: Floats  # (frames, BINS): nats by which each cell stands out from its surroundings
-    start: float = 0.0  # seconds into the query
-    peaks: Landmarks = field(default_factory=no_landmarks)  # their frames count from `start`
-
-
-@dataclass(frozen=True)
 class IndexSegment:
     """A batch of tracks with the arrays that one matcher built for them."""
 
