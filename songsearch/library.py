@@ -211,22 +211,25 @@ class Library:
         self, where: str | None = None, *, progress: Progress = no_progress
     ) -> list[list[Version]]:
         """The works that have several versions, each with its most central one first."""
+        from songsearch._symbolic_search.cover.matcher import CoverMatcher
         from songsearch.search.versions import works
 
-        segments = self._segments(where)("harmony")
+        segments = self._segments(where)(CoverMatcher.index_name)
         if left_out := self._index.fingerprints_only(self._selections.ids(where)):
             logger.warning("%d tracks have fingerprints only: run `db reindex`", left_out)
         return works(self._store, segments, progress)
 
     def versions_of(self, name: PathLike, *, where: str | None = None, top: int = 10) -> list[Hit]:
         """The tracks that are most like another version of one in the catalogue."""
+        from songsearch._symbolic_search.cover.matcher import CoverMatcher
         from songsearch.search.versions import versions_of
 
         track_id, only = self.track(name).id, self._selections.ids(where)
         self._index.refresh()
         if self._index.fingerprints_only({track_id}):
             raise SongsearchError(f"{os.fspath(name)} has fingerprints only: run `db reindex`")
-        segments = self._index.segments("harmony", None if only is None else only | {track_id})
+        searched = None if only is None else only | {track_id}
+        segments = self._index.segments(CoverMatcher.index_name, searched)
         return versions_of(self._store, segments, track_id, top)
 
     def _segments(self, where: str | None) -> "Callable[[str], list[IndexSegment]]":
@@ -242,6 +245,7 @@ class Library:
         self, *names: PathLike, where: str | None = None, length: int = 12, top: int = 10
     ) -> list[Pattern]:
         """Phrases that recur in one track, or that several share. A file need not be added."""
+        from songsearch._symbolic_search.melody.matcher import MelodyMatcher
         from songsearch.search import patterns as recurring
 
         segments, only = [], self._selections.ids(where)
@@ -254,7 +258,7 @@ class Library:
         if names:
             only = named if only is None else named & only
         self._index.refresh()
-        segments += self._index.segments("melody", only)
+        segments += self._index.segments(MelodyMatcher.index_name, only)
         return recurring.patterns(self._store, [s for s in segments if s.mask.any()], length, top)
 
     def evaluate(

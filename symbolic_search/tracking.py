@@ -73,7 +73,7 @@ class Tracker:
     """Keeps one open stretch and a minute of chroma, however long the recording is."""
 
     def __init__(self, segments_of: SegmentsOf, *, recordings: bool, pieces: bool) -> None:
-        names = {"landmarks": recordings, "harmony": pieces}
+        names = {FingerprintMatcher.index_name: recordings, CoverMatcher.index_name: pieces}
         self._segments = {name: segments_of(name) if used else [] for name, used in names.items()}
         self._open: Stretch | None = None
         self._overlay: Overlay | None = None
@@ -95,7 +95,7 @@ class Tracker:
         self._previous = probe
         if heard_until > (sound.start + end) / 2:
             self._unknown.clear()
-        elif self._segments["harmony"]:
+        elif self._segments[CoverMatcher.index_name]:
             self._unknown.append(chroma())
             if found := self._piece(sound.start):
                 yield from self._claim(found)
