@@ -25,6 +25,7 @@ def run(library: Library, settings: Settings, announce: Callable[[str], None]) -
     config = uvicorn.Config(
         create_app(library, settings), log_level="warning", server_header=False, ws="none",
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        log_config=None,  # uvicorn's own would close every log handler in the process
     )  # fmt: skip
     announce(f"http://{f'[{host}]' if is_ipv6 else host}:{listener.getsockname()[1]}/")
     uvicorn.Server(config).run([listener])
