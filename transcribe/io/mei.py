@@ -11,7 +11,7 @@ from songsearch._transcribe.core.limits import MAX_PART_BARS
 from songsearch._transcribe.io import marks
 from songsearch._transcribe.io.marks import Transposition, number
 from songsearch._transcribe.io.mei_notes import ID, Links, Staff, StaffReader, note_quarters
-from songsearch._transcribe.io.score import Bar, Score, Signs, join_movements
+from songsearch._transcribe.io.score import CREATORS, Bar, Score, Signs, join_movements
 from songsearch._transcribe.io.xml_files import text_of
 
 REPEAT_MARKS = {
@@ -21,7 +21,6 @@ REPEAT_MARKS = {
     "segno": "segno",
     "coda": "coda",
 }
-CREATORS = ("composer", "lyricist", "arranger")
 
 
 def read_mei(root: Element) -> Score:

@@ -11,7 +11,7 @@ from songsearch._transcribe.core.limits import MAX_PART_BARS, MAX_PARTS
 from songsearch._transcribe.core.written import Metre
 from songsearch._transcribe.io import marks
 from songsearch._transcribe.io.marks import Transposition, number
-from songsearch._transcribe.io.score import Bar, Note, Part, Score, Signs, Syllable
+from songsearch._transcribe.io.score import CREATORS, Bar, Note, Part, Score, Signs, Syllable
 from songsearch._transcribe.io.xml_files import text_of
 
 DRUM_STAFF = "drums"
@@ -42,7 +42,6 @@ SOUND_SIGNS = {
     "coda": "coda",
     "forward-repeat": "repeat_start",
 }
-CREATORS = ("composer", "lyricist", "arranger")
 
 
 def read_musicxml(root: Element) -> Score:

@@ -12,6 +12,8 @@ from songsearch._transcribe.core.limits import MAX_PART_BARS
 from songsearch._transcribe.core.notes import DEFAULT_VELOCITY
 from songsearch._transcribe.core.written import KeySignature, Metre
 
+CREATORS = ("composer", "lyricist", "arranger")  # the roles that become a score's tags
+
 
 class Syllable(NamedTuple):
     text: str  # ends with a space if it ends a word, and with a line feed if it ends a line
