@@ -20,26 +20,24 @@ from songsearch._transcribe.rhythm import drums_and_beats
 from training.data import note_sets, rhythm_sets
 from training.data.note_scores import note_f1, read_truth
 from training.data.workspace import Workspace, run_parts
+from training.fitting.coordinate_ascent import coordinate_ascent
 
 EVEN = slice(0, None, 2)
 ODD = slice(1, None, 2)
-STEP_FACTORS = (1.25, 0.8)
 WORTH_A_CHANGE = 0.0015  # of the mean score
 
 
 def climb(network: str, names: list[str], scores: Callable[[slice], list[float]]) -> None:
     """Coordinate ascent on some of a network's thresholds, which are saved in its manifest."""
     thresholds = manifest(network)["thresholds"]  # the very ones that the decoders read
-    best = np.mean(scores(EVEN))
+    coordinate_ascent(
+        thresholds,
+        names,
+        lambda: float(np.mean(scores(EVEN))),
+        scaled=lambda value, factor: round(value * factor, 3),
+        min_gain=WORTH_A_CHANGE,
+    )
     for name in names:
-        for factor in STEP_FACTORS:
-            while True:
-                was = thresholds[name]
-                thresholds[name] = round(was * factor, 3)
-                if (score := np.mean(scores(EVEN))) < best + WORTH_A_CHANGE:
-                    thresholds[name] = was
-                    break
-                best = score
         print(f"{network}: {name} = {thresholds[name]}", flush=True)
     print("even", np.round(scores(EVEN), 3), "odd", np.round(scores(ODD), 3), flush=True)
     save_manifest(network, manifest(network))

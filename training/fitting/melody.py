@@ -7,7 +7,6 @@ to all the hums and writes symbolic_search/fitted.json.
 import argparse
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +23,7 @@ from songsearch._symbolic_search.weights import Weights
 from songsearch._transcribe.core.notes import Bools, Floats, Ints
 from training.data.hum_sets import SETS, Hum, load_hums
 from training.data.workspace import Workspace, report
+from training.fitting.coordinate_ascent import coordinate_ascent
 from training.fitting.regression import HOPELESS, fit_ranking, minimum, ship
 
 # The edit distance's costs, which are fitted as logarithms.
@@ -45,7 +45,6 @@ START_SCAN_COSTS = ScanCosts(
     mid_phrase=12, later_phrase=4, line_prior=4,
 )  # fmt: skip
 SCAN_PASSES = 2
-SCAN_FACTORS = (1.25, 0.8)
 RANK_OFFSET = 10  # among the first few lines, a rank hardly matters
 WORST_RANK = 1000
 EASY_HUMS_EVERY = 10  # of those that the scan already ranks first, one in so many is kept
@@ -101,16 +100,14 @@ def fit_scan(hums: list[Hum]) -> None:
         ranks = np.minimum([_scan_rank(hum) for hum in hums], WORST_RANK)
         return float(np.log(RANK_OFFSET + ranks).mean())
 
-    best = loss()
     free = [name for name in costs if name != "pitch"]
-    for _, name, factor in product(range(SCAN_PASSES), free, SCAN_FACTORS):
-        while True:
-            before = costs[name]
-            costs[name] = round((before + 1) * factor - 1)  # so that a small cost moves too
-            if (tried := loss()) > best - MIN_LOG_RANK_GAIN:
-                costs[name] = before
-                break
-            best = tried
+    coordinate_ascent(
+        costs,
+        free * SCAN_PASSES,
+        lambda: -loss(),
+        scaled=lambda cost, factor: round((cost + 1) * factor - 1),  # so that a small one moves too
+        min_gain=MIN_LOG_RANK_GAIN,
+    )
 
 
 def fit_costs(shortlists: list[tuple[Hum, Shortlist]]) -> edit.Costs:
