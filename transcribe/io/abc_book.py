@@ -37,6 +37,7 @@ class Tune(NamedTuple):
     defaults: str  # the fields that it takes from the file's header
     own: str
     former_text: str  # what `text` was in release 0.1
+    number: int | None = None  # its `X:` field, by which its book refers to it
 
     @property
     def text(self) -> str:
@@ -45,22 +46,27 @@ class Tune(NamedTuple):
 
 def split_book(data: bytes) -> list[Tune]:
     """The tunes of an ABC file, in order."""
-    head, tunes = book_sections(data)
+    head, tunes, numbers = book_sections(data)
     defaults = re.findall(r"(?m)^[CLMOR]:.*", head)
     symbols = {symbol for symbol, _ in SYMBOL_DEFINITION.findall(head)}
     book = []
-    for section in tunes:
+    for section, number in zip(tunes, numbers, strict=True):
         lines = _own_lines(section, symbols)
         own = "\n".join(lines) + "\n"
-        book.append(Tune(_inherited(lines, defaults), own, first_release_text(section, defaults)))
+        former_text = first_release_text(section, defaults)
+        book.append(Tune(_inherited(lines, defaults), own, former_text, number))
     return book
 
 
-def book_sections(data: bytes) -> tuple[str, list[str]]:
-    """The file's header, and all that follows each `X:` line. With none, the file is one tune."""
+def book_sections(data: bytes) -> tuple[str, list[str], list[int | None]]:
+    """The file's header, all that follows each `X:` line, and the numbers on those lines.
+
+    With no such line, the file is one tune.
+    """
     text = "\n".join(line.strip() for line in decode_text(data).splitlines())
-    head, *tunes = re.split(r"(?m)^X:.*\n", text)
-    return head, tunes or [head]
+    head, *parts = re.split(r"(?m)^X:[ \t]*([0-9]{0,9}).*\n", text)
+    numbers = [int(digits) if digits else None for digits in parts[::2]]
+    return head, parts[1::2] or [head], numbers or [None]
 
 
 def abc_tunes(data: bytes) -> list[str]:

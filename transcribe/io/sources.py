@@ -37,6 +37,7 @@ class Piece:
     tune_hash: str | None = None  # of an ABC tune without the defaults from its file's header
     former_hash: str | None = None  # an ABC tune's `content_hash` in release 0.1, if it was another
     truncated: bool = False  # audio that ends before its format says that it should
+    number: int | None = None  # an ABC tune's `X:` field, in a file that holds several
 
 
 def list_pieces(path: Path) -> list[Piece]:
@@ -73,7 +74,9 @@ def list_pieces(path: Path) -> list[Piece]:
             piece = replace(
                 piece, former_hash=hashlib.sha256(tune.former_text.encode()).hexdigest()
             )
-        pieces.append(replace(piece, place=place if len(tunes) > 1 else None, tune_hash=tune_hash))
+        if len(tunes) > 1:
+            piece = replace(piece, place=place, number=tune.number)
+        pieces.append(replace(piece, tune_hash=tune_hash))
     return pieces
 
 
