@@ -11,13 +11,11 @@ from songsearch.display.saving import PICTURES, check_output, save_whole
 from songsearch.errors import SongsearchError, as_user_error
 
 if TYPE_CHECKING:
-    from songsearch._transcribe.core.notes import Floats
     from songsearch._transcribe.structure.sections import Part
     from songsearch.features.packing import Reading
 
 METHODS = ("none", "pca", "nmf", "ntd", "ntd-kl", "autoencoder", "ntd-autoencoder")
 FORMATS = ("lab", *PICTURES)
-TEMPO_SPREAD = 0.15  # of the median gap between beats, within which gaps are averaged
 
 
 @dataclass(frozen=True)
@@ -69,6 +67,7 @@ class Structure:
 
 def structure(music: str | os.PathLike[str], *, method: str = "none") -> Structure:
     """`method` says how bars are compressed before they are compared."""
+    from songsearch._transcribe.core.beats import main_tempo
     from songsearch._transcribe.io.sources import only_piece
     from songsearch._transcribe.structure.compression import compressor
     from songsearch._transcribe.structure.sections import analyse_parts, label_sections
@@ -88,7 +87,7 @@ def structure(music: str | os.PathLike[str], *, method: str = "none") -> Structu
     beats = read.music.beats[read.music.beats["time"] <= read.duration]
     times = beats["time"].round(3)
     return Structure(
-        tempo=_tempo(beats["time"]),
+        tempo=main_tempo(beats),
         beats=times.tolist(),
         downbeats=times[beats["position"] == 1].tolist(),
         sections=[Section(**vars(found)) for found in label_sections(parts, read.sung)],
@@ -96,17 +95,6 @@ def structure(music: str | os.PathLike[str], *, method: str = "none") -> Structu
         _reading=read,
         _parts=parts,
     )
-
-
-def _tempo(beat_times: "Floats") -> float | None:
-    """Beats lie on a grid of frames, so the median of their gaps alone is coarse."""
-    import numpy as np
-
-    gaps = np.diff(beat_times)
-    if not len(gaps):
-        return None
-    usual = gaps[np.abs(gaps - np.median(gaps)) <= TEMPO_SPREAD * np.median(gaps)]
-    return round(float(60 / usual.mean()), 1) if usual.any() else None
 
 
 def _write_text(text: str, path: Path) -> None:

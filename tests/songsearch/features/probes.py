@@ -123,7 +123,8 @@ def probes_digest():
             path.write_bytes(data)
             for piece in list_pieces(path):
                 read = read_piece(path, piece)
-                found += map(_rounded, [read.music.notes, read.music.beats, *read.lines])
+                beats = read.music.beats[["time", "position"]]  # `written` has the metres
+                found += map(_rounded, [read.music.notes, beats, *read.lines])
                 found += [read.music.tags, _rounded_json(written_to_json(read.music.written))]
     return digest(found)
 
