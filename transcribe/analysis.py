@@ -7,10 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 from songsearch._transcribe.core.beats import Music
+from songsearch._transcribe.core.chords import ChordSpan
 from songsearch._transcribe.core.instruments import VOICE
 from songsearch._transcribe.core.notes import Floats, join_notes
 from songsearch._transcribe.features.f0 import TRACK_RATE, track_pitch
 from songsearch._transcribe.features.spectrogram import spectrogram_blocks
+from songsearch._transcribe.harmony.recognition import written_chords
 from songsearch._transcribe.io.audio import read_audio
 from songsearch._transcribe.pitch.monophonic import Voice, segment_notes
 from songsearch._transcribe.pitch.polyphonic import Polyphony, transcribe_polyphony
@@ -35,6 +37,12 @@ class Transcription:
         """With whole pitches: for one voice, the ones that the singer meant."""
         notes = self.music.notes
         return replace(self.music, notes=resolve_tuning(notes) if self.voice else notes)
+
+    @cached_property
+    def chords(self) -> list[ChordSpan]:
+        """End to end from second 0: of all that sounds, even if `music` is the melody alone."""
+        notes = self.polyphony.notes if self.polyphony else self.music.notes
+        return written_chords(replace(self.music, notes=notes))
 
 
 def transcribe_audio(
