@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from songsearch._transcribe.core.axes import FRAME_RATE
 from songsearch._transcribe.core.beats import Beats
@@ -14,8 +15,9 @@ from songsearch._transcribe.models.heads import BEAT, DOWNBEAT, FORCES, HITS
 from songsearch._transcribe.models.manifests import manifest
 from songsearch._transcribe.models.runtime import peak_offsets, peaks, run_network, sigmoid
 from songsearch._transcribe.rhythm.beat_tracking import track_beats
+from songsearch._transcribe.rhythm.pulse import Pulse, pooled_tones, spectral_flux
 
-WINDOW = 31 * FRAME_RATE  # frames
+WINDOW = 32 * FRAME_RATE  # frames: a multiple of FINE_FRAMES
 MARGIN = 260  # frames: the network's reach
 CHANGE_SPANS = (6, 24)  # frames before and after, which are compared to hear a new harmony
 CHANNELS = 5 + len(CHANGE_SPANS)
@@ -58,11 +60,21 @@ def rhythm_features(reduction: Floats) -> Floats:
 
 
 class RhythmListener:
-    """Listens in on a stream of spectrogram blocks, and keeps a few bytes a frame."""
+    """Listens in on a stream of spectrogram blocks, and keeps about 50 bytes a frame."""
 
     def __init__(self) -> None:
         self._chunker = Chunker(WINDOW, MARGIN)
         self._logits: list[Floats] = []
+        self._flux: list[Floats] = []
+        self._tones: list[NDArray[np.uint8]] = []
+
+    @classmethod
+    def of(cls, reduction: Floats) -> "RhythmListener":
+        """Having heard a whole recording, as `reduced` gives it."""
+        listener = cls()
+        listener._hear(listener._chunker.feed(reduction))
+        listener._hear(listener._chunker.finish())
+        return listener
 
     def tap(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
         """Runs the network on the blocks, and passes them on."""
@@ -75,6 +87,8 @@ class RhythmListener:
         for window in windows:
             logits = run_network("rhythm", rhythm_features(window.data), WINDOW + 2 * MARGIN)
             self._logits.append(logits[:, MARGIN:-MARGIN, 0].T.astype(np.float16))
+            self._flux.append(spectral_flux(window.data)[MARGIN:-MARGIN].astype(np.float16))
+            self._tones.append(pooled_tones(window.data[MARGIN:-MARGIN]))
 
     def _heard(self, heads: slice | int) -> Floats:
         return sigmoid(np.concatenate([part[:, heads] for part in self._logits], dtype=np.float32))
@@ -82,6 +96,15 @@ class RhythmListener:
     @property
     def duration(self) -> float:
         return sum(map(len, self._logits)) / FRAME_RATE
+
+    def pulse(self) -> Pulse:
+        return Pulse(
+            beat=self._heard(BEAT),
+            downbeat=self._heard(DOWNBEAT),
+            hits=self._heard(HITS),
+            flux=np.concatenate(self._flux, dtype=np.float32),
+            tones=np.concatenate(self._tones),
+        )
 
     def beats(self) -> Beats:
         return track_beats(self._heard(BEAT), self._heard(DOWNBEAT))
