@@ -22,12 +22,13 @@ COWBELL = 56
 TOMS = (41, 45, 48)
 # Each is drawn from evenly, so a drum that is named twice is twice as likely.
 TIMEKEEPERS = (
-    *[CLOSED_HAT] * 7, OPEN_HAT, *[RIDE] * 4, RIDE_BELL, CRASH, TAMBOURINE, COWBELL, *[NO_DRUM] * 2
+    *[CLOSED_HAT] * 9, OPEN_HAT, *[RIDE] * 4, RIDE_BELL, CRASH, TAMBOURINE, COWBELL, *[NO_DRUM] * 3
 )  # fmt: skip
 FILL_DRUMS = (SNARE, SNARE, *TOMS)
 WHIMS = (*[NO_DRUM] * 3, KICK, SNARE, CLOSED_HAT, PEDAL_HAT, OPEN_HAT, *TOMS, RIDE)
-STEPS_PER_BEAT_SHARES = {2: 0.2, 3: 0.25, 4: 0.55}
+STEPS_PER_BEAT_SHARES = {2: 0.3, 4: 0.7}
 FAST_BEAT_SECONDS = 0.4  # a shorter beat has only two steps
+LINEAR_CHANCE = 0.3  # that the hand which keeps time leaves for the snare
 FILL_CHANCE = 0.25  # of a bar
 CRASH_CHANCE = 0.2  # of a bar
 KICK_CHANGE_CHANCE = 0.04  # of a step
@@ -35,24 +36,32 @@ LOOSENESS_SECONDS = 0.007
 HIT_SECONDS = 0.1
 
 
-def random_groove(beats: Floats, rng: Generator) -> Notes:
-    """A drummer over these beats, in four: a pattern that varies, with ghost notes and fills."""
+def random_groove(
+    beats: Floats, rng: Generator, *, bar_beats: int = 4, is_ternary: bool = False
+) -> Notes:
+    """A drummer over these beats: a pattern that varies, with ghost notes and fills."""
     is_slow = np.median(np.diff(beats)) > FAST_BEAT_SECONDS
     split = choose(STEPS_PER_BEAT_SHARES, rng) if is_slow else 2
-    steps = 4 * split
+    if is_ternary:
+        split = 3
+    steps = bar_beats * split
     ticks = np.arange(steps) % split
     on_beat = ticks == 0
     kick = rng.random(steps) < rng.uniform(0, 0.3)
     ghosts = rng.random(steps) < rng.uniform(0, 0.3)
     kick[0] = True
-    kick[2 * split] = rng.random() < 0.7
+    if bar_beats == 4:
+        kick[2 * split] = rng.random() < 0.7
     ghosts[0] = False
     if rng.random() < 0.2:
         kick |= on_beat
     snare = ghosts & (rng.random(steps) < 0.3)
-    snare[[split, 3 * split]] = rng.random() < 0.9
-    patterns = (ticks % 2 == 0, ticks >= 0, on_beat, ticks == split // 2)
-    timekeeping = patterns[rng.choice((0, 0, 0, 1, 2, 3))]
+    snare[split :: split if bar_beats == 3 else 2 * split] = rng.random() < 0.85
+    jazz = on_beat | (np.arange(steps) % (2 * split) == 2 * split - 1)
+    patterns = (ticks % 2 == 0, ticks >= 0, on_beat, ticks == split // 2, jazz)
+    timekeeping = patterns[rng.choice((0, 0, 1, 1, 4, 4) if is_ternary else (0, 0, 0, 1, 1, 2, 3))]
+    if rng.random() < LINEAR_CHANCE:
+        timekeeping = timekeeping & ~snare
     keeper = rng.choice(TIMEKEEPERS)
     backbeat = choose({SNARE: 0.85, SIDE_STICK: 0.15}, rng)
     feathered = rng.random(steps) < rng.choice((0, 0.2))

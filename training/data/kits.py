@@ -39,7 +39,7 @@ ROLES = {
 }
 ROLE_OF_KEY = {key: name for name, role in ROLES.items() for key in role.keys}
 RINGING_HZ = {"kick": (45, 105), "snare": (160, 300), "tom": (90, 230)}
-RINGING_CHANCE = 0.3
+RINGING_CHANCE = 0.35
 BUZZ_CHANCE = 0.35
 BRUSHES_CHANCE = 0.22
 MIN_VELOCITY = 15
@@ -47,13 +47,25 @@ LOUDNESS_EXPONENT = 1.8  # of velocity
 LEVEL_SAMPLES = 1600  # a hit's level is measured over these
 MAX_SAMPLES = 2 * SAMPLE_RATE
 RECORDED_WEIGHT = 3  # how much more often a Hydrogen drum is drawn than a soundfont's
+# The MuldjordKit has each stroke through many microphones, and every blend of them is a drum.
+MULTITRACK_ROLES = {
+    "Kdrum?": "kick",
+    "Snare": "snare",
+    "HihatClosed": "closed",
+    "HihatOpen": "open",
+    "Tom?": "tom",
+    "Ride*": "ride",
+    "C*": "crash",
+}
+ROOM_MICROPHONES = ("OHL", "OHR", "AmbL", "AmbR", "Snare_bottom", "Tom1")
+BLENDS = 24  # for each role
+MULTITRACK_LAYERS = 6
 
 Kits = dict[str, list[list[Floats]]]  # by role: drums, each with its layers from soft to loud
 
 
-def build_kits(folder: Path, hydrogen: Path) -> None:
-    import soundfile
-
+def build_kits(folder: Path, hydrogen: Path, multitrack: Path) -> None:
+    """`multitrack` is the MuldjordKit's folder of samples."""
     kits: Kits = defaultdict(list)
     bank = Bank(folder)
     for font, samples in bank.patches[PERCUSSION].items():
@@ -71,11 +83,38 @@ def build_kits(folder: Path, hydrogen: Path) -> None:
             layers = []
             for file in drum.iterfind(".//{*}filename") if role else ():
                 if file.text and path.with_name(file.text).exists():
-                    audio, rate = soundfile.read(path.with_name(file.text), 2**17, always_2d=True)
-                    layers.append(_levelled(trimmed(resample_poly(audio[:, 0], SAMPLE_RATE, rate))))
+                    layers.append(_levelled(trimmed(_sample(path.with_name(file.text)))))
             if role and layers:
                 kits[role] += [layers] * RECORDED_WEIGHT
+    rng = np.random.default_rng(0)
+    for pattern, role in MULTITRACK_ROLES.items():
+        drums = sorted(multitrack.glob(pattern))
+        for drum_folder in drums:
+            kits[role] += _blends(drum_folder, BLENDS // len(drums), rng) * RECORDED_WEIGHT
     (folder / "kits.pickle").write_bytes(pickle.dumps(dict(kits)))
+
+
+def _sample(path: Path) -> Floats:
+    import soundfile
+
+    audio, rate = soundfile.read(path, 2**17, always_2d=True)
+    return resample_poly(audio[:, 0], SAMPLE_RATE, rate)
+
+
+def _blends(folder: Path, count: int, rng: Generator) -> list[list[Floats]]:
+    """One drum's layers through random mixes of its own microphone and the room's."""
+    close = [
+        path.stem.rpartition("-")[2] for path in sorted(folder.glob(f"1-*-{folder.name[:5]}*.flac"))
+    ]
+    microphones = [*close[-1:], *ROOM_MICROPHONES]
+    strokes = np.linspace(1, len(list(folder.glob("*-OHL.flac"))), MULTITRACK_LAYERS).round()
+    layers = []
+    for stroke in strokes.astype(int):
+        takes = [_sample(folder / f"{stroke}-{folder.name}-{name}.flac") for name in microphones]
+        shortest = min(map(len, takes))
+        layers.append(np.array([unit_level(take[:shortest]) for take in takes]))
+    mixes = rng.dirichlet(np.full(len(microphones), 0.4), count)
+    return [[_levelled(trimmed(mix @ layer)) for layer in layers] for mix in mixes]
 
 
 def _levelled(sound: Floats) -> Floats:

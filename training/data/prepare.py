@@ -15,13 +15,16 @@ import numpy as np
 from songsearch._transcribe.core.errors import UnreadableError
 from songsearch._transcribe.io.midi import read_midi
 from training.data.bank import build_bank
+from training.data.folk_tunes import build_tunes
 from training.data.kits import build_kits
 from training.data.lead_pool import build_pool
 from training.data.recorded_bank import build_recorded_bank
+from training.data.recorded_beats import build_recorded_beats
 from training.data.recordings import build_recordings
 from training.data.singer import build_singers
 
 MIN_ARRANGEMENT_NOTES = 200
+MULTITRACK_KIT = "DrumGizmo.MuldjordKit/DrumGizmo/MuldjordKit/Samples"
 
 
 def build_arrangements(folder: Path, archive: Path) -> None:
@@ -49,9 +52,13 @@ def main() -> None:
             args.sources / "salamander",
             np.random.default_rng(0),
         ),
-        "kits": lambda: build_kits(args.work, args.share / "hydrogen"),
+        "kits": lambda: build_kits(
+            args.work, args.share / "hydrogen", args.sources / MULTITRACK_KIT
+        ),
+        "tunes": lambda: build_tunes(args.work),
         "recorded-bank": lambda: build_recorded_bank(args.work, args.sources),
         "recordings": lambda: build_recordings(args.work, args.data, args.sources, args.share),
+        "recorded-beats": lambda: build_recorded_beats(args.work),
         "lead-scenes": lambda: build_pool(args.work, args.hours, args.seed),
     }
     parser = argparse.ArgumentParser(description=__doc__)

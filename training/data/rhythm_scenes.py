@@ -1,164 +1,243 @@
-"""Training examples for drums and beats: longer scenes, played with human timing."""
+"""Training examples for drums, beats and metre: bands, drummers, folk sessions and soloists."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from songsearch._transcribe.core.axes import FRAME_RATE, SAMPLE_RATE
-from songsearch._transcribe.core.beats import Beats, Music, make_beats
+from songsearch._transcribe.core.beats import DOTTED_QUARTER, Beats, Music
 from songsearch._transcribe.core.instruments import DRUM_OF_KEY, VOICE
-from songsearch._transcribe.core.notes import Floats, Notes, join_notes
-from songsearch._transcribe.models.heads import BEAT, DOWNBEAT, FORCES
-from training.data import compose
+from songsearch._transcribe.core.notes import Floats, Notes, join_notes, make_notes
+from songsearch._transcribe.models.heads import BEAT, DOWNBEAT, FORCES, HITS
+from training.data import compose, sessions, vocals
 from training.data.bank import PERCUSSION
-from training.data.degrade import compressed, degrade
+from training.data.degrade import compressed, degrade, produced, unit_level
+from training.data.folk_tunes import load_tunes
 from training.data.grooves import random_groove
 from training.data.labels import UNKNOWN, edge
-from training.data.scenes import CHOIR, MASTERING_CHANCE, Scene, Studio
+from training.data.lead_backings import BackingStudio
+from training.data.performances import (
+    in_threes,
+    played_arrangement,
+    played_tune,
+    with_true_beats,
+)
+from training.data.recorded_beats import RecordedSong, load_recorded_beats
+from training.data.scenes import CHOIR, MASTERING_CHANCE, Scene
 
 SECONDS = 14.0
-TRIPLE_TIME_WEIGHT = 4  # the arrangements have few waltzes
-KIND_SHARES = {"band": 0.32, "no drums": 0.09, "piano": 0.13, "drums": 0.46}
-MIN_BEATS = 64
-MIN_BEAT_SECONDS = 0.3
-MAX_BEAT_SECONDS = 1.0
-MIN_ON_BEAT_SHARE = 0.3  # of the notes, by length
-ON_BEAT_LEAD = 1.2  # the least ratio of the beat's weight to that of any other twelfth of it
-DOWNBEAT_LEAD = 1.1  # and of the downbeat's to any other beat's
-MAX_BAR_BEATS = 6
+RARE_METRE_WEIGHT = 3  # the arrangements have few waltzes, and few beats in three
+KIND_SHARES = {
+    "band": 0.24,
+    "drumless_band": 0.07,
+    "piano": 0.09,
+    "drummer": 0.23,
+    "drummer_over_strangers": 0.08,
+    "session": 0.11,
+    "folk_song": 0.04,
+    "recorded_song": 0.14,
+}
 MIN_DRUM_HITS = 10
-PIANO_WITH_DRUMS_CHANCE = 0.35
-TEMPO_CHANGE_CHANCE = 0.08
-SWING_CHANCE = 0.1
-SINGER_CHANCE = 0.4
+PIANO_WITH_DRUMS_CHANCE = 0.25
+SYNTHETIC_SINGER_CHANCE = 0.15
+REAL_SOLOIST_CHANCE = 0.35  # who keeps another time, and is only in the way
+SOLOIST_SHARES = {"karaoke": 0.6, "makam": 0.1, "pjs": 0.1, "players": 0.2}
+MAX_BAND_PARTS = 8
+TUNE_CHORDS_CHANCE = 0.45
+FOOT_TAPPING_CHANCE = 0.2
+SESSION_PROGRAMS = (40, 40, 40, 110, 110, 73, 73, 72, 74, 78, 21, 21, 22, 23, 111, 105, 25, 46)
+SONG_PROGRAMS = (0, 0, 0, 24, 40, 42, 56, 65, 68, 71, 73, VOICE.program)
+WHISTLES = (72, 74, 78)  # sound an octave above the others
+CHORD_PROGRAMS = (24, 25, 25, 0, 0, 21)
+FOOT_KEY = 76  # a wood block, which is none of the five drums
 
 
-class Performance(NamedTuple):
-    notes: Notes
-    beats: Beats
+@dataclass
+class RhythmScene(Scene):
+    has_drum_labels: bool = True
 
 
-def with_true_beats(piece: Music) -> Music | None:
-    """None if the notes ignore the file's beats; positions of 0 if they ignore its bars."""
-    notes, beats = piece.notes, piece.beats
-    if len(beats) < MIN_BEATS:
-        return None
-    if not MIN_BEAT_SECONDS < np.median(np.diff(beats["time"])) < MAX_BEAT_SECONDS:
-        return None
-    place = np.interp(notes["onset"], beats["time"], np.arange(len(beats)))
-    weight = np.minimum(notes["offset"] - notes["onset"], 2) + 0.1
-    twelfths = np.bincount(np.round(12 * place).astype(int) % 12, weight, 12)
-    if twelfths[0] < max(MIN_ON_BEAT_SHARE * twelfths.sum(), ON_BEAT_LEAD * twelfths[1:].max()):
-        return None
-    by_position = np.bincount(beats["position"][np.round(place).astype(int)], weight, 3)
-    if (
-        by_position[1] < DOWNBEAT_LEAD * by_position[2:].max()
-        or len(by_position) - 1 > MAX_BAR_BEATS
-    ):
-        beats = make_beats(beats["time"], 0)
-    return Music(notes, beats)
+class RhythmStudio(BackingStudio):
+    """Makes an endless, seeded supply of scenes. Each of KIND_SHARES is a method."""
 
-
-class RhythmStudio(Studio):
     def __init__(self, folder: Path, rng: np.random.Generator) -> None:
         super().__init__(folder, rng)
+        self.folder = folder
+        self.tunes = load_tunes(folder)
         self.pieces = list(filter(None, map(with_true_beats, self.pieces)))
-        waltzes = [piece for piece in self.pieces if np.mean(piece.beats["position"] == 4) < 0.05]
-        self.pieces += [p for p in waltzes if 3 in p.beats["position"]] * (TRIPLE_TIME_WEIGHT - 1)
+        rare = [piece for piece in self.pieces if _is_waltz(piece) or in_threes(piece)]
+        self.pieces += rare * (RARE_METRE_WEIGHT - 1)
 
-    def rhythm_scene(self) -> Scene:
+    @cached_property
+    def recorded_songs(self) -> list[RecordedSong]:
+        return load_recorded_beats(self.folder)
+
+    def rhythm_scene(self, kind: str | None = None, seconds: float = SECONDS) -> RhythmScene:
         rng = self.rng
-        kind = compose.choose(KIND_SHARES, rng)
-        notes, beats = self.performance(rubato=kind in ("no drums", "piano"), seconds=SECONDS)
-        scene = Scene(
-            np.zeros(int(SECONDS * SAMPLE_RATE), "f"), tuning=rng.normal(0, 0.15), beats=beats
-        )
-        drums, parts = notes[notes["is_drum"]], compose.parts(notes[~notes["is_drum"]])
-        bars = np.flatnonzero(beats["position"] == 1)
-        in_four = len(bars) > 1 and (np.diff(bars) == 4).all()
-        groove_chance = 0.75 if kind == "drums" else 0.25
-        if in_four and (len(drums) < MIN_DRUM_HITS or rng.random() < groove_chance):
-            drums = random_groove(beats["time"][bars[0] :], rng)
-            drums = drums[drums["onset"] > 0]
-        if kind == "piano" and rng.random() < PIANO_WITH_DRUMS_CHANCE:
-            kind = "band"  # of a piano and drums
-            self._add(scene, compose.pedal(join_notes(parts[:3]), rng), 0)
-        elif kind == "piano":
-            played = join_notes([parts[i] for i in rng.permutation(len(parts))[:4]])
-            self._add(scene, compose.humanise(played, rng.uniform(0.003, 0.02), rng), 0)
-        elif kind != "drums" or len(drums) < MIN_DRUM_HITS:
-            self._accompany(scene, parts)
-        if kind in ("band", "drums") and len(drums):
-            if rng.random() < 0.5:
-                drums = compose.humanise(drums, rng.uniform(0, 0.01), rng)
-            self._add(scene, drums, PERCUSSION, rng.uniform(-5, 8))
+        kind = kind or compose.choose(KIND_SHARES, rng)
+        scene = RhythmScene(np.zeros(int(seconds * SAMPLE_RATE), "f"), tuning=rng.normal(0, 0.15))
+        getattr(self, kind)(scene)
         if rng.random() < MASTERING_CHANCE:
             scene.audio = compressed(scene.audio, rng)
-        quiet_chance = 0.7 if kind == "drums" else 0.4
+        quiet_chance = 0.7 if kind == "drummer" else 0.45
         scene.audio = degrade(scene.audio, self.speech, rng, quiet=rng.random() < quiet_chance)
         return scene
 
-    def performance(self, *, rubato: bool, seconds: float) -> Performance:
-        """A stretch of a piece at a tempo that wanders, and perhaps swings or changes."""
-        rng = self.rng
-        while True:
-            piece = self.pieces[rng.integers(len(self.pieces))]
-            first = rng.integers(len(piece.beats) - 20)
-            written = piece.beats[first : first + int(seconds / 0.27) + 8]
-            periods, count = np.diff(written["time"]), len(written) - 1
-            wander = gaussian_filter1d(rng.normal(size=count), rng.uniform(0.5, 4))
-            wander *= rng.uniform(0, 0.16 if rubato else 0.04)
-            change_at = rng.integers(count)
-            changes = rng.random() < TEMPO_CHANGE_CHANCE
-            change = rng.normal(0, 0.2)
-            if changes:
-                wander[change_at:] += change
-            usual = np.clip(np.median(periods) * np.exp(rng.normal(0, 0.12)), 0.29, 1.05)
-            periods = periods * np.exp(wander) * usual / np.median(periods)
-            times = np.cumsum([-rng.uniform(0, 4) * usual, *periods])
-            swing = rng.uniform(0.55, 0.68) if rng.random() < SWING_CHANCE else 0.5
-            source = np.sort(
-                np.append(written["time"], written["time"][:-1] + np.diff(written["time"]) / 2)
-            )
-            played = np.sort(np.append(times, times[:-1] + periods * swing))
-            notes = piece.notes[
-                (piece.notes["onset"] >= source[0]) & (piece.notes["onset"] < source[-1])
-            ]
-            for side in ("onset", "offset"):
-                notes[side] = np.interp(notes[side], source, played)
-            notes = notes[(notes["onset"] >= 0) & (notes["onset"] < seconds)]
-            notes["pitch"][~notes["is_drum"]] += rng.integers(-5, 6)
-            if (~notes["is_drum"]).sum() >= 2 * seconds and times[-1] > seconds:
-                return Performance(notes, make_beats(times, written["position"]))
+    def band(self, scene: RhythmScene) -> None:
+        notes = self._arrangement(scene, rubato=False)
+        self._accompany(scene, notes)
+        self._add_drums(scene, notes, groove_chance=0.25)
 
-    def _accompany(self, scene: Scene, parts: list[Notes]) -> None:
+    def drumless_band(self, scene: RhythmScene) -> None:
+        self._accompany(scene, self._arrangement(scene, rubato=True))
+
+    def piano(self, scene: RhythmScene) -> None:
         rng = self.rng
+        has_drums = rng.random() < PIANO_WITH_DRUMS_CHANCE
+        notes = self._arrangement(scene, rubato=not has_drums)
+        parts = compose.parts(notes[~notes["is_drum"]])
+        played = join_notes([parts[i] for i in rng.permutation(len(parts))[:4]])
+        played = compose.humanise(played, rng.uniform(0.003, 0.02), rng)
+        self._add(scene, compose.pedal(played, rng) if rng.random() < 0.4 else played, 0)
+        if has_drums:
+            self._add_drums(scene, notes, groove_chance=0.25)
+
+    def drummer(self, scene: RhythmScene) -> None:
+        self._add_drums(scene, self._arrangement(scene, rubato=False), groove_chance=0.8)
+        if not len(scene.notes):
+            self.drummer(scene)
+
+    def drummer_over_strangers(self, scene: RhythmScene) -> None:
+        """Music in another time says nothing of when a drum is hit."""
+        if self.rng.random() < 0.6:
+            piano = compose.piano_piece(scene.seconds, self.rng)
+            self._add(scene, compose.humanise(join_notes(list(piano)), 0.01, self.rng), 0)
+        else:
+            for voice in compose.chorale(scene.seconds, self.rng):
+                self._play(scene, voice, int(self.rng.choice(SONG_PROGRAMS[4:-1])), -4)
+        self._add_drums(scene, self._arrangement(scene, rubato=False), groove_chance=0.8)
+        scene.beats = scene.beats[:0]
+
+    def session(self, scene: RhythmScene) -> None:
+        """A dance tune, by one player or several in loose unison."""
+        rng = self.rng
+        tune = self._tune(scene, is_dance=True)
+        looseness = rng.uniform(0.004, 0.02)
+        for program in rng.choice(SESSION_PROGRAMS, rng.choice((1, 1, 1, 2, 2, 3, 4))).tolist():
+            version = sessions.players_version(tune, looseness, rng)
+            version["pitch"] += 12 if program in WHISTLES else 0
+            self._play(scene, version, program, rng.normal(0, 2))
+        if rng.random() < FOOT_TAPPING_CHANCE:
+            taps = make_notes(times := scene.beats["time"], times + 0.1, FOOT_KEY, is_drum=True)
+            self._add(scene, taps[times > 0], PERCUSSION, rng.uniform(-25, -10))
+
+    def folk_song(self, scene: RhythmScene) -> None:
+        rng = self.rng
+        tune = compose.humanise(self._tune(scene, is_dance=False), rng.uniform(0.005, 0.025), rng)
+        tune["offset"] -= (tune["offset"] - tune["onset"]) * rng.uniform(0, 0.25)
+        self._add(scene, tune, self._available(int(rng.choice(SONG_PROGRAMS))))
+
+    def recorded_song(self, scene: RhythmScene) -> None:
+        rng = self.rng
+        song = self.recorded_songs[rng.integers(len(self.recorded_songs))]
+        semitones = rng.uniform(-3, 3)
+        speed, frames = 2 ** (semitones / 12), round(scene.seconds * FRAME_RATE)
+        first, last = song.beats["time"][[0, -1]] * FRAME_RATE
+        start = int(rng.uniform(first, last - frames * speed))
+        scene.mix_in(vocals.played_back(song.backing, start, frames, semitones), 0)
+        if song.voice is None:
+            self._add_real_soloist(scene)
+        else:
+            voice = vocals.played_back(song.voice, start, frames, semitones)
+            scene.mix_in(voice, rng.uniform(-4, 8))
+        scene.beats = song.beats.copy()
+        scene.beats["time"] = (song.beats["time"] - start / FRAME_RATE) / speed
+        scene.has_drum_labels = False
+
+    def _arrangement(self, scene: Scene, *, rubato: bool) -> Notes:
+        notes, scene.beats = played_arrangement(self.pieces, scene.seconds, self.rng, rubato=rubato)
+        return notes
+
+    def _tune(self, scene: Scene, *, is_dance: bool) -> Notes:
+        """Sets the scene's beats, and may play chords. The tune itself is left to play."""
+        rng = self.rng
+        while (tune := self.tunes[rng.integers(len(self.tunes))]).is_dance != is_dance:
+            pass
+        notes, scene.beats = played_tune(tune, scene.seconds, rng)
+        if rng.random() < TUNE_CHORDS_CHANCE:
+            chords = compose.humanise(notes[notes["instrument"] == 1], 0.008, rng)
+            self._play(scene, chords, int(rng.choice(CHORD_PROGRAMS)), rng.uniform(-10, 2))
+        return notes[notes["instrument"] == 0]
+
+    def _accompany(self, scene: Scene, notes: Notes) -> None:
+        rng = self.rng
+        parts = compose.parts(notes[~notes["is_drum"]])
         parts.sort(key=lambda part: compose.tunefulness(part[part["onset"] < 7]), reverse=True)
-        if len(parts[0]) > 5 and len(parts) > 1 and rng.random() < SINGER_CHANCE:
-            self._add(
-                scene, compose.humanise(parts.pop(0), 0.03, rng), VOICE.program, rng.uniform(0, 8)
-            )
-        for i in rng.permutation(len(parts))[: rng.integers(2, 7)]:
+        if len(parts[0]) > 5 and len(parts) > 1 and rng.random() < SYNTHETIC_SINGER_CHANCE:
+            sung = compose.humanise(parts.pop(0), 0.03, rng)
+            self._add(scene, sung, VOICE.program, rng.uniform(0, 8))
+        else:
+            self._add_real_soloist(scene)
+        for i in rng.permutation(len(parts))[: rng.integers(2, MAX_BAND_PARTS + 1)]:
             program = self._available(int(parts[i]["program"][0]))
             part = compose.humanise(parts[i], rng.uniform(0, 0.018), rng)
             self._add(
                 scene, part, CHOIR if program == VOICE.program else program, rng.normal(-2, 4)
             )
 
+    def _add_real_soloist(self, scene: Scene) -> None:
+        rng = self.rng
+        if rng.random() < REAL_SOLOIST_CHANCE:
+            solos = self.solos[compose.choose(SOLOIST_SHARES, rng)]
+            solo, frames = solos[rng.integers(len(solos))], round(scene.seconds * FRAME_RATE)
+            start = int(rng.integers(max(len(solo.pitch) - frames, 1)))
+            line = vocals.played_back(solo.audio, start, frames, rng.uniform(-2, 3))
+            scene.mix_in(produced(unit_level(line), rng), rng.uniform(-3, 6))
 
-def rhythm_labels(scene: Scene, frames: int) -> Floats:
+    def _add_drums(self, scene: Scene, notes: Notes, groove_chance: float) -> None:
+        rng, drums = self.rng, notes[notes["is_drum"]]
+        bars = np.flatnonzero(scene.beats["position"] == 1)
+        is_even = len(set(np.diff(bars))) == 1
+        if is_even and (len(drums) < MIN_DRUM_HITS or rng.random() < groove_chance):
+            drums = _groove(scene.beats[bars[0] :], rng)
+        if len(drums) >= MIN_DRUM_HITS:
+            if rng.random() < 0.5:
+                drums = compose.humanise(drums, rng.uniform(0, 0.01), rng)
+            self._add(scene, drums, PERCUSSION, rng.uniform(-5, 8))
+
+
+def _is_waltz(piece: Music) -> bool:
+    return bool(np.mean(piece.beats["position"] == 4) < 0.05 and 3 in piece.beats["position"])
+
+
+def _groove(beats: Beats, rng: np.random.Generator) -> Notes:
+    is_ternary = beats["swing"][0] or beats["quarters"][0] == DOTTED_QUARTER
+    drums = random_groove(
+        beats["time"],
+        rng,
+        bar_beats=int(beats["position"].max()),
+        is_ternary=bool(is_ternary),
+    )
+    return drums[drums["onset"] > 0]
+
+
+def rhythm_labels(scene: RhythmScene, frames: int) -> Floats:
     """Shape (frames, DOWNBEAT + 1)."""
     out = np.zeros((frames, DOWNBEAT + 1), np.float16)
     for note in scene.notes[scene.notes["is_drum"]]:
         if (drum := DRUM_OF_KEY.get(int(note["pitch"]))) is not None:
             under = edge(out[:, drum], note["onset"] * FRAME_RATE)
             out[under, FORCES.start + drum] = note["velocity"] / 127
-    for time, position in scene.beats[scene.beats["time"] >= 0].tolist():
+    for time, position in scene.beats[scene.beats["time"] >= 0][["time", "position"]].tolist():
         edge(out[:, BEAT], time * FRAME_RATE, width=3)
         if position == 1:
             edge(out[:, DOWNBEAT], time * FRAME_RATE, width=3)
+    if not scene.has_drum_labels:
+        out[:, HITS] = UNKNOWN
+    if not len(scene.beats):
+        out[:, BEAT] = UNKNOWN
     if not scene.beats["position"].any():
         out[:, DOWNBEAT] = UNKNOWN
     return out

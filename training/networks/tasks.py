@@ -113,10 +113,11 @@ def _rhythm_batches(work: Path, shape: BatchShape, rng: Generator) -> Iterator[E
 
 
 def _rhythm_losses(outputs: list[tf.Tensor], truth: tf.Tensor) -> Losses:
-    hits, forces, beats = (output[:, :, 0] for output in outputs)
+    hits, forces, beats = (tf.cast(output[:, :, 0], tf.float32) for output in outputs)
+    struck = tf.maximum(truth[..., heads.HITS], 0)
     return {
         "hits": _cross_entropy(truth[..., heads.HITS], hits),
-        "forces": truth[..., heads.HITS] * (tf.sigmoid(forces) - truth[..., heads.FORCES]) ** 2,
+        "forces": struck * (tf.sigmoid(forces) - truth[..., heads.FORCES]) ** 2,
         "beat": _cross_entropy(truth[..., heads.BEAT], beats[..., 0]),
         "downbeat": _cross_entropy(truth[..., heads.DOWNBEAT], beats[..., 1]),
     }

@@ -61,7 +61,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--resume", type=Path, help="weights to start from")
     parser.add_argument(
-        "--bfloat16", action="store_true", help="for the lead, on a processor that has it"
+        "--bfloat16", action="store_true", help="for lead and rhythm, on a processor that has it"
     )
     args = parser.parse_args()
     if args.bfloat16:
