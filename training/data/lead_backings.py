@@ -115,7 +115,7 @@ class BackingStudio(Studio):
         if not recorded and program not in self.bank.patches:
             program = int(rng.choice(self.programs))
         bank = self.recorded_bank if recorded else self.bank
-        audio, notes = play(bank, notes, program, SECONDS, scene.tuning, rng)
+        audio, notes = play(bank, notes, program, scene.seconds, scene.tuning, rng)
         if program in ELECTRIC_GUITARS and rng.random() < DISTORTION_CHANCE:
             audio = coloured(np.tanh(unit_level(audio) * rng.uniform(1, 8)), 0.4, rng)
         scene.mix_in(audio, level_db)
