@@ -102,7 +102,7 @@ class Timeline:
 
 def _beats_before(beats: Beats) -> Beats:
     """Back to the last downbeat at or before second 0."""
-    time, position = beats[0].tolist()
+    time, position = beats[["time", "position"]][0].tolist()
     metre = _metre(beats[:METRE_CONTEXT_BEATS])
     period = _period(beats[:TEMPO_CONTEXT_BEATS])
     count = max(int(np.ceil(time / period - 1e-6)), 0)
@@ -113,7 +113,7 @@ def _beats_before(beats: Beats) -> Beats:
 
 def _beats_after(beats: Beats, end: float) -> Beats:
     """On to the first downbeat after second `end`."""
-    time, position = beats[-1].tolist()
+    time, position = beats[["time", "position"]][-1].tolist()
     metre = _metre(beats[-METRE_CONTEXT_BEATS:])
     period = _period(beats[-TEMPO_CONTEXT_BEATS:])
     count = max(int((end - time) / period), 0)

@@ -115,7 +115,7 @@ def test_abc_titles_tempo_and_upbeat():
     assert music.tags["title"] == "Släng från"
     assert music.tags["other_titles"] == "Other"
     assert music.notes[["onset", "offset", "pitch"]].tolist() == [(0, 1, 66), (1, 4, 78)]
-    assert music.beats.tolist() == [(0, 3), (1, 1), (2, 2), (3, 3)]
+    assert music.beats[["time", "position"]].tolist() == [(0, 3), (1, 1), (2, 2), (3, 3)]
 
 
 def read(text):
