@@ -1,0 +1,1 @@
+"""Search by words: titles, artists and lyrics."""
