@@ -1,9 +1,11 @@
 """The types of the stored documents. docs/storage.md describes their fields."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Literal, NotRequired, TypedDict
 
 Document = dict[str, Any]  # one whose fields vary, such as a logged query
+Matching = Mapping[str, str]  # the values that some fields of a logged query must have
 
 
 class Inodes(TypedDict, total=False):
@@ -14,6 +16,7 @@ class Inodes(TypedDict, total=False):
 class FileDocument(Inodes):
     path: str
     place: int | None  # from 1, in a file that holds several tunes
+    number: NotRequired[int]  # an ABC tune's `X:` field, in such a file
     tune_hash: NotRequired[str]  # of an ABC tune without its file's header
     offline: NotRequired[bool]  # a former file that may still exist
 
@@ -40,6 +43,16 @@ class AnalysisDocument(TypedDict):
     made_by: NotRequired[dict[str, str]]  # a hash for each kind of feature; release 0.1 has none
 
 
+class MeasuredDocument(TypedDict, total=False):
+    tempo: int  # beats a minute
+    key: str
+
+
+class LyricsFileDocument(TypedDict):
+    path: str
+    text: str  # plain, or in the LRC format
+
+
 class TrackDocument(TypedDict):
     id: str
     content_hash: str
@@ -58,6 +71,8 @@ class TrackDocument(TypedDict):
     metadata: dict[str, str]  # the three layers merged
     ranges: dict[str, list[RangeDocument]]  # under "given", "cue", "embedded" and "stale_cue"
     analysis: AnalysisDocument
+    lyrics_file: NotRequired[LyricsFileDocument | None]
+    measured: NotRequired[MeasuredDocument]  # release 0.1 has none
     # Listings leave these two out.
     strings: NotRequired[list[dict[str, str]]]
     sections: NotRequired[list[SectionDocument]]
@@ -79,6 +94,8 @@ class TrackChanges(TypedDict, total=False):
     edits: dict[str, str | None]
     ranges: dict[str, list[RangeDocument]]
     analysis: AnalysisDocument
+    lyrics_file: LyricsFileDocument | None
+    measured: MeasuredDocument
     strings: list[dict[str, str]]
     sections: list[SectionDocument]
 
@@ -97,4 +114,5 @@ class SightingDocument(FileState):
     contents: list[str]  # content hashes
     tags: NotRequired[dict[str, str]]
     chapters: NotRequired[list[RangeDocument]]  # release 0.1 stored none, not even an empty list
+    has_lyrics: NotRequired[bool]  # in a file beside it
     stale_cue: NotRequired[list[RangeDocument]]  # written for the music that was there before

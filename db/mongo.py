@@ -1,20 +1,22 @@
 """The shared store. It needs no transactions, so a standalone server will do."""
 
 import re
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import groupby, islice
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from bson import ObjectId, decode_all
-from pymongo import MongoClient, errors
+from pymongo import MongoClient, WriteConcern, errors
 from pymongo.collection import Collection
 
 from songsearch._db.documents import (
     AnalysisDocument,
     Document,
+    Matching,
     SightingDocument,
     TrackDocument,
 )
@@ -25,6 +27,8 @@ from songsearch._db.store import (
     DETAILS,
     FORMAT_VERSION,
     LISTED,
+    REJECTED,
+    State,
     StoreError,
     TooLargeError,
     check_format,
@@ -39,6 +43,16 @@ TRACKS_PER_BATCH = 2000
 QUERIES_PER_BATCH = 500
 DUPLICATE_KEY = 11000
 ABANDONED_AFTER = timedelta(hours=1)  # older features without a track will not get one
+CHANGES = {"_id": "changes"}  # a counter that each writer raises after it has changed a track
+# A writer of release 0.1, or one that is killed just then, does not. So the counter is trusted
+# only for so long.
+TRUSTED_SECONDS = 30
+
+
+class KnownState(NamedTuple):
+    state: State
+    changes: Document | None
+    until: float
 
 
 class MongoStore:
@@ -46,6 +60,7 @@ class MongoStore:
         scheme, address = uri.split("://", 1)
         hosts = re.split("[/?]", address.rpartition("@")[2])[0]
         self.name = f"{scheme}://{hosts}"
+        self._known: KnownState | None = None
         try:
             # The driver would take part of such a password for a host.
             if re.search("[/?].*@", address):
@@ -119,6 +134,7 @@ class MongoStore:
                 if not self._db.tracks.find_one({"stamp": track["stamp"]}, ["stamp"]):
                     self._db.features.delete_many({"stamp": track["stamp"]})
                 return False
+            self._count_change()
         return True
 
     def update_track(self, track: TrackDocument, features: bytes | None = None) -> bool:
@@ -132,6 +148,7 @@ class MongoStore:
                 old = self._db.tracks.find_one_and_replace(unchanged, revised, ["stamp"])
             except errors.DuplicateKeyError:
                 old = None
+            self._count_change()
             if features is not None:
                 self._db.features.delete_many({"stamp": (old or track)["stamp"]})
         return old is not None
@@ -147,7 +164,12 @@ class MongoStore:
     def delete_track(self, track_id: str) -> None:
         with self._guarded():
             if old := self._db.tracks.find_one_and_delete({"_id": track_id}, ["stamp"]):
+                self._count_change()
                 self._db.features.delete_many({"stamp": old["stamp"]})
+
+    def _count_change(self) -> None:
+        unjournalled = self._db.get_collection("songsearch", write_concern=WriteConcern(j=False))
+        unjournalled.update_one(CHANGES, {"$inc": {"count": 1}}, upsert=True)
 
     def track(self, track_id: str) -> TrackDocument | None:
         return self._one_track("_id", track_id)
@@ -212,6 +234,21 @@ class MongoStore:
             rows = self._db.tracks.aggregate([{"$match": {"revision": {"$gt": 0}}}, total])
             return sum(row["sum"] for row in rows)
 
+    def state(self) -> State:
+        """Adding up 100,000 tracks takes the server longer than a search by words may."""
+        with self._guarded():
+            changes = self._db.songsearch.find_one(CHANGES)
+        known = self._known
+        if not known or known.changes != changes or time.monotonic() > known.until:
+            state = State(*self.checksum(), self.revisions())
+            self._known = known = KnownState(state, changes, time.monotonic() + TRUSTED_SECONDS)
+        return known.state
+
+    def track_revisions(self) -> list[tuple[str, int, int]]:
+        with self._guarded():
+            found = self._db.tracks.find({}, ["stamp", "revision"])
+            return [(track["_id"], int(track["stamp"]), track["revision"]) for track in found]
+
     def sighting(self, path: str) -> SightingDocument | None:
         with self._guarded():
             found = self._db.sightings.find_one({"_id": {"$eq": path}})
@@ -240,18 +277,29 @@ class MongoStore:
             self._db.queries.update_one({"_id": {"$eq": query_id}}, {"$set": fields})
 
     def count_queries(
-        self, field: str, value: str, since: datetime, until: datetime | None = None
+        self,
+        field: str,
+        value: str,
+        since: datetime,
+        until: datetime | None = None,
+        matching: Matching | None = None,
     ) -> int:
         # The server counts a range of an index twenty times as fast as it groups one.
         span = {"$gte": since} | ({"$lt": until} if until else {})
+        wanted: Document = {field: {"$eq": value}, "time": span}
+        if matching:
+            wanted = {"$and": [wanted, _wanted(None, matching)]}
         with self._guarded():
-            return self._db.queries.count_documents({field: {"$eq": value}, "time": span})
+            return self._db.queries.count_documents(wanted)
 
-    def most_found(self, count: int, since: datetime, among: int) -> list[tuple[str, int]]:
+    def most_found(
+        self, count: int, since: datetime, among: int, matching: Matching | None = None
+    ) -> list[tuple[str, int]]:
         pipeline: list[Document] = [
-            {"$match": _since(since)},
+            {"$match": _wanted(since, matching)},
             {"$sort": {"time": -1, "_id": -1}},
             {"$limit": among},
+            {"$match": {"feedback": {"$nin": REJECTED}}},
             {"$group": {"_id": "$found", "count": {"$sum": 1}}},
             {"$match": {"_id": {"$ne": None}}},
             {"$sort": {"count": -1, "_id": 1}},
@@ -265,8 +313,10 @@ class MongoStore:
             first = self._db.queries.find_one({}, ["time"], sort=["time"])
         return first["time"] if first else None
 
-    def queries(self, since: datetime | None = None) -> Iterator[Document]:
-        with self._guarded(), self._db.queries.find(_since(since)) as found:
+    def queries(
+        self, since: datetime | None = None, matching: Matching | None = None
+    ) -> Iterator[Document]:
+        with self._guarded(), self._db.queries.find(_wanted(since, matching)) as found:
             yield from map(
                 _loaded, found.sort([("time", -1), ("_id", -1)]).batch_size(QUERIES_PER_BATCH)
             )
@@ -299,8 +349,9 @@ def _insert_new(collection: Collection[Document], documents: list[Document]) -> 
             raise
 
 
-def _since(since: datetime | None) -> Document:
-    return {"time": {"$gte": since}} if since else {}
+def _wanted(since: datetime | None, matching: Matching | None) -> Document:
+    wanted: Document = {field: {"$eq": value} for field, value in (matching or {}).items()}
+    return wanted | ({"time": {"$gte": since}} if since else {})
 
 
 def _stored(document: Mapping[str, object], key: str = "id") -> Document:

@@ -11,11 +11,20 @@ from typing import cast
 from songsearch._db.documents import (
     AnalysisDocument,
     Document,
+    Matching,
     SightingDocument,
     TrackDocument,
 )
 from songsearch._db.sqlite_file import SqliteFile
-from songsearch._db.store import CHECKSUM_MODULUS, COUNTED, DETAILS, StoreError, check_size
+from songsearch._db.store import (
+    CHECKSUM_MODULUS,
+    COUNTED,
+    DETAILS,
+    REJECTED,
+    State,
+    StoreError,
+    check_size,
+)
 
 PAGE_ROWS = 500
 NO_DETAILS: Document = {name: [] for name in DETAILS}  # of a track whose features were lost
@@ -139,6 +148,12 @@ class SqliteStore:
     def revisions(self) -> int:
         return self._rows("SELECT sum(revision) FROM tracks WHERE revision > 0")[0][0] or 0
 
+    def state(self) -> State:
+        return State(*self.checksum(), self.revisions())
+
+    def track_revisions(self) -> list[tuple[str, int, int]]:
+        return self._rows("SELECT id, stamp, revision FROM tracks")
+
     def sighting(self, path: str) -> SightingDocument | None:
         rows = self._rows("SELECT document FROM sightings WHERE path = ?", path)
         return json.loads(rows[0][0]) if rows else None
@@ -166,33 +181,45 @@ class SqliteStore:
                 self._file.change(sql, *_query_row(query | fields))
 
     def count_queries(
-        self, field: str, value: str, since: datetime, until: datetime | None = None
+        self,
+        field: str,
+        value: str,
+        since: datetime,
+        until: datetime | None = None,
+        matching: Matching | None = None,
     ) -> int:
         assert field in COUNTED
+        condition, values = _condition(matching)
         sql = f"SELECT count(*) FROM queries WHERE {field} = ? AND time >= ? AND time < ?"
-        return int(
-            self._rows(sql, value, _timestamp(since), _timestamp(until) if until else "~")[0][0]
-        )
+        span = _timestamp(since), _timestamp(until) if until else "~"
+        return int(self._rows(sql + condition, value, *span, *values)[0][0])
 
-    def most_found(self, count: int, since: datetime, among: int) -> list[tuple[str, int]]:
+    def most_found(
+        self, count: int, since: datetime, among: int, matching: Matching | None = None
+    ) -> list[tuple[str, int]]:
+        condition, values = _condition(matching)
         sql = (
-            "SELECT found, count(*) FROM"
-            " (SELECT found FROM queries WHERE time >= ? ORDER BY time DESC, id DESC LIMIT ?)"
-            " WHERE found IS NOT NULL GROUP BY found ORDER BY 2 DESC, 1 LIMIT ?"
+            "SELECT found, count(*) FROM (SELECT found, feedback FROM queries"
+            f" WHERE time >= ?{condition} ORDER BY time DESC, id DESC LIMIT ?)"
+            " WHERE found IS NOT NULL AND coalesce(feedback, '') NOT IN (?, ?)"
+            " GROUP BY found ORDER BY 2 DESC, 1 LIMIT ?"
         )
-        return self._rows(sql, _timestamp(since), among, count)
+        return self._rows(sql, _timestamp(since), *values, among, *REJECTED, count)
 
     def first_query_time(self) -> datetime | None:
         [(first,)] = self._rows("SELECT min(time) FROM queries")
         return datetime.fromisoformat(first) if first else None
 
-    def queries(self, since: datetime | None = None) -> Iterator[Document]:
+    def queries(
+        self, since: datetime | None = None, matching: Matching | None = None
+    ) -> Iterator[Document]:
+        condition, values = _condition(matching)
         sql = (
             "SELECT time, id, document FROM queries WHERE time >= ? AND (time, id) < (?, ?)"
-            " ORDER BY time DESC, id DESC LIMIT ?"
+            f"{condition} ORDER BY time DESC, id DESC LIMIT ?"
         )
         first, last = _timestamp(since) if since else "", ("~", "")
-        while page := self._rows(sql, first, *last, PAGE_ROWS):
+        while page := self._rows(sql, first, *last, *values, PAGE_ROWS):
             yield from (_decode(document, "time") for _, _, document in page)
             last = page[-1][:2]
 
@@ -211,6 +238,19 @@ class SqliteStore:
 
     def close(self) -> None:
         self._file.close()
+
+
+def _condition(matching: Matching | None) -> tuple[str, list[str]]:
+    """More of a WHERE clause on queries, and its values."""
+    sql, values = "", []
+    for field, value in (matching or {}).items():
+        if field in COUNTED:
+            sql += f" AND +{field} = ?"  # the plus keeps the planner on the index by time
+            values.append(value)
+        else:
+            sql += " AND CASE WHEN json_valid(document) THEN json_extract(document, ?) END = ?"
+            values += [f"$.{field}", value]
+    return sql, values
 
 
 def _timestamp(time: datetime) -> str:

@@ -3,21 +3,31 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from songsearch._db.documents import (
     AnalysisDocument,
     Document,
+    Matching,
     SightingDocument,
     TrackDocument,
 )
 
 FORMAT_VERSION = 1
 DETAILS = ("strings", "sections")  # bulky fields of a track, which change only with its features
-LISTED = ("files", "type", "duration", "added", "metadata", "ranges")  # and the id
+LISTED = ("files", "type", "duration", "added", "metadata", "ranges", "measured")  # and the id
 COUNTED = ("mode", "outcome", "feedback")  # the fields by which queries are counted
+REJECTED = ("later", "none")  # the feedback on a first result that was wrong
 CHECKSUM_MODULUS = 1 << 32  # small enough that a sum over a billion tracks fits 64 bits
 MAX_TRACK_BYTES = 16_000_000  # as JSON, which leaves room within MongoDB's 16 MiB of BSON
+
+
+class State(NamedTuple):
+    """Changes whenever any track does."""
+
+    tracks: int
+    stamps: int  # their sum, each modulo CHECKSUM_MODULUS
+    revisions: int  # their sum
 
 
 class StoreError(Exception):
@@ -95,6 +105,12 @@ class Store(Protocol):
     def revisions(self) -> int:
         """The sum of all revisions: with the checksum, it changes whenever any track does."""
 
+    def state(self) -> State:
+        """The checksum and the revisions, at little cost while no track changes."""
+
+    def track_revisions(self) -> list[tuple[str, int, int]]:
+        """Each track's id, stamp and revision."""
+
     def sighting(self, path: str) -> SightingDocument | None:
         """What was last stored about the file at a path."""
 
@@ -110,16 +126,28 @@ class Store(Protocol):
     def amend_query(self, query_id: str, fields: Document) -> None: ...
 
     def count_queries(
-        self, field: str, value: str, since: datetime, until: datetime | None = None
+        self,
+        field: str,
+        value: str,
+        since: datetime,
+        until: datetime | None = None,
+        matching: Matching | None = None,
     ) -> int:
         """Those from `since` to before `until` with a value in one of the COUNTED fields."""
 
-    def most_found(self, count: int, since: datetime, among: int) -> list[tuple[str, int]]:
-        """The commonest values of `found` among the latest queries, with their counts."""
+    def most_found(
+        self, count: int, since: datetime, among: int, matching: Matching | None = None
+    ) -> list[tuple[str, int]]:
+        """The commonest values of `found` among the latest queries, with their counts.
+
+        Those with the feedback `later` or `none` found the wrong track, and do not count.
+        """
 
     def first_query_time(self) -> datetime | None: ...
 
-    def queries(self, since: datetime | None = None) -> Iterator[Document]:
+    def queries(
+        self, since: datetime | None = None, matching: Matching | None = None
+    ) -> Iterator[Document]:
         """Logged queries, newest first."""
 
     def prune_queries(self, before: datetime) -> int:
