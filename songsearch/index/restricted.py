@@ -1,9 +1,13 @@
 """A view of the index that holds only some tracks: `Library(only=…)`."""
 
 from collections.abc import Callable, Collection, Set
+from typing import TYPE_CHECKING, Any, cast
 
 from songsearch._symbolic_search.segments import IndexSegment
-from songsearch.index.index import Index
+from songsearch.index.segment_cache import SegmentCache
+
+if TYPE_CHECKING:
+    from songsearch.index.index import Index
 
 
 class RestrictedIndex:
@@ -12,7 +16,7 @@ class RestrictedIndex:
     It has only the methods that read, so it cannot discard the cache.
     """
 
-    def __init__(self, whole: Index, shown: Callable[[], Set[str]]) -> None:
+    def __init__(self, whole: SegmentCache[Any], shown: Callable[[], Set[str]]) -> None:
         self._whole = whole
         self._shown = shown
 
@@ -23,10 +27,13 @@ class RestrictedIndex:
         return self._whole.segments(index_name, self._among(only))
 
     def fingerprints_only(self, only: Collection[str] | None = None) -> int:
-        return self._whole.fingerprints_only(self._among(only))
+        return cast("Index", self._whole).fingerprints_only(self._among(only))
 
     def outdated(self, only: Collection[str] | None = None) -> int:
-        return self._whole.outdated(self._among(only))
+        return cast("Index", self._whole).outdated(self._among(only))
+
+    def track_count(self) -> int:
+        return len(self._shown())
 
     def damage(self) -> list[str]:
         return self._whole.damage()  # which names files of the cache, and no track

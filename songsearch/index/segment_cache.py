@@ -1,45 +1,41 @@
-"""The search index: a cache of memory-mapped arrays, in segments that never change.
+"""An index as a cache of memory-mapped arrays, in segments that never change.
 
-Every stored analysis has a random stamp, and a segment lists the stamps that it holds. Before each
-search the database's checksum of stamps is compared with the index's, so the index is never stale,
-whoever wrote to the database, and any part of it may be deleted at any time. A damaged segment is
-deleted, and so built again.
+Each stored track has a key that changes with what is indexed of it, and a segment lists the keys
+that it holds. Before each search the database's checksum of keys is compared with the index's, so
+the index is never stale, whoever wrote to the database, and any part of it may be deleted at any
+time. A damaged segment is deleted, and so built again.
 """
 
 import logging
 import math
 import secrets
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tokenize import TokenError
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from songsearch._db import Store
 from songsearch._db.store import CHECKSUM_MODULUS
-from songsearch._symbolic_search.matchers import MATCHERS
-from songsearch._symbolic_search.segments import Arrays, IndexSegment, TrackFeatures
+from songsearch._symbolic_search.segments import Arrays, IndexSegment
 from songsearch._transcribe.core.notes import Bools
-from songsearch.features.kinds import Kinds
-from songsearch.features.packing import UNPACK_ERRORS, unpack
 from songsearch.index import folders, verification
 from songsearch.index.array_file import is_intact, map_arrays, save_arrays
 
-SEGMENT_NOTES = 1_000_000  # bounds the memory that building one takes
-FRAMES_PER_NOTE = 3  # of landmarks, which cost as much
 MERGE_COUNT = 8  # segments of about one size that become one
 REBUILT_LIVE_SHARE = 0.5  # a segment is built again when no more of its tracks are left
 
+T = TypeVar("T")
 logger = logging.getLogger("songsearch")
 
 
 @dataclass
 class Segment:
-    # For each track "stamps", "ids", "sizes", "partial" (fingerprints only) and "outdated"; and
-    # the matchers' arrays, as "index_name.array".
+    # For each track "keys", "ids" and "sizes"; and the matchers' arrays, as "index_name.array".
     arrays: Arrays
     file: Path | None  # None when the cache cannot be written
     live: Bools = field(default_factory=lambda: np.zeros(0, bool))
@@ -78,21 +74,42 @@ def _delete(file: Path) -> None:
             each.unlink()
 
 
-def _size(track: TrackFeatures) -> int:
-    return len(track.notes) + int(track.landmarks["frame"].max(initial=0)) // FRAMES_PER_NOTE
+class SegmentCache(ABC, Generic[T]):
+    """`T` is what is indexed of a track.
 
+    An `only` is the ids of the tracks to consider, or None for all. It must not change later.
+    """
 
-class Index:
-    """An `only` is the ids of the tracks to consider, or None for all. It must not change later."""
-
-    def __init__(self, store: Store, cache: Path) -> None:
-        self._store = store
-        self._kinds = Kinds()
-        self._folder = folders.index_folder(cache, store.name, self._kinds.digest)
+    def __init__(self, cache: Path, name: str, digest: str, segment_size: int) -> None:
+        """`name` tells it from other indexes, and `digest` from its own older versions."""
+        self._name = name
+        self._folder = folders.index_folder(cache, name, digest)
+        self._segment_size = segment_size
         self._segments: list[Segment] = []
         self._checksum: tuple[int, int] | None = None
         self._lock = threading.Lock()
-        self.uncovered: list[str] = []  # the ids of tracks whose analysis cannot be read
+        self.uncovered: list[str] = []  # the ids of tracks that cannot be read
+        self._track_count = 0
+
+    @abstractmethod
+    def _stored_checksum(self) -> tuple[int, int]:
+        """The number of tracks, and a sum that equals their keys' modulo CHECKSUM_MODULUS."""
+
+    @abstractmethod
+    def _stored_keys(self) -> dict[int, str]:
+        """Each track's id, by its key."""
+
+    @abstractmethod
+    def _read(self, ids: dict[int, str]) -> Iterator[tuple[int, T]]:
+        """The tracks with some of those keys, less any that are gone or damaged."""
+
+    @abstractmethod
+    def _size(self, track: T) -> int:
+        """What it costs to index, in the unit of `segment_size`."""
+
+    @abstractmethod
+    def _arrays(self, batch: dict[int, T]) -> Arrays:
+        """The rest of a segment's arrays, for some tracks by their keys."""
 
     def segments(self, index_name: str, only: Collection[str] | None = None) -> list[IndexSegment]:
         """The segments that hold anything for one matcher, as of the last refresh."""
@@ -105,13 +122,9 @@ class Index:
                     segments.append(IndexSegment(arrays, segment.arrays["ids"], mask))
         return segments
 
-    def fingerprints_only(self, only: Collection[str] | None = None) -> int:
-        """How many recordings have no notes yet, as of the last refresh."""
-        return self._count("partial", only)
-
-    def outdated(self, only: Collection[str] | None = None) -> int:
-        """How many tracks have older features or lack a new kind. They are still searched."""
-        return self._count("outdated", only)
+    def track_count(self) -> int:
+        """The tracks in the database, as of the last refresh."""
+        return self._track_count
 
     def _count(self, flag: str, only: Collection[str] | None) -> int:
         with self._lock:
@@ -136,11 +149,12 @@ class Index:
         return problems
 
     def refresh(self) -> None:
-        """Catch up with the database. If no features have changed, that costs one query."""
+        """Catch up with the database. If no key has changed, that costs one query."""
         with self._lock:
             if self._checksum is None:
-                folders.delete_older_folders(self._folder, self._store.name)
-            checksum = self._store.checksum()
+                folders.delete_older_folders(self._folder, self._name)
+            checksum = self._stored_checksum()
+            self._track_count = checksum[0]
             if checksum == self._checksum and not any(s.is_overwritten for s in self._segments):
                 return
             scrubbed = [] if self._segments else verification.due_for_scrubbing(self._files())
@@ -152,68 +166,59 @@ class Index:
             self._checksum = checksum
 
     def _accounts_for(self, checksum: tuple[int, int]) -> bool:
-        """Whether the segments, less the stamps last known to be gone, are the whole database."""
+        """Whether the segments, less the keys last known to be gone, are the whole database."""
         gone, self.uncovered, count, total = np.zeros(0, int), [], 0, 0
         with suppress(OSError, ValueError):
             if is_intact(self._folder / "gone"):
-                gone = map_arrays(self._folder / "gone")["stamps"]
+                gone = map_arrays(self._folder / "gone")["keys"]
         for segment in self._segments:
-            segment.live = ~np.isin(segment.arrays["stamps"], gone)
+            segment.live = ~np.isin(segment.arrays["keys"], gone)
             count += int(segment.live.sum())
-            total += int((segment.arrays["stamps"][segment.live] % CHECKSUM_MODULUS).sum())
-        return checksum == (count, total)
+            total += int((segment.arrays["keys"][segment.live] % CHECKSUM_MODULUS).sum())
+        return count == checksum[0] and (total - checksum[1]) % CHECKSUM_MODULUS == 0
 
     def _catch_up(self) -> None:
-        missing, kept = self._store.stamps(), list[Segment]()
+        missing, kept = self._stored_keys(), list[Segment]()
         old, self._segments = self._segments, kept
         tiers = [segment.tier for segment in old]
-        for segment in sorted(old, key=lambda s: -len(s.arrays["stamps"])):
-            stamps = segment.arrays["stamps"].tolist()
-            segment.live = np.array([stamp in missing for stamp in stamps])
-            small = segment.arrays["sizes"].sum() < SEGMENT_NOTES / MERGE_COUNT
+        for segment in sorted(old, key=lambda s: -len(s.arrays["keys"])):
+            keys = segment.arrays["keys"].tolist()
+            segment.live = np.array([key in missing for key in keys])
+            small = segment.arrays["sizes"].sum() < self._segment_size / MERGE_COUNT
             crowded = tiers.count(segment.tier) >= MERGE_COUNT
             if segment.live.mean() <= REBUILT_LIVE_SHARE or (small and crowded):
                 segment.delete()
             else:
                 kept.append(segment)
-                for stamp in stamps:
-                    missing.pop(stamp, None)
-        built = [self._build(batch, missing) for batch in self._batches(list(missing))]
-        covered = {stamp for segment in built for stamp in segment.arrays["stamps"].tolist()}
-        self.uncovered = [track for stamp, track in missing.items() if stamp not in covered]
+                for key in keys:
+                    missing.pop(key, None)
+        built = [self._build(batch, missing) for batch in self._batches(missing)]
+        covered = {key for segment in built for key in segment.arrays["keys"].tolist()}
+        self.uncovered = [track for key, track in missing.items() if key not in covered]
         self._segments = kept + built
-        gone = [segment.arrays["stamps"][~segment.live] for segment in kept]
+        gone = [segment.arrays["keys"][~segment.live] for segment in kept]
         with suppress(OSError):
-            save_arrays(
-                self._folder / "gone", {"stamps": np.concatenate([np.zeros(0, int), *gone])}
-            )
+            save_arrays(self._folder / "gone", {"keys": np.concatenate([np.zeros(0, int), *gone])})
 
-    def _batches(self, stamps: list[int]) -> Iterator[dict[int, TrackFeatures]]:
-        batch: dict[int, TrackFeatures] = {}
+    def _batches(self, ids: dict[int, str]) -> Iterator[dict[int, T]]:
+        batch: dict[int, T] = {}
         size = 0
-        for stamp, packed in self._store.features(stamps):
-            with suppress(*UNPACK_ERRORS):
-                batch[stamp] = unpack(packed)
-                size += _size(batch[stamp])
-            if size >= SEGMENT_NOTES:
+        for key, track in self._read(ids):
+            batch[key] = track
+            size += self._size(track)
+            if size >= self._segment_size:
                 yield batch
                 batch, size = {}, 0
         if batch:
             yield batch
 
-    def _build(self, batch: dict[int, TrackFeatures], ids: dict[int, str]) -> Segment:
-        tracks = list(batch.values())
-        analyses = self._store.analyses(batch)
-        outdated = {stamp for stamp, analysis in analyses if self._kinds.is_outdated(analysis)}
+    def _build(self, batch: dict[int, T], ids: dict[int, str]) -> Segment:
         arrays = {
-            "stamps": np.array(list(batch), np.int64),
-            "ids": np.array([ids[stamp] for stamp in batch]),
-            "sizes": np.array([_size(track) for track in tracks]),
-            "partial": np.array([track.is_recording and not len(track.chroma) for track in tracks]),
-            "outdated": np.array([stamp in outdated for stamp in batch]),
+            "keys": np.array(list(batch), np.int64),
+            "ids": np.array([ids[key] for key in batch]),
+            "sizes": np.array([self._size(track) for track in batch.values()]),
         }
-        for index_name, matcher in {m.index_name: m for m in MATCHERS.values()}.items():
-            arrays |= {f"{index_name}.{name}": a for name, a in matcher.index(tracks).items()}
+        arrays |= self._arrays(batch)
         live = np.ones(len(batch), bool)
         file = self._folder / f"{secrets.token_hex(folders.NAME_CHARACTERS // 2)}.segment"
         with suppress(OSError):  # a full or read-only disk costs speed, not answers
