@@ -2,11 +2,14 @@
 
 from songsearch import _no_telemetry, kernels  # noqa: F401 (before any dependency can load)
 from songsearch._db import StoreError, TooLargeError, UnreachableError
+from songsearch.catalogue.editing import Edit
 from songsearch.catalogue.track import Range, Section, Track
 from songsearch.errors import NotFoundError, SongsearchError
-from songsearch.ingest.report import AddReport, Change, Duplicate
+from songsearch.ingest.report import AddReport, Change, Duplicate, Missing
 from songsearch.library import Library
+from songsearch.search.exports import to_csv, to_m3u
 from songsearch.search.results import (
+    EvaluatedQuery,
     Evaluation,
     Hit,
     Occurrence,
@@ -19,7 +22,7 @@ from songsearch.search.results import (
 from songsearch.tools.comparison import Comparison, SharedPassage, compare
 from songsearch.tools.structure import Structure, structure
 from songsearch.tools.transcription import Transcribed, transcribe
-from songsearch.upkeep.report import CheckReport
+from songsearch.upkeep.report import CheckReport, DuplicateFile
 
 __all__ = [
     "AddReport",
@@ -27,9 +30,13 @@ __all__ = [
     "CheckReport",
     "Comparison",
     "Duplicate",
+    "DuplicateFile",
+    "Edit",
+    "EvaluatedQuery",
     "Evaluation",
     "Hit",
     "Library",
+    "Missing",
     "NotFoundError",
     "Occurrence",
     "Pattern",
@@ -49,5 +56,7 @@ __all__ = [
     "Version",
     "compare",
     "structure",
+    "to_csv",
+    "to_m3u",
     "transcribe",
 ]

@@ -5,6 +5,7 @@ Audio and numerical libraries are imported where they are needed, so that a list
 
 import logging
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -12,17 +13,18 @@ from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, BinaryIO, Self, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar, cast
 
 from songsearch._db import (
     Document,
     Store,
-    TooLargeError,
     TrackDocument,
     open_store,
 )
 from songsearch._transcribe.core.limits import MAX_HOURS
-from songsearch.catalogue import documents, removal
+from songsearch.catalogue import editing, removal
+from songsearch.catalogue.documents import edits_of
+from songsearch.catalogue.editing import Edit
 from songsearch.catalogue.lookup import tracks_under
 from songsearch.catalogue.restricted import RestrictedStore, refuse
 from songsearch.catalogue.selections import Selections
@@ -33,18 +35,23 @@ from songsearch.errors import SongsearchError
 from songsearch.ingest.report import AddReport
 from songsearch.ingest.workers import Workers
 from songsearch.progress import Progress, no_progress
-from songsearch.querylog import entries, summary
+from songsearch.querylog import entries
+from songsearch.querylog.feedback import give_feedback, note_truth
+from songsearch.querylog.summary import log_filter, summarise
+from songsearch.search.question import BASELINE, Question, matcher_names
 from songsearch.search.results import Evaluation, Hit, Pattern, Played, SearchResult, Version
 from songsearch.upkeep.backup import copy
 from songsearch.upkeep.check import check
-from songsearch.upkeep.report import CheckReport
+from songsearch.upkeep.report import CheckReport, DuplicateFile
 
 if TYPE_CHECKING:
     from songsearch._symbolic_search.segments import IndexSegment
     from songsearch.index.index import Index
+    from songsearch.index.words import WordIndex
     from songsearch.tools.transcription import Transcribed
 
 PathLike = str | os.PathLike[str]
+AnyIndex = TypeVar("AnyIndex", "Index", "WordIndex")
 logger = logging.getLogger("songsearch")
 
 
@@ -104,6 +111,7 @@ class Library:
         with TemporaryDirectory(prefix="songsearch-") as scratch:
             for query in make_demo(Path(scratch))[1].values():
                 self.search(query, explain=True, log=False)
+        self._word_index.refresh()
 
     @property
     def name(self) -> str:
@@ -113,11 +121,20 @@ class Library:
     @cached_property
     def _index(self) -> "Index":
         from songsearch.index.index import Index
+
+        return self._restricted(Index(self._whole, self._cache))
+
+    @cached_property
+    def _word_index(self) -> "WordIndex":
+        from songsearch.index.words import WordIndex
+
+        return self._restricted(WordIndex(self._whole, self._cache))
+
+    def _restricted(self, index: AnyIndex) -> AnyIndex:
         from songsearch.index.restricted import RestrictedIndex
 
-        index = Index(self._whole, self._cache)
         if isinstance(self._store, RestrictedStore):
-            return cast(Index, RestrictedIndex(index, self._store.ids))
+            return cast(AnyIndex, RestrictedIndex(index, self._store.ids))
         return index
 
     def add(
@@ -133,18 +150,40 @@ class Library:
         progress: Progress = no_progress,
     ) -> AddReport:
         """Add files and folders. A bad file goes into the report's `errors` and stops nothing."""
-        from songsearch.ingest.add import add
+        from songsearch.ingest.add import AddOptions, add
 
         workers = self._workers(jobs, cluster, patience)
-        named = [Path(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-        csv, range_file = (None if path is None else Path(path) for path in (metadata, ranges))
-        return add(workers, self._index, named, csv, range_file, fingerprints_only, progress)
+        options = AddOptions(_path(metadata), _path(ranges), fingerprints_only)
+        return add(workers, self._index, _paths(paths), options, progress)
+
+    def watch(
+        self,
+        paths: PathLike | Iterable[PathLike],
+        *,
+        stop: threading.Event | None = None,
+        metadata: PathLike | None = None,
+        ranges: PathLike | None = None,
+        fingerprints_only: bool = False,
+        jobs: int | None = None,
+        cluster: str | None = None,
+        patience: float | None = None,
+        progress: Progress = no_progress,
+    ) -> Iterator[AddReport]:
+        """Add folders, and again whenever they change, until `stop` is set. Nothing is removed."""
+        from songsearch.ingest.add import AddOptions, add
+        from songsearch.ingest.watching import watch
+
+        workers, named = self._workers(jobs, cluster, patience), _paths(paths)
+        options = AddOptions(_path(metadata), _path(ranges), fingerprints_only)
+        add_due = partial(add, workers, self._index, named, options, progress)
+        return watch(named, add_due, stop or threading.Event())
 
     def search(
         self,
         query: PathLike | None = None,
         *,
         notes: str | None = None,
+        text: str | None = None,
         mode: str = "auto",
         top: int = 10,
         where: str | None = None,
@@ -154,50 +193,39 @@ class Library:
         explain: bool = False,
         log: bool = True,
         label: str | None = None,
+        run: str | None = None,
         most_seconds: float = MAX_HOURS * 3600,
     ) -> SearchResult:
-        """Ask with an audio or score file, or with typed `notes`. `label` renames the query."""
-        from songsearch._symbolic_search.cascade import run_cascade
-        from songsearch.search import heard
-        from songsearch.search.hits import to_hits
-        from songsearch.search.query import open_query
-        from songsearch.search.request import Request
+        """Ask with an audio or score file or typed `notes`, with the words in `text`, or with both.
 
+        `label` renames the file, and `run` names the experiment in the log.
+        """
+        from songsearch._symbolic_search.query import Options
+        from songsearch.search.by_words import WordSearch
+        from songsearch.search.hits import to_hits
+
+        question = Question(query, notes, text, label, most_seconds)
         options = {"top": top, "where": where, "using": using, "weights": weights, "strict": strict}
-        log_store = self._store if log else None
-        with entries.entry(log_store, label or query or notes, mode, options) as entry:
-            request = Request.of(mode, using, top, weights, strict)
+        with entries.entry(self._store if log else None, question, mode, options, run) as entry:
+            question.check(matcher_names(using), top)
+            words = music = None
             with entry.stage("index"):
                 only = self._selections.ids(where)
-                self._index.refresh()
-            with entry.stage("transcribe"):
-                asked = open_query(query, notes, request, most_seconds, label)
+            if text is not None:
+                words = WordSearch(self._word_index, text, Options(top, strict=strict), entry.stage)
+            if question.has_music:
+                from songsearch.search.by_music import MusicSearch
+                from songsearch.search.request import Request
 
-            outcome = run_cascade(
-                request.matchers,
-                asked,
-                partial(self._index.segments, only=only),
-                request.options,
-                stop_at=request.stop_at,
-                stopwatch=entry.stage,
-            )
+                request = Request.of(mode, using, top, weights, strict)
+                music = MusicSearch(self._index, question, request, entry.stage)
 
-            needed_notes = request.needs_notes and not outcome.stopped_early
-            with entry.stage("transcribe"):
-                melodies = asked.melodies if needed_notes else ()
+            alone = words or music
+            assert alone
+            found = words.run_with(music, only) if words and music else alone.run(only)
             with entry.stage("results"):
-                hits = to_hits(self._store, outcome.answers[:top], explain)
-            uncovered = sum(1 for track in self._index.uncovered if only is None or track in only)
-            if needed_notes:
-                uncovered += self._index.fingerprints_only(only)
-            return entry.finish(
-                heard.mode_taken(asked, melodies, hits) if mode == "auto" else mode,
-                hits,
-                strings=heard.strings(melodies),
-                heard=heard.notes_and_pitch(melodies) if explain else None,
-                uncovered=uncovered,
-                outdated=self._index.outdated(only),
-            )
+                hits = to_hits(self._store, found.answers[:top], explain, found.lines)
+            return entry.finish(found, hits, explain)
 
     def scan(
         self, recording: PathLike | BinaryIO, *, mode: str = "auto", where: str | None = None
@@ -261,17 +289,39 @@ class Library:
         segments += self._index.segments(MelodyMatcher.index_name, only)
         return recurring.patterns(self._store, [s for s in segments if s.mask.any()], length, top)
 
+    def duplicates(
+        self, where: str | None = None, *, progress: Progress = no_progress
+    ) -> list[list[DuplicateFile]]:
+        """Groups of files: exact copies, other encodings and shorter edits, but not covers."""
+        from songsearch._symbolic_search.fingerprint.matcher import FingerprintMatcher
+        from songsearch.upkeep.duplicates import duplicate_groups
+
+        segments = self._segments(where)(FingerprintMatcher.index_name)
+        only = self._selections.ids(where)
+        tracks = (track for track in self.tracks() if only is None or track.id in only)
+        return duplicate_groups(tracks, segments, progress)
+
     def evaluate(
         self,
         csv: PathLike,
         *,
+        baseline: bool = False,
+        log: bool = False,
+        run: str | None = None,
         progress: Progress = no_progress,
         **options: Any,
     ) -> Evaluation:
-        """From a CSV of `query,targets`, with `search`'s options, or of `file,work`."""
+        """From a CSV of `query,targets`, with `search`'s options, or of `file,work`.
+
+        With `log` or a `run`, each search is logged with its right answers.
+        """
         from songsearch.search.evaluation import evaluate
 
-        return evaluate(self, Path(csv), options, progress)
+        if baseline and options.get("using"):
+            raise SongsearchError("the baseline takes no other matcher")
+        options |= {"log": log or run is not None, "run": run}
+        options |= {"using": BASELINE} if baseline else {}
+        return evaluate(self, Path(csv), options, progress, partial(note_truth, self._store))
 
     def tracks(self, where: str | None = None) -> Iterator[Track]:
         """The catalogue, oldest first."""
@@ -285,6 +335,10 @@ class Library:
         documents = map(self._store.track, islice(ids, skip, skip + count))
         found = (replace(Track.of(d), strings=None, sections=None) for d in documents if d)
         return list(found), len(ids)
+
+    def unknown_fields(self, where: str) -> list[str]:
+        """A line for each field of a condition that no track has, with the nearest known one."""
+        return list(self._selections.unknown_fields(where))
 
     def find(self, name: PathLike) -> list[Track]:
         """The track with an id or its start, or the tracks of a file or folder, gone or not."""
@@ -320,19 +374,19 @@ class Library:
 
         `ranges` is a cue sheet or CSV of the track's titled parts; "" takes them away.
         """
-        edits, track = documents.edits_of(fields), self.track(name)
-        track_id = track.id
-        try:
-            if ranges is not None:
-                from songsearch.catalogue.ranges import give_ranges
+        edits = edits_of(fields)
+        return _existing(editing.edit_track(self._store, self.track(name), edits, ranges), name)
 
-                give_ranges(self._store, track, Path(ranges) if os.fspath(ranges) else None)
-            edited = documents.change_track(
-                self._store, track_id, lambda t: {"edits": t["edits"] | edits}
-            )
-        except TooLargeError as error:  # which is no fault of the database
-            raise SongsearchError(str(error)) from None
-        return _existing(edited, name)
+    def edit_all(
+        self,
+        fields: Mapping[str, object],
+        *names: PathLike,
+        where: str | None = None,
+        pretend: bool = False,
+    ) -> list[Edit]:
+        """Set fields of many tracks, by name, by condition or both. Returns what changes."""
+        named = [os.fspath(name) for name in names]
+        return editing.edit_tracks(self._store, self._selections, named, where, fields, pretend)
 
     def remove(
         self, *names: PathLike, where: str | None = None, pretend: bool = False
@@ -341,21 +395,37 @@ class Library:
         named = [os.fspath(name) for name in names]
         return removal.remove(self._store, self._selections, named, where, pretend)
 
-    def log(self, since: datetime | None = None) -> Iterator[Document]:
+    def log(
+        self,
+        since: datetime | None = None,
+        *,
+        mode: str | None = None,
+        outcome: str | None = None,
+        run: str | None = None,
+    ) -> Iterator[Document]:
         """Logged searches, newest first."""
-        return self._store.queries(since and since.astimezone())
+        return self._store.queries(since and since.astimezone(), log_filter(mode, outcome, run))
 
-    def log_summary(self, since: datetime | None = None) -> Document:
+    def log_summary(
+        self,
+        since: datetime | None = None,
+        *,
+        mode: str | None = None,
+        outcome: str | None = None,
+        run: str | None = None,
+    ) -> Document:
         """Counts, the no-match rate, latency percentiles and the most-found tracks."""
-        return summary.summarise(self._store, since and since.astimezone())
+        return summarise(self._store, since and since.astimezone(), log_filter(mode, outcome, run))
 
     def unanswered(self, since: datetime | None = None) -> list[Document]:
-        """Groups of similar hums that found nothing: what the catalogue lacks."""
-        return summary.unanswered_groups(self.log(since))
+        """Groups of hums of one tune that found nothing: what the catalogue lacks."""
+        from songsearch.querylog.unanswered import unanswered_groups
+
+        return unanswered_groups(self.log(since, mode="hum"))
 
     def feedback(self, query_id: str, track_id: str | None) -> None:
         """Note which result of a logged search was the right one, or that none was."""
-        entries.give_feedback(self._store, query_id, track_id)
+        give_feedback(self._store, query_id, track_id)
 
     def prune_log(self, before: datetime) -> int:
         """Delete searches logged before a time, and return how many."""
@@ -363,7 +433,7 @@ class Library:
 
     def check(self, *, progress: Progress = no_progress) -> CheckReport:
         """Read the whole catalogue and its index, and say what is wrong with it."""
-        return check(self._store, self._index, progress)
+        return check(self._store, [self._index, self._word_index], progress)
 
     def copy_to(self, db: PathLike, *, progress: Progress = no_progress) -> tuple[int, int]:
         """Copy everything into a new database. Returns how many tracks and logged searches."""
@@ -382,7 +452,17 @@ class Library:
         """Analyse again what is old, unfinished or damaged, and build the index anew."""
         from songsearch.upkeep.reindex import reindex
 
-        return reindex(self._workers(jobs, cluster, patience), self._index, everything, progress)
+        workers = self._workers(jobs, cluster, patience)
+        self._word_index.discard()
+        return reindex(workers, self._index, everything, progress)
+
+
+def _path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def _paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
+    return [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 def _existing(track: TrackDocument | None, name: PathLike) -> Track:

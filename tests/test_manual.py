@@ -18,7 +18,7 @@ TRACK_ID = re.compile(r"\b[0-9a-f]{12}\b")
 VARYING = {
     TRACK_ID: "ID",
     r"(?<=http://127\.0\.0\.1:)\d+": "PORT",
-    r"(?m)^[-\d]{10} [:\d]{8}(.*? hum) +\d+": r"TIME\1 MILLISECONDS",
+    r"(?m)^[-\d]{10} [:\d]{8}(.*? (?:hum|text)) +\d+": r"TIME\1 MILLISECONDS",
     r"(?m)^(\w+)( +\d+\.\d){3}$": r"\1 PERCENTILES",
     r"\d{4}-\d\d-\d\d \d\d:\d\d": "TIME",
     r"(?m)^1 +\d+%": "1 CONFIDENCE",

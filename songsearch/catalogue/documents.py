@@ -13,6 +13,7 @@ from songsearch._db import (
     TrackChanges,
     TrackDocument,
 )
+from songsearch._transcribe.io.lyrics import parse_lyrics
 from songsearch.catalogue.locations import naming_file
 from songsearch.catalogue.track import STORED_BYTES
 from songsearch.errors import SongsearchError
@@ -76,11 +77,14 @@ def edits_of(fields: Mapping[str, object]) -> dict[str, str | None]:
 
 
 def merged_metadata(track: TrackDocument) -> dict[str, str]:
-    """A person's edits over their CSV, over the file's tags, over its name."""
+    """A person's edits over their CSV, over the file's tags, over its name and its lyrics file."""
     merged: dict[str, str | None] = {}
     if file := naming_file(track):
         place = f" ({file['place']})" if file["place"] else ""
         merged["title"] = PureWindowsPath(file["path"]).stem + place
+    if lyrics := track.get("lyrics_file"):
+        text = "\n".join(line.text for line in parse_lyrics(lyrics["text"]))
+        merged |= clean_fields({"lyrics": text})
     for layer in (track["tags"], track["imported"], track["edits"]):
         if year := YEAR.search(layer.get("date") or ""):
             merged["year"] = year[1]

@@ -8,13 +8,14 @@ from typing import Any, NoReturn
 
 from songsearch._db import (
     Document,
+    Matching,
     SightingDocument,
     Store,
     TrackDocument,
 )
 from songsearch.catalogue.documents import storable
 from songsearch.catalogue.selections import Selections
-from songsearch.catalogue.where import FACTS, Where
+from songsearch.catalogue.where import Where
 from songsearch.errors import SongsearchError
 
 # These name no track. Features are fetched by a random stamp, which only their track tells.
@@ -36,7 +37,6 @@ class RestrictedStore:
         self._only = only
         self._selections = Selections(whole)
         self._condition = Where(only)
-        self._condition.fields &= FACTS.keys()  # one track that lacks a field merits no warning
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -86,9 +86,12 @@ class RestrictedStore:
         query = self._whole.query(query_id)
         return query if query and self._shows_query(query, self.ids()) else None
 
-    def queries(self, since: datetime | None = None) -> Iterator[Document]:
+    def queries(
+        self, since: datetime | None = None, matching: Matching | None = None
+    ) -> Iterator[Document]:
         shown = self.ids()
-        return (query for query in self._whole.queries(since) if self._shows_query(query, shown))
+        queries = self._whole.queries(since, matching)
+        return (query for query in queries if self._shows_query(query, shown))
 
     def amend_query(self, query_id: str, fields: Document) -> None:
         if self.query(query_id):
@@ -101,7 +104,8 @@ class RestrictedStore:
 
     def _if_shown(self, track: TrackDocument | None) -> TrackDocument | None:
         with _discreetly():
-            return next(self._condition.select([track]), None) if track else None
+            is_shown = track and self._condition.accepts(self._condition.fields_of(track))
+        return track if is_shown else None
 
     def _shows_file(self, sighting: SightingDocument) -> bool:
         contents = sighting["contents"]

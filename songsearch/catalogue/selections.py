@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Set
 from functools import lru_cache
+from typing import NamedTuple
 
-from songsearch._db import (
-    Store,
-    TrackDocument,
-)
+from songsearch._db import Store
+from songsearch.catalogue.fields import FROM_THE_DISK
 from songsearch.catalogue.lookup import find_tracks
 from songsearch.catalogue.track import Track
 from songsearch.catalogue.where import Where
@@ -14,30 +13,45 @@ from songsearch.catalogue.where import Where
 CACHED_CONDITIONS = 4
 
 
+class Selection(NamedTuple):
+    ids: Set[str]  # oldest first
+    unknown: list[str]  # a line for each field that no track has
+
+
 class Selections:
     """The tracks that meet recent conditions, remembered until any track changes."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._cached_ids = lru_cache(CACHED_CONDITIONS)(self._read_ids)
+        self._cached = lru_cache(CACHED_CONDITIONS)(self._read)
 
-    def tracks(self, where: str | None, *, careful: bool = False) -> Iterator[Track]:
-        """Oldest first. If `careful`, naming a field that no track has is an error."""
-        return map(Track.of, self._documents(where, careful))
+    def tracks(
+        self, where: str | None, *, careful: bool = False, new: Set[str] = frozenset()
+    ) -> Iterator[Track]:
+        """Oldest first. If `careful`, a field that no track has is an error, unless it is `new`."""
+        tracks = self._store.tracks(brief=True)
+        if where is not None:
+            tracks = Where(where).select(tracks, careful=careful, new=new)
+        return map(Track.of, tracks)
 
     def ids(self, where: str | None = None) -> Set[str] | None:
         """Oldest first; None stands for all."""
-        if where is None:
-            return None
-        return self._cached_ids(where, (self._store.checksum(), self._store.revisions()))
+        return None if where is None else self._selection(where).ids
+
+    def unknown_fields(self, where: str) -> list[str]:
+        """A line for each field of the condition that no track has."""
+        return self._selection(where).unknown
 
     def find(self, name: str) -> list[Track]:
         """The track with an id or its start, or the tracks of a file or folder."""
         return list(map(Track.of, find_tracks(self._store, name)))
 
-    def _documents(self, where: str | None, careful: bool = False) -> Iterator[TrackDocument]:
-        tracks = self._store.tracks(brief=True)
-        return tracks if where is None else Where(where).select(tracks, careful=careful)
+    def _selection(self, where: str) -> Selection:
+        if Where(where).fields & FROM_THE_DISK:
+            return self._read(where, cache_key=None)
+        return self._cached(where, (self._store.checksum(), self._store.revisions()))
 
-    def _read_ids(self, where: str, cache_key: object) -> Set[str]:
-        return dict.fromkeys(track["id"] for track in self._documents(where)).keys()
+    def _read(self, where: str, cache_key: object) -> Selection:
+        condition = Where(where)
+        tracks = condition.select(self._store.tracks(brief=True))
+        return Selection(dict.fromkeys(track["id"] for track in tracks).keys(), condition.unknown)

@@ -1,6 +1,8 @@
 """A track as the Library returns it."""
 
+import math
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypeVar
@@ -53,6 +55,10 @@ class Track:
     # Listings leave these two out.
     strings: list[dict[str, str]] | None = None  # one a melodic line
     sections: list[Section] | None = None
+    number: int | None = None  # an ABC tune's `X:` field, in a file that holds several
+    # The fields of these names if it has them, and else as measured.
+    tempo: float | str | None = None  # beats a minute, or words like "Allegro"
+    key: str | None = None
 
     @classmethod
     def of(cls, document: TrackDocument) -> "Track":
@@ -68,6 +74,9 @@ class Track:
             _ranges(document),
             document.get("strings"),
             [Section(**each) for each in document["sections"]] if "sections" in document else None,
+            number=files[0].get("number") if files else None,
+            tempo=_tempo(document),
+            key=document["metadata"].get("key") or document.get("measured", {}).get("key"),
         )
 
     @property
@@ -76,6 +85,11 @@ class Track:
         if len(self.paths) > 1:
             return next(filter(os.path.exists, self.paths), self.paths[0])
         return self.paths[0] if self.paths else None
+
+    @property
+    def missing(self) -> bool:
+        """Whether none of its files is there now."""
+        return not any(map(os.path.exists, self.paths))
 
     @property
     def title(self) -> str | None:
@@ -87,7 +101,7 @@ class Track:
 
     def to_json(self) -> dict[str, Any]:
         fields: Document = {name: getattr(self, name) for name in ("id", "path", "title", "artist")}
-        fields |= vars(self) | {"added": self.added.isoformat()}
+        fields |= vars(self) | {"added": self.added.isoformat(), "missing": self.missing}
         fields |= {"ranges": list(map(vars, self.ranges))}
         if self.sections is None:
             del fields["strings"], fields["sections"]
@@ -99,6 +113,15 @@ class Track:
 
     def section_at(self, start: float, end: float) -> Section | None:
         return _most_of(self.sections or [], start, end)
+
+
+def _tempo(document: TrackDocument) -> float | str | None:
+    if (given := document["metadata"].get("tempo")) is None:
+        return document.get("measured", {}).get("tempo")
+    with suppress(ValueError):
+        if math.isfinite(float(given)):
+            return float(given)
+    return given
 
 
 def _ranges(document: TrackDocument) -> list[Range]:

@@ -7,7 +7,7 @@ becomes part of a query.
 import logging
 import operator
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
@@ -15,10 +15,12 @@ from functools import lru_cache
 from songsearch._db import (
     TrackDocument,
 )
+from songsearch._symbolic_search.text.folding import fold, fold_letters
 from songsearch._transcribe.core.errors import InputError
 from songsearch.catalogue.documents import BUILT_IN, YEAR, field_name, folded
+from songsearch.catalogue.fields import FACTS, SOMETIMES_ABSENT, unknown_field_message
+from songsearch.catalogue.key_names import parse_key
 from songsearch.catalogue.times import parse_seconds
-from songsearch.catalogue.track import REAL_BYTES
 from songsearch.errors import SongsearchError
 
 MAX_CHARACTERS = 20_000
@@ -35,16 +37,14 @@ ORDERINGS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operat
 NUMBER = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+)?")
 ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}(-[0-9]{2})?")
 logger = logging.getLogger("songsearch")
-FACTS: dict[str, Callable[[TrackDocument], str]] = {  # which a bare word does not search
-    "id": lambda track: track["id"],
-    "path": lambda track: "".join(f["path"] for f in track["files"][:1]).translate(REAL_BYTES),
-    "added": lambda track: track["added"].isoformat(),
-    "duration": lambda track: str(track["duration"]),
-    "type": lambda track: track["type"],
-}
+FACT_MARK = "@"  # before a fact's name, among a track's fields; no other name can have it
+LITERAL_FIELDS = (*BUILT_IN, "file")  # in which punctuation counts: /music/a/ is not /music/a-ha
+YES = ("yes", "true", "1", "*")
+NO = ("no", "false", "0")
 
 Fields = Mapping[str, str]
 Condition = Callable[[Fields], bool]
+Test = Callable[[str], bool]  # of a field's text, in lower case
 
 
 @dataclass
@@ -53,6 +53,7 @@ class Where:
 
     text: str
     fields: set[str] = field(default_factory=set)  # those that it names
+    unknown: list[str] = field(default_factory=list)  # after `select`: a line for each such field
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_CHARACTERS:
@@ -70,25 +71,36 @@ class Where:
             raise _error("a ')' closes nothing")
 
     def select(
-        self, tracks: Iterable[TrackDocument], *, careful: bool = False
+        self, tracks: Iterable[TrackDocument], *, careful: bool = False, new: Set[str] = frozenset()
     ) -> Iterator[TrackDocument]:
-        """A field that no track has is a warning or, if `careful`, an error at the end."""
-        facts = [(name, FACTS[name]) for name in self.fields & FACTS.keys()]
-        unseen = self.fields - FACTS.keys()
+        """A field that no track has is a warning or, if `careful`, an error at the end.
+
+        The fields in `new` are about to be set, so they are no mistakes.
+        """
+        unseen = self.fields - (FACTS.keys() - SOMETIMES_ABSENT) - new
+        known: set[str] = set()
         for track in tracks:
-            fields = track["metadata"]
-            for name, fact in facts:
-                if (name in BUILT_IN or name not in fields) and (value := fact(track)):
-                    fields = fields | {name: value}
+            fields = self.fields_of(track)
             if unseen:
-                unseen -= fields.keys()
+                known.update(track["metadata"])
+                unseen = {name for name in unseen - known if FACT_MARK + name not in fields}
             if self.accepts(fields):
                 yield track
-        if unseen:
-            message = f"no track has a field named {', '.join(sorted(unseen))}"
-            if careful:
-                raise SongsearchError(message)
-            logger.warning(message)
+        self.unknown = [unknown_field_message(name, known) for name in sorted(unseen)]
+        if self.unknown and careful:
+            raise SongsearchError("; ".join(self.unknown))
+        for message in self.unknown:
+            logger.warning("%s", message)
+
+    def fields_of(self, track: TrackDocument) -> Fields:
+        """Its metadata, and the facts that are asked for. Most yield to a field of their name."""
+        fields = track["metadata"]
+        for name in self.fields & FACTS.keys():
+            if name in BUILT_IN or name not in fields:
+                fact = FACTS[name](track)
+                if fact is not None and fact != "":
+                    fields = fields | {FACT_MARK + name: str(fact)}
+        return fields
 
     def _next_is(self, *words: str) -> bool:
         return bool(self._tokens) and self._tokens[-1][0].strip().upper() in words
@@ -127,14 +139,26 @@ class Where:
         value, quoted = token["value"], bool(re.fullmatch(QUOTED, token["value"]))
         value = folded(re.sub(r'\\(["\\])', r"\1", value[1:-1]) if quoted else value)
         if not token["field"]:
+            contains = _contains(value)
             return lambda fields: any(
-                value in folded(text) for name, text in fields.items() if name not in FACTS
+                contains(text) for name, text in fields.items() if not _is_fact(name)
             )
         name, sign = field_name(token["field"]), token["sign"]
         self.fields.add(name)
-        test = _duration_test(sign, value) if name == "duration" else _test(sign, value, quoted)
+        test = _field_test(name, sign, value, quoted)
         passes = lru_cache(REMEMBERED_VALUES)(lambda text: test(folded(text)))
-        return lambda fields: passes(fields[name]) if name in fields else sign == "!="
+        fact = FACT_MARK + name
+
+        def term(fields: Fields) -> bool:
+            text = fields.get(fact, fields.get(name))
+            return sign == "!=" if text is None else passes(text)
+
+        return term
+
+
+def _is_fact(name: str) -> bool:
+    """A bare word searches no such field."""
+    return name.startswith(FACT_MARK)
 
 
 def _error(reason: str) -> SongsearchError:
@@ -144,7 +168,37 @@ def _error(reason: str) -> SongsearchError:
     )
 
 
-def _duration_test(sign: str, value: str) -> Callable[[str], bool]:
+def _field_test(name: str, sign: str, value: str, quoted: bool) -> Test:
+    test = _test(sign, value, quoted)
+    if name in ("duration", "length"):
+        return _duration_test(sign, value, test)
+    if sign in ORDERINGS:
+        return test
+    if name == "missing" and value in (*YES, *NO):
+        return lambda text: ((text in NO) == (value in NO)) != (sign == "!=")
+    if name == "key":
+        return _key_test(sign, value, test)
+    is_plain_text = not NUMBER.fullmatch(value) and (quoted or not re.search(r"^\*$|.\.\..", value))
+    if name in LITERAL_FIELDS and sign == ":" and is_plain_text:
+        return lambda text: fold_letters(value) in fold_letters(text)
+    return test
+
+
+def _key_test(sign: str, value: str, as_text: Test) -> Test:
+    """`key:A` is any mode on A, and `key=A` is A major. Other text is compared as text."""
+    wanted = parse_key(value)
+
+    def test(text: str) -> bool:
+        if not wanted or not (key := parse_key(text)):
+            return as_text(text)
+        if sign == ":":
+            return wanted.includes(key.completed())
+        return (wanted.completed() == key.completed()) != (sign == "!=")
+
+    return test
+
+
+def _duration_test(sign: str, value: str, as_text: Test) -> Test:
     """Lengths are listed in whole seconds, like 1:30, so they may be asked for so."""
     if (sign, value) == (":", "*"):
         return bool
@@ -152,12 +206,21 @@ def _duration_test(sign: str, value: str) -> Callable[[str], bool]:
         ends = [parse_seconds(end) for end in value.split("..")]
     except InputError:
         raise _error("a duration is seconds, or like 1:30") from None
-    if sign in ORDERINGS or len(ends) > 1:
-        return _test(sign, "..".join(f"{end:f}" for end in ends), quoted=False)
-    return lambda text: (ends[0] in (float(text), int(float(text)))) != (sign == "!=")
+    in_range = _test(sign, "..".join(f"{end:f}" for end in ends), quoted=False)
+
+    def test(text: str) -> bool:
+        try:
+            seconds = parse_seconds(text)
+        except InputError:  # a person's own field of this name
+            return as_text(text)
+        if sign in ORDERINGS or len(ends) > 1:
+            return in_range(f"{seconds:f}")
+        return (ends[0] in (seconds, int(seconds))) != (sign == "!=")
+
+    return test
 
 
-def _test(sign: str, value: str, quoted: bool) -> Callable[[str], bool]:
+def _test(sign: str, value: str, quoted: bool) -> Test:
     if sign in ORDERINGS:
         return lambda text: (order := _order(text, value)) is not None and ORDERINGS[sign](order, 0)
     if sign != ":":
@@ -168,7 +231,15 @@ def _test(sign: str, value: str, quoted: bool) -> Callable[[str], bool]:
         return lambda text: above(text) and below(text)
     if NUMBER.fullmatch(value):  # track:1 is not track 12
         return lambda text: bool(re.search(rf"(?<![0-9])0*{re.escape(value)}(?![0-9])", text))
-    return lambda text: value in text or (value == "*" and not quoted)
+    return bool if value == "*" and not quoted else _contains(value)
+
+
+def _contains(value: str) -> Test:
+    """Punctuation at an end of the value stands for the end of a word."""
+    wanted = fold(value)
+    if not wanted.strip():  # a band named "!!!"
+        return lambda text: value in folded(text)
+    return lambda text: wanted in f" {fold(text)} "
 
 
 def _equals(text: str, value: str) -> bool:
@@ -184,7 +255,7 @@ def _order(text: str, value: str) -> int | None:
             raise SongsearchError(f"the date {text} could be day or month first: write YYYY-MM-DD")
         return orders.pop() if orders else None
     if not NUMBER.fullmatch(value):
-        return _sign(text, value)
+        return _sign(fold_letters(text), fold_letters(value))
     # A date counts as its year, and a track number like 3/12 as 3.
     year = YEAR.search(text) if YEAR.fullmatch(value) and not NUMBER.fullmatch(text) else None
     number = year[1] if year else (found := NUMBER.search(text)) and found[0]

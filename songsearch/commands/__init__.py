@@ -11,6 +11,7 @@ from songsearch.commands import (
     compare,
     database,
     demo,
+    duplicates,
     edit,
     evaluate,
     listing,
@@ -48,6 +49,7 @@ app.command()(structure.structure)
 app.command()(scan.scan)
 app.command()(compare.compare)
 app.command()(versions.versions)
+app.command()(duplicates.duplicates)
 app.command()(patterns.patterns)
 app.command("list")(listing.list_tracks)
 app.command()(show.show)

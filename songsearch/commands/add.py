@@ -1,8 +1,11 @@
 """`songsearch add`."""
 
-from dataclasses import asdict
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -19,6 +22,7 @@ from songsearch.commands.output import (
     tell,
 )
 from songsearch.ingest.report import AddReport, Change
+from songsearch.library import Library
 
 
 def add(
@@ -35,6 +39,9 @@ def add(
             "--fingerprints-only", help="Enough for clips, and far faster; add again for the rest."
         ),
     ] = False,
+    watch: Annotated[
+        bool, Option("--watch", help="Keep running, and add what is new or changed.")
+    ] = False,
     jobs: Jobs = None,
     cluster: Cluster = None,
     patience: Patience = None,
@@ -46,24 +53,39 @@ def add(
     What it already has is skipped, so run it again after an interruption or a move.
     It never removes a track.
     """
+    options: dict[str, Any] = {"metadata": metadata, "ranges": ranges, "patience": patience}
+    options |= {"fingerprints_only": fingerprints_only, "jobs": jobs, "cluster": cluster}
     with open_library(db, adds=True) as library:
         try:
+            if watch:
+                tell(f"Watching {', '.join(map(str, paths))}; Ctrl-C stops it.")
+                return keep_up(library, library.watch(paths, **options), as_json)
             with progress_bar("Adding") as progress:
-                report = library.add(
-                    paths, metadata=metadata, ranges=ranges, fingerprints_only=fingerprints_only,
-                    jobs=jobs, cluster=cluster, patience=patience, progress=progress,
-                )  # fmt: skip
+                report = library.add(paths, progress=progress, **options)
         except KeyboardInterrupt:
             tell("Stopped. What was added is kept: run the same command to go on.")
             raise
-        size = len(library)
+        _show(report, len(library), as_json)
+    finish(report.errors)
+
+
+def keep_up(library: Library, reports: Iterable[AddReport], as_json: bool = False) -> None:
+    """Print the first report of a watch, and each later one that has news."""
+    for number, report in enumerate(reports):
+        if number == 0 or replace(report, unchanged=0, ignored=0) != AddReport():
+            _show(report, len(library), as_json)
+            for error in report.errors:
+                complain(error)
+            sys.stdout.flush()
+
+
+def _show(report: AddReport, size: int, as_json: bool) -> None:
     if as_json:
         print_json(asdict(report))
     else:
         _print_report(report, size)
     for warning in report.warnings:
         complain(warning)
-    finish(report.errors)
 
 
 def _print_report(report: AddReport, size: int) -> None:
@@ -79,12 +101,15 @@ def _print_report(report: AddReport, size: int) -> None:
     for twin in report.duplicates:
         place = twin.same_as_path or "a track without a file"
         say(f"{twin.path} is the same recording as {place} ({twin.same_as})")
+    for folder, count in Counter(Path(track.path or "").parent for track in report.missing).items():
+        say(f"{counted(count, 'track')} missing from {folder}: see `list --where missing:yes`")
     updated = {change.id for change in report.changes if change.kind == "updated"}
     others = {
         "changed": report.changed,
         "found at a new path": report.moved,
         "displaced but kept": report.displaced,
         "unchanged": report.unchanged,
+        "missing but kept": len(report.missing),
         "not music": report.ignored,
         "failed": len(report.errors),
     }

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from songsearch.commands.options import Cluster, Db, Jobs, Json, Patience
-from songsearch.commands.output import counted, finish, print_json, progress_bar, say
+from songsearch.commands.output import counted, finish, print_json, print_table, progress_bar, say
 from songsearch.errors import SongsearchError
 from songsearch.library import Library
 
@@ -27,7 +27,9 @@ def check(as_json: Json = False, db: Db = None) -> None:
         if fingerprints_only := report.unfinished - report.outdated:
             say(f"{fingerprints_only:,} with fingerprints only: see `db reindex`.")
         if report.offline:
-            say(f"{report.offline:,} whose file is not there now.")
+            say(f"{report.offline:,} whose file is not there now:")
+            rows = [(track.id, track.title, track.path) for track in report.missing]
+            print_table(("id", "title", "path"), rows)
     finish(report.problems)
 
 

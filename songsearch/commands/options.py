@@ -1,11 +1,14 @@
 """Options that several verbs share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from songsearch.errors import SongsearchError
 from songsearch.search import modes
+
+FormatName = Literal["table", "json", "csv", "m3u"]
 
 Db = Annotated[
     str | None,
@@ -15,6 +18,10 @@ Db = Annotated[
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, one line for each item.")]
+Format = Annotated[
+    FormatName | None, Option("--format", case_sensitive=False, help="m3u is a playlist.")
+]
+Run = Annotated[str | None, Option(metavar="NAME", help="Log it under this experiment's name.")]
 Where = Annotated[
     str | None,
     Option(metavar="EXPR", help="Only tracks like: genre:jazz AND year>=1960 AND NOT artist:Monk"),
@@ -49,3 +56,9 @@ Patience = Annotated[
 ]
 Picture = Annotated[Path | None, Option(metavar="FILE", help="Draw it as .png or .svg.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace a file that exists.")]
+
+
+def output_format(name: FormatName | None, as_json: bool) -> FormatName:
+    if as_json and name not in (None, "json"):
+        raise SongsearchError(f"--json does not go with --format {name}")
+    return "json" if as_json else name or "table"

@@ -1,8 +1,6 @@
 """Results to stdout; messages and progress to stderr."""
 
-import csv
 import json
-import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,19 +9,19 @@ from datetime import datetime
 
 import typer
 
+from songsearch.catalogue.exports import csv_lines, one_line
+
 # Exit statuses.
 NO_MATCH = 1
 FAILED = 2
 CLOSED_PIPE = 141  # as a shell reports a program that SIGPIPE ended
 
 MAX_CELL_CHARACTERS = 44
-# A tag could otherwise move the cursor, retitle the window or reverse the rest of the line.
-CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def plain(value: object) -> str:
     """As text that is safe to print on one line."""
-    return CONTROLS.sub(" ", "" if value is None else str(value))
+    return one_line("" if value is None else str(value))
 
 
 def say(text: object = "") -> None:
@@ -54,16 +52,13 @@ def print_json(value: object) -> None:
 
 
 def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(header)
-    for row in rows:
-        writer.writerow(_inert(cell) if isinstance(cell, str) else cell for cell in row)
+    print_file(csv_lines(header, rows))
 
 
-def _inert(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula."""
-    text = plain(text)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+def print_file(pieces: Iterable[str]) -> None:
+    """Print text that is meant to be saved: as UTF-8, whatever the system's own encoding."""
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    sys.stdout.writelines(pieces)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -107,6 +102,12 @@ def key_and_tempo(transposition: float | None, tempo: float | None) -> tuple[str
         "" if transposition is None else f"{transposition:+.1f}",
         f"x{tempo:.2f}" if tempo else "",
     )
+
+
+def file_cell(path: str | None, number: int | None, missing: bool) -> str:
+    """A file, with its tune's number if it is an ABC book, and a mark if it is not there."""
+    parts = [path, None if number is None else f"X:{number}", "(missing)" if missing else None]
+    return " ".join(filter(None, parts))
 
 
 def counted(number: int, noun: str) -> str:

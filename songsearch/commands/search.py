@@ -1,5 +1,8 @@
 """`songsearch search`."""
 
+import os
+import re
+import shlex
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -9,15 +12,31 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from songsearch.catalogue.track import Range
+from songsearch.commands.listing import print_playlist
 from songsearch.commands.opening import open_library
-from songsearch.commands.options import Db, Json, Mode, Overwrite, Strict, Using, Weights, Where
+from songsearch.commands.options import (
+    Db,
+    Format,
+    FormatName,
+    Json,
+    Mode,
+    Overwrite,
+    Run,
+    Strict,
+    Using,
+    Weights,
+    Where,
+    output_format,
+)
 from songsearch.commands.output import (
     FAILED,
     NO_MATCH,
     clock,
     complain,
     counted,
+    file_cell,
     key_and_tempo,
+    print_csv,
     print_json,
     print_table,
     say,
@@ -27,6 +46,8 @@ from songsearch.commands.output import (
 from songsearch.display.saving import PICTURES, check_output
 from songsearch.errors import SongsearchError
 from songsearch.library import Library
+from songsearch.search.exports import HIT_COLUMNS, hit_rows
+from songsearch.search.question import TEXT
 from songsearch.search.results import Hit, SearchResult, plausible
 
 HEADER = (
@@ -42,6 +63,9 @@ HEADER = (
     "id",
     "file",
 )
+WORDS_HEADER = ("#", "confidence", "title", "artist", "at", "id", "file")
+PLAY_SECONDS = 30
+FILE_LIKE = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,7}$|^[./~]|\\|/.*/")
 
 
 def search(
@@ -51,6 +75,10 @@ def search(
     notes: Annotated[
         str | None,
         Option(help='Typed notes ("C4 D4 E4:2"), ABC ("K:G GAB"), Parsons code or a rhythm.'),
+    ] = None,
+    text: Annotated[
+        str | None,
+        Option(metavar="WORDS", help="Of a title, an artist or lyrics; alone or with the music."),
     ] = None,
     mic: Annotated[bool, Option("--mic", help="Hum into the microphone.")] = False,
     seconds: Annotated[float, Option(min=2, max=120, help="How long --mic listens.")] = 10,
@@ -65,21 +93,27 @@ def search(
         Path | None, Option(metavar="FILE", help="Explain, and draw it as .png or .svg.")
     ] = None,
     overwrite: Overwrite = False,
+    play: Annotated[bool, Option("--play", help="Play the first result from its place.")] = False,
+    run: Run = None,
+    form: Format = None,
     as_json: Json = False,
     db: Db = None,
 ) -> None:
-    """Find what a hum, a clip, a score or some typed notes are from."""
+    """Find what a hum, a clip, a score, some typed notes or some words are from."""
+    form = output_format(form, as_json)
     asked: list[dict[str, Any]] = [{"query": query} for query in queries or ()]
     if notes is not None:
         asked.append({"notes": notes})
     if not asked and not mic:
-        raise SongsearchError("give a file to search with, --notes or --mic")
+        if text is None:
+            raise SongsearchError("give a file to search with, --notes, --text or --mic")
+        asked.append({"text": text})
     if picture:
         check_output(picture, PICTURES, overwrite)
         if len(asked) > 1 or (asked and mic):
             raise SongsearchError("--picture draws one query")
     options = {"mode": mode, "top": top, "where": where, "using": using, "weights": weights}
-    options |= {"strict": strict, "explain": explain or bool(picture)}
+    options |= {"strict": strict, "explain": explain or bool(picture), "text": text, "run": run}
     with open_library(db) as library, ExitStack() as cleanup:
         if not len(library):
             complain(f"{library.name} is empty: add music with `songsearch add FOLDER`")
@@ -90,7 +124,12 @@ def search(
             asked.append(
                 {"label": "microphone", "query": cleanup.enter_context(recording(seconds))}
             )
-        results = [_ask(library, question, options, as_json) for question in asked]
+        results = []
+        for question in asked:
+            results.append(result := _ask(library, question, options, form))
+            if play and result:
+                _play(library, result)
+    _print_together([result for result in results if result], form)
     if picture and results[0] and results[0].results:
         results[0].save_picture(picture, overwrite=overwrite)
     raise Exit(max(map(_exit_status, results)))
@@ -103,13 +142,13 @@ def _exit_status(result: SearchResult | None) -> int:
 
 
 def _ask(
-    library: Library, question: dict[str, Any], options: dict[str, Any], as_json: bool
+    library: Library, question: dict[str, Any], options: dict[str, Any], form: FormatName
 ) -> SearchResult | None:
     try:
-        result = library.search(**question, **options)
+        result = library.search(**options | question)
     except SongsearchError as error:
-        complain(error)
-        if as_json:
+        complain(f"{error}{_suggestion(question.get('query'))}")
+        if form == "json":
             failed = SearchResult(
                 next(iter(question.values())), error.query_id, options["mode"], False, []
             )
@@ -121,12 +160,38 @@ def _ask(
         )
     if result.outdated:
         complain(f"{counted(result.outdated, 'track')} with older features: run `db reindex`")
-    if as_json:
+    if form == "json":
         print_json(result.to_json())
-    else:
+    elif form == "table":
         print_result(result)
     sys.stdout.flush()
     return result
+
+
+def _suggestion(query: object) -> str:
+    """For a query that is no file, and does not look like one's name."""
+    if not isinstance(query, str) or os.path.lexists(query) or FILE_LIKE.search(query):
+        return ""
+    return f"; to search by words, use --text {shlex.quote(query)}"
+
+
+def _print_together(results: list[SearchResult], form: FormatName) -> None:
+    if form == "m3u":
+        print_playlist([hit for result in results for hit in plausible(result.results)])
+    elif form == "csv":
+        rows = (row for result in results for row in hit_rows(result))
+        print_csv(HIT_COLUMNS, ([row[name] for name in HIT_COLUMNS] for row in rows))
+
+
+def _play(library: Library, result: SearchResult) -> None:
+    from songsearch.search.speaker import play
+
+    if not (shown := plausible(result.results)):
+        return complain("there is no result to play")
+    best = shown[0]
+    excerpt = library.excerpt(best.id, best.start, PLAY_SECONDS)
+    tell(f"Playing {best.title or best.id} from {clock(best.start)}; Ctrl-C stops it.")
+    play(excerpt)
 
 
 def print_result(result: SearchResult) -> None:
@@ -141,7 +206,7 @@ def print_result(result: SearchResult) -> None:
         nearest = "; the nearest are" if shown else ""
         say(f"{result.query} ({result.mode}): no confident match{nearest}")
     if shown:
-        print_hits(shown)
+        print_hits(shown, words_alone=result.mode == TEXT)
     if result.results and (alignment := result.results[0].alignment):
         say()
         if not shown:
@@ -150,8 +215,16 @@ def print_result(result: SearchResult) -> None:
     say()
 
 
-def print_hits(hits: list[Hit]) -> None:
-    print_table(HEADER, [(rank, *_cells(hit)) for rank, hit in enumerate(hits, 1)])
+def print_hits(hits: list[Hit], words_alone: bool = False) -> None:
+    header, cells = (WORDS_HEADER, _word_cells) if words_alone else (HEADER, _cells)
+    rows = [(rank, *cells(hit)) for rank, hit in enumerate(hits, 1)]
+    if any(hit.line for hit in hits):
+        lines = (hit.line and f"{hit.line_field}: {hit.line}" for hit in hits)
+        print_table(
+            (*header, "line"), [(*row, line) for row, line in zip(rows, lines, strict=True)]
+        )
+    else:
+        print_table(header, rows)
 
 
 def _titled(text: str | None, part: Range | None) -> str:
@@ -168,8 +241,17 @@ def _cells(hit: Hit) -> tuple[object, ...]:
         hit.section_name,
         *key_and_tempo(hit.transposition, hit.tempo_ratio),
         hit.id,
-        hit.path and Path(hit.path).name,
+        _file(hit),
     )
+
+
+def _word_cells(hit: Hit) -> tuple[object, ...]:
+    at = None if hit.line_start is None else clock(hit.line_start)
+    return f"{hit.confidence:.0%}", hit.title, hit.artist, at, hit.id, _file(hit)
+
+
+def _file(hit: Hit) -> str:
+    return file_cell(hit.path and Path(hit.path).name, hit.number, hit.missing)
 
 
 def _print_alignment(steps: list[dict[str, Any]]) -> None:

@@ -1,7 +1,8 @@
 """Add files and folders: skip what is known, and hand the rest to the workers."""
 
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from songsearch._db import (
@@ -19,6 +20,8 @@ from songsearch.ingest.analysis import needs_analysis
 from songsearch.ingest.cues import apply_ranges, inherit_staleness
 from songsearch.ingest.duplicates import duplicates
 from songsearch.ingest.file import ingest
+from songsearch.ingest.lyrics_files import apply_lyrics, lyrics_files
+from songsearch.ingest.missing import missing_under
 from songsearch.ingest.report import AddReport, Change
 from songsearch.ingest.stray_tunes import with_stray_tunes
 from songsearch.ingest.upgrade import is_from_first_release
@@ -26,30 +29,41 @@ from songsearch.ingest.workers import Workers
 from songsearch.progress import Progress
 
 
+@dataclass(frozen=True)
+class AddOptions:
+    metadata: Path | None = None  # a CSV
+    ranges: Path | None = None  # a CSV or cue sheet
+    fingerprints_only: bool = False
+
+
 def add(
     workers: Workers,
     index: Index,
     paths: list[Path],
-    metadata: Path | None,
-    range_file: Path | None,
-    fingerprints_only: bool,
+    options: AddOptions,
     progress: Progress,
+    is_due: Callable[[Path], bool] = lambda path: True,
 ) -> AddReport:
-    """Bring the catalogue and its index up to date with the files under `paths`."""
+    """Bring the catalogue and its index up to date with the files under `paths` that are due."""
     store, report = workers.store, AddReport()
     index.refresh()
-    damaged = frozenset(index.uncovered)
     template = FileJob(
-        Path(), expected=True, to_analyse=damaged, fingerprints_only=fingerprints_only
+        Path(),
+        expected=True,
+        to_analyse=frozenset(index.uncovered),
+        fingerprints_only=options.fingerprints_only,
     )
     found = list(find_files(paths, report.errors))
-    files = [job for job in found if not ranges.is_cue_sheet(job.path)]
+    lyrics = lyrics_files(job.path for job in found if not ranges.is_cue_sheet(job.path))
+    texts = {text for job in found if job.expected for text in lyrics.get(job.path, ())}
+    files = [job for job in found if job.path not in texts and not ranges.is_cue_sheet(job.path)]
     music = [job.path for job in files]
-    rows = read_metadata(metadata, music, report.errors) if metadata else {}
-    given = ranges.given_ranges(range_file, music, report.errors) if range_file else {}
+    rows = read_metadata(options.metadata, music, report.errors) if options.metadata else {}
+    given = ranges.given_ranges(options.ranges, music, report.errors) if options.ranges else {}
     new: list[FileJob] = []  # or as they were, but to be read again
     changed: list[FileJob] = []
-    for file in files:
+    had_lyrics = []
+    for file in (file for file in files if is_due(file.path)):
         fields = rows.get(file.path, {})
         job = replace(template, path=file.path, expected=file.expected, metadata=fields)
         sighting = store.sighting(stored_path(job.path))
@@ -57,15 +71,20 @@ def add(
             new.append(job)
         elif not _skip_if_unchanged(store, job, sighting, report):
             (new if is_as_seen(sighting) else changed).append(job)
+        if sighting and sighting.get("has_lyrics"):
+            had_lyrics.append(job.path)
 
     _ingest_in_order(workers, new, changed, report, progress)
     index.refresh()
     report.duplicates = duplicates(store, index, report.ids)
     for duplicate in report.duplicates:
         inherit_staleness(store, duplicate)
-    cued = ranges.cued_ranges(paths, [job.path for job in found], report.errors)
+    cued = ranges.cued_ranges(paths, [job.path for job in found if is_due(job.path)], report.errors)
     apply_ranges(store, "cue", cued, report)
     apply_ranges(store, "given", given, report)
+    lyrics = {path: texts for path, texts in lyrics.items() if is_due(path)}
+    apply_lyrics(store, lyrics, had_lyrics, report)
+    report.missing = missing_under(store, paths)
     report.errors = list(dict.fromkeys(report.errors))
     return report
 

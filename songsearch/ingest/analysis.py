@@ -11,6 +11,7 @@ from songsearch.catalogue.files import FileJob
 from songsearch.features.extraction import Analysis
 from songsearch.features.kinds import FINGERPRINTS
 from songsearch.ingest.chapters import Parts, with_chapters
+from songsearch.ingest.measuring import measure
 from songsearch.ingest.pairing import Content, music_of
 from songsearch.ingest.report import AddReport, Change
 
@@ -33,6 +34,7 @@ class Analysed:
         return self.analysis.fields | {
             "content_hash": self.piece.content_hash,
             "truncated": self.piece.truncated,
+            "measured": measure(self.analysis.packed),
             "stamp": new_stamp(),
         }
 
@@ -70,7 +72,11 @@ def renew_analysis(
             tags |= track["tags"]
         if new.duration != track["duration"]:  # chapters were cut to the old one
             ranges = with_chapters(ranges, [], chapters, new.duration)
-        return fields | {"tags": tags, "ranges": ranges}
+        files = [file.copy() for file in track["files"]]
+        for file in files:
+            if file["path"] == path and new.piece.number is not None:
+                file["number"] = new.piece.number
+        return fields | {"tags": tags, "ranges": ranges, "files": files}
 
     renewed = change_track(store, known["id"], renew, new.analysis.packed)
     if not renewed or renewed["stamp"] != fields["stamp"]:

@@ -152,6 +152,8 @@ class Ingest:
         self, track: TrackDocument, piece: Piece, origin: str | None = None
     ) -> TrackChanges:
         file: FileDocument = {"path": self.path, "place": piece.place, **self.inodes}
+        if piece.number is not None:
+            file["number"] = piece.number
         if piece.tune_hash:
             file["tune_hash"] = piece.tune_hash
         imported = track["imported"] | self.job.metadata
@@ -335,6 +337,8 @@ class Ingest:
             sighting["chapters"] = self.chapters
         elif "tags" in before:
             sighting["tags"] = before["tags"]
+        if before.get("has_lyrics"):
+            sighting["has_lyrics"] = True
         if self.stale_cue:
             sighting["stale_cue"] = self.stale_cue
         self.store.put_sighting(sighting)

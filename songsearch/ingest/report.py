@@ -45,6 +45,8 @@ class Change:
         fields = sorted(name for name in old | new if old.get(name) != new.get(name))
         if before["ranges"] != after["ranges"]:
             fields.append("ranges")
+        if "lyrics" not in fields and _lyrics_text(before) != _lyrics_text(after):
+            fields.append("lyrics")
         places = {f["place"] for f in [*before["files"], *after["files"]] if f["path"] == path}
         if len(places) > 1:
             fields.append("place")
@@ -59,6 +61,11 @@ class Change:
         )
 
 
+def _lyrics_text(track: TrackDocument) -> str | None:
+    file = track.get("lyrics_file")
+    return file["text"] if file else None
+
+
 @dataclass(frozen=True)
 class Duplicate:
     """A new recording whose sound the catalogue had already, in another encoding."""
@@ -67,6 +74,15 @@ class Duplicate:
     path: str | None
     same_as: str
     same_as_path: str | None
+
+
+@dataclass(frozen=True)
+class Missing:
+    """A track none of whose files is there now. It stays in the catalogue."""
+
+    id: str
+    title: str | None
+    path: str | None  # where it was
 
 
 @dataclass
@@ -84,6 +100,7 @@ class AddReport:
     displaced: int = 0  # lost a path, and stay in the catalogue
     changes: list[Change] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    missing: list[Missing] = field(default_factory=list)  # from the folders that were added
 
     def include(self, other: "AddReport") -> None:
         for name, value in vars(other).items():

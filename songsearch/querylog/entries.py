@@ -1,39 +1,49 @@
 """What is kept about each search. The audio is never kept."""
 
 import logging
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from songsearch._db import Document, Store, StoreError
+from songsearch._symbolic_search.text.folding import folded_words
 from songsearch.catalogue.documents import new_id, now, storable
-from songsearch.errors import NotFoundError, SongsearchError
+from songsearch.errors import SongsearchError
+from songsearch.querylog.provenance import model_hashes, program_version, query_hash
+from songsearch.search.question import Found, Question
 from songsearch.search.results import CONFIDENT, Hit, SearchResult
 
 LOGGED_RESULTS = 20
 LOGGED_CHARACTERS = 2000  # of any one text
+MAX_LOGGED_NOTES = 100
 INT32_LIMIT = 1 << 31
 LOGGED_FIELDS = (
     "id", "title", "artist", "kind", "score", "confidence", "start", "end", "section",
-    "transposition", "tempo_ratio", "matcher",
+    "transposition", "tempo_ratio", "matcher", "line_field",
 )  # fmt: skip
 
 logger = logging.getLogger("songsearch")
 
 
 class Entry:
-    def __init__(self, query: str, mode: str, options: Document, store: Store | None) -> None:
+    def __init__(
+        self, question: Question, mode: str, options: Document, run: str | None, store: Store | None
+    ) -> None:
         self._store = store
-        self._query = storable(query)
+        self._question = question
         self._started = time.perf_counter()
         self.document: Document = {
             "id": new_id(),
             "time": now(),
-            "query": _plain(query),
+            "run": _plain(run),
+            "query": _plain(question.name),
+            "text": _plain(question.text),
+            "length": {},
+            "tracks": None,
             "mode": _plain(mode),
             "options": {name: _plain(value) for name, value in {"mode": mode, **options}.items()},
             "strings": [],
+            "notes": [],
             "matched": False,
             "results": [],
             "error": None,
@@ -68,6 +78,9 @@ class Entry:
         """Its id, if it is now in the log."""
         if not self._store:
             return None
+        self.document["version"] = program_version()
+        self.document["models"] = model_hashes()
+        self.document["query_hash"] = query_hash(self._question)
         try:
             self._store.log_queries([self.document])
         except StoreError as error:  # a read-only catalogue can still answer
@@ -75,38 +88,48 @@ class Entry:
             return None
         return str(self.document["id"])
 
-    def finish(
-        self,
-        mode: str,
-        hits: list[Hit],
-        *,
-        strings: list[dict[str, str]],
-        heard: Document | None,
-        uncovered: int,
-        outdated: int,
-    ) -> SearchResult:
+    def finish(self, found: Found, hits: list[Hit], explain: bool) -> SearchResult:
         """Note how the search ended, and give its result."""
+        heard = self._note_query(found)
         self._timed("total", self._started)
         matched = bool(hits) and hits[0].confidence >= CONFIDENT
         results = [
             {name: getattr(hit, name) for name in LOGGED_FIELDS} | {"path": _plain(hit.path)}
             for hit in hits[:LOGGED_RESULTS]
         ]
-        self.document |= {"mode": mode, "matched": matched, "results": results, "strings": strings}
+        self.document |= {"mode": found.mode, "matched": matched, "results": results}
         self.document["outcome"] = "matched" if matched else "no match"
         self.document["found"] = hits[0].id if matched else None
-        milliseconds = self.document["milliseconds"]
+        self.document["tracks"] = found.tracks
         return SearchResult(
-            self._query,
+            storable(self._question.name),
             self._save(),
-            mode,
+            found.mode,
             matched,
             hits,
-            uncovered,
-            milliseconds,
-            heard,
-            outdated,
+            found.uncovered,
+            self.document["milliseconds"],
+            heard if explain else None,
+            found.outdated,
         )
+
+    def _note_query(self, found: Found) -> Document:
+        """Its length and its melody. Returns the melody as a result's `heard`."""
+        text, melodies = self._question.text, found.melodies
+        self.document["length"] = {
+            "seconds": found.seconds,
+            "notes": sum(len(melody.readings[0]) for melody in melodies) or None,
+            "words": None if text is None else len(folded_words(text)),
+        }
+        if not melodies:
+            return {"notes": [], "pitch": []}
+        from songsearch.search.heard import notes_and_pitch, strings
+
+        heard = notes_and_pitch(melodies)
+        self.document["strings"] = strings(melodies)
+        if melodies[0].has_intervals:
+            self.document["notes"] = heard["notes"][:MAX_LOGGED_NOTES]
+        return heard
 
 
 def _plain(value: object) -> object:
@@ -119,30 +142,12 @@ def _plain(value: object) -> object:
 
 @contextmanager
 def entry(
-    store: Store | None, query: str | os.PathLike[str] | None, mode: str, options: Document
+    store: Store | None, question: Question, mode: str, options: Document, run: str | None
 ) -> Iterator[Entry]:
     """Log a search however it ends; with no store, only time it."""
-    record = Entry(os.fspath(query or ""), mode, options, store)
+    record = Entry(question, mode, options, run, store)
     try:
         yield record
     except BaseException as error:
         record.fail(error)
         raise
-
-
-def give_feedback(store: Store, query_id: str, track_id: str | None) -> None:
-    """Note which of a logged search's results was right or, with None, that none was."""
-    if not (query := store.query(storable(query_id))):
-        raise NotFoundError(f"no logged search has the id {query_id}")
-    ids = [result["id"] for result in query["results"]]
-    if track_id is not None and track_id not in ids:
-        raise SongsearchError(
-            f"{track_id} is not among that search's first {LOGGED_RESULTS} results"
-        )
-    if track_id is None:
-        feedback = "none"
-    elif track_id == ids[0]:
-        feedback = "first"
-    else:
-        feedback = "later"
-    store.amend_query(query["id"], {"feedback": feedback, "chosen": track_id})

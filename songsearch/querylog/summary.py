@@ -2,14 +2,16 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import islice
 
-from songsearch._db import Document, Store
-from songsearch.catalogue.documents import now
+from songsearch._db import Document, Matching, Store
+from songsearch.catalogue.documents import field_name, now, storable
+from songsearch.errors import SongsearchError
 from songsearch.search.modes import QUERY_KINDS
+from songsearch.search.question import TEXT
 
 PERCENTILES = (50, 90, 99)
 TIMED_SEARCHES = 2000  # the latest, of which the percentiles are
@@ -19,49 +21,55 @@ MIN_PERIODS = 7
 MAX_PERIODS = 62
 OUTCOMES = {"matched": "matched", "no_match": "no match", "failed": "failed"}
 VERDICTS = ("first", "later", "none")
-
-MAX_GROUPED_HUMS = 1000
-MIN_HUM_INTERVALS = 6  # without repeated notes
-SAME_TUNE_SIMILARITY = 0.7  # of the contours of two hums, from 0 to 1
-MAX_STEP_SEMITONES = 2
-MAX_SKIP_SEMITONES = 5  # anything wider is a leap
-# A group's typical hum is written around one pitch, and within a piano's range.
-MEDIAN_PITCH = 65
-LOWEST_PITCH = 24
-HIGHEST_PITCH = 108
+MODES = (*QUERY_KINDS, TEXT)  # as they are logged
 
 
-def summarise(store: Store, since: datetime | None) -> Document:
+def log_filter(mode: str | None, outcome: str | None, run: str | None) -> Matching:
+    """The fields that logged searches must have. Raises SongsearchError if none could."""
+    if mode is not None and (mode := mode.lower()) not in (*MODES, "auto"):  # if it failed
+        raise SongsearchError(f"the mode must be one of {', '.join(MODES)}")
+    if outcome is not None and not (outcome := OUTCOMES.get(field_name(outcome))):
+        raise SongsearchError(f"the outcome must be one of {', '.join(OUTCOMES.values())}")
+    given = {"mode": mode, "outcome": outcome, "run": run}
+    return {name: storable(value) for name, value in given.items() if value is not None}
+
+
+def summarise(store: Store, since: datetime | None, matching: Matching) -> Document:
     """What `log --summary --json` prints: counts, rates from 0 to 1, and milliseconds."""
     first = store.first_query_time() or now()
     since = max(since or first, first)
+    count = partial(store.count_queries, since=since, matching=matching)
     with ThreadPoolExecutor() as threads:  # each reads a whole index
-        counts = threads.map(lambda mode: store.count_queries("mode", mode, since), QUERY_KINDS)
-        periods = _periods(store, since)
+        counts = threads.map(lambda mode: count("mode", mode), MODES)
+        periods = _periods(store, since, matching)
     matched, unmatched, failed = (sum(each[name] for each in periods) for name in OUTCOMES)
-    feedback = {verdict: store.count_queries("feedback", verdict, since) for verdict in VERDICTS}
+    feedback = {verdict: count("feedback", verdict) for verdict in VERDICTS}
     times: dict[str, list[float]] = defaultdict(list)
-    for query in islice(store.queries(since), TIMED_SEARCHES):
+    for query in islice(store.queries(since, matching), TIMED_SEARCHES):
         if not query["error"]:
             for stage, milliseconds in query["milliseconds"].items():
                 times[stage].append(milliseconds)
+    times["total"] = times.pop("total", [])  # last, whichever stages the latest search had
+    most_found = store.most_found(MOST_FOUND_TRACKS, since, RECENT_SEARCHES, matching)
     return {
         "queries": matched + unmatched + failed,
         "failed": failed,
         "no_match_rate": unmatched / (matched + unmatched) if matched + unmatched else None,
-        "modes": {mode: count for mode, count in zip(QUERY_KINDS, counts, strict=True) if count},
+        "modes": {mode: number for mode, number in zip(MODES, counts, strict=True) if number},
         "periods": periods,
         "feedback": feedback,
         "accuracy": feedback["first"] / judged if (judged := sum(feedback.values())) else None,
-        "milliseconds": {stage: _percentiles(sorted(values)) for stage, values in times.items()},
+        "milliseconds": {
+            stage: _percentiles(sorted(values)) for stage, values in times.items() if values
+        },
         "most_found": [
-            {"id": track_id, "title": _title(store, track_id), "count": count}
-            for track_id, count in store.most_found(MOST_FOUND_TRACKS, since, RECENT_SEARCHES)
+            {"id": track_id, "title": _title(store, track_id), "count": number}
+            for track_id, number in most_found
         ],
     }
 
 
-def _periods(store: Store, since: datetime) -> list[Document]:
+def _periods(store: Store, since: datetime, matching: Matching) -> list[Document]:
     """Up to today, in whole UTC days. The last has no end, since another clock may be ahead."""
     midnight = since.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     days = max((now() - midnight).days + 1, MIN_PERIODS)
@@ -71,7 +79,7 @@ def _periods(store: Store, since: datetime) -> list[Document]:
     return [
         {"start": f"{start:%Y-%m-%d}", "days": step}
         | {
-            name: store.count_queries("outcome", outcome, max(start, since), end)
+            name: store.count_queries("outcome", outcome, max(start, since), end, matching)
             for name, outcome in OUTCOMES.items()
         }
         for start, end in zip(starts, [*starts[1:], None], strict=True)
@@ -85,55 +93,3 @@ def _title(store: Store, track_id: str) -> str | None:
 
 def _percentiles(ordered: list[float]) -> dict[str, float]:
     return {f"p{p}": ordered[math.ceil(p / 100 * len(ordered)) - 1] for p in PERCENTILES}
-
-
-def unanswered_groups(queries: Iterable[Document]) -> list[Document]:
-    """Melodies that were asked for more than once and not found, the commonest first."""
-    import numpy as np
-    from rapidfuzz import fuzz, process
-
-    from songsearch._transcribe.core.clustering import average_linkage
-    from songsearch._transcribe.core.keys import note_name
-
-    unanswered = filter(_is_unanswered_hum, islice(queries, RECENT_SEARCHES))
-    hums = list(islice(unanswered, MAX_GROUPED_HUMS))
-    steps = [[int(step) for step in hum["strings"][0]["intervals"].split()] for hum in hums]
-    # Singers miss by a semitone and split notes, so only the rough size of each move counts.
-    contours = ["".join(_contour_letter(step) for step in line if step) for line in steps]
-    if len(hums) < 2:
-        return []
-    similarity = process.cdist(contours, contours, scorer=fuzz.ratio) / 100
-    family, groups = average_linkage(similarity, SAME_TUNE_SIMILARITY), []
-    for members in (np.flatnonzero(family == each) for each in np.unique(family)):
-        if len(members) > 1:
-            typical = members[similarity[np.ix_(members, members)].sum(axis=1).argmax()]
-            pitches = np.cumsum([0, *steps[typical]])
-            pitches = np.clip(
-                pitches - int(np.median(pitches)) + MEDIAN_PITCH, LOWEST_PITCH, HIGHEST_PITCH
-            )
-            groups.append(
-                {
-                    "count": len(members),
-                    "notes": " ".join(map(note_name, pitches.tolist())),
-                    "latest": hums[members[0]]["time"],
-                    "query_ids": [hums[i]["id"] for i in members],
-                }
-            )
-    return sorted(groups, key=lambda group: -group["count"])
-
-
-def _contour_letter(step: int) -> str:
-    """A step, a skip or a leap; a capital if it rises."""
-    if abs(step) <= MAX_STEP_SEMITONES:
-        letter = "a"
-    elif abs(step) <= MAX_SKIP_SEMITONES:
-        letter = "b"
-    else:
-        letter = "c"
-    return letter.upper() if step > 0 else letter
-
-
-def _is_unanswered_hum(query: Document) -> bool:
-    missed = query["feedback"] == "none" or (query["outcome"] == "no match" and not query["chosen"])
-    moves = [s for line in query["strings"][:1] for s in line["intervals"].split() if s != "0"]
-    return bool(missed) and query["mode"] == "hum" and len(moves) >= MIN_HUM_INTERVALS

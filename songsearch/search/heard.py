@@ -1,15 +1,18 @@
 """What a query was taken for, as the result and the log tell it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from songsearch._symbolic_search.decision import Answer
+from songsearch._symbolic_search.matcher import Match
 from songsearch._symbolic_search.matchers import MATCHERS, matchers_of
 from songsearch._symbolic_search.melody.contour import CONTOUR_RATE
 from songsearch._symbolic_search.melody.lines import DURATION, ONSET, PITCH
 from songsearch._symbolic_search.melody.strings import readable_strings
 from songsearch._symbolic_search.query import Melody, Query
-from songsearch.search.results import CONFIDENT, Hit
+from songsearch.search.results import CONFIDENT
 
 
 def strings(melodies: tuple[Melody, ...]) -> list[dict[str, str]]:
@@ -28,11 +31,12 @@ def notes_and_pitch(melodies: tuple[Melody, ...]) -> dict[str, list[Any]]:
     return {"notes": notes.round(2).tolist(), "pitch": points[np.isfinite(pitch)].round(2).tolist()}
 
 
-def mode_taken(query: Query, melodies: tuple[Melody, ...], hits: list[Hit]) -> str:
+def mode_taken(query: Query, melodies: tuple[Melody, ...], answers: Sequence[Answer[Match]]) -> str:
     """What `auto` took the query for. `melodies` are those that were searched for."""
-    if hits and hits[0].kind == "recording" and hits[0].confidence >= CONFIDENT:
+    best = answers[0] if answers else None
+    if best and best.kind == "recording" and best.confidence >= CONFIDENT:
         return "clip"
     if melodies and (melodies[0].source == "sung" or not len(query.notes)):
         return "hum"
-    found_a_piece = bool(hits) and MATCHERS[hits[0].matcher] not in matchers_of("clip")
+    found_a_piece = best and MATCHERS.get(best.match.matcher) not in matchers_of("clip")
     return "version" if found_a_piece or not query.is_audio else "clip"

@@ -1,11 +1,12 @@
 """Dress the decision's answers with what the catalogue knows of their tracks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
 from songsearch._db import Store
 from songsearch._symbolic_search.decision import Answer
 from songsearch._symbolic_search.matcher import Match
+from songsearch._symbolic_search.text.matcher import TextMatch
 from songsearch.catalogue.track import Track
 from songsearch.search.results import PLAUSIBLE, Hit, Place
 
@@ -13,14 +14,22 @@ MOST_PLACES = 200
 SHORTEST_PASSAGE_SECONDS = 2
 
 
-def to_hits(store: Store, answers: Sequence[Answer[Match]], explain: bool = False) -> list[Hit]:
-    """A track that has just been removed is left out."""
+def to_hits(
+    store: Store,
+    answers: Sequence[Answer[Match]],
+    explain: bool = False,
+    lines: Mapping[str, Match] | None = None,
+) -> list[Hit]:
+    """`lines` are the matches of a query's words. A track that is gone by now is left out."""
     hits = []
     for answer in answers:
         if document := store.track(answer.match.track_id):
             hit = hit_of(Track.of(document), answer)
             if explain:
                 hit = replace(hit, alignment=[asdict(step) for step in answer.match.alignment()])
+            if isinstance(words := (lines or {}).get(hit.id), TextMatch):
+                line, field = words.line, words.fit.text.field
+                hit = replace(hit, line=line.text, line_field=field, line_start=line.start)
             hits.append(hit)
     return hits
 
@@ -29,7 +38,8 @@ def hit_of(track: Track, answer: Answer[Match]) -> Hit:
     match = answer.match
     start = min(match.start, track.duration)
     end = min(max(match.end, start), track.duration)
-    section = track.section_at(start, end)
+    has_place = not isinstance(match, TextMatch) or match.line.start is not None
+    section = track.section_at(start, end) if has_place else None
     repeats = match.repeats() if answer.confidence >= PLAUSIBLE else []
     return Hit(
         id=track.id,
@@ -46,8 +56,12 @@ def hit_of(track: Track, answer: Answer[Match]) -> Hit:
         tempo_ratio=_rounded(match.tempo_ratio, 3),
         matcher=match.matcher,
         section_name=section.name if section else None,
-        range=track.range_at(start, end),
+        range=track.range_at(start, end) if has_place else None,
         elsewhere=_other_places(track, start, end - start, repeats),
+        duration=track.duration,
+        missing=track.missing,
+        place=track.place,
+        number=track.number,
     )
 
 

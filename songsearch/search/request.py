@@ -1,6 +1,5 @@
 """A search's mode and options, checked."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,9 +8,8 @@ from songsearch._symbolic_search.query import Options
 from songsearch._symbolic_search.weights import parse_weights
 from songsearch.errors import SongsearchError, as_user_error
 from songsearch.search.modes import MODES
+from songsearch.search.question import BASELINE, TEXT, matcher_names
 from songsearch.search.results import CONFIDENT
-
-MOST_RESULTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -19,6 +17,7 @@ class Request:
     mode: str
     matchers: list[AnyMatcher]
     options: Options
+    baseline: bool = False  # the plain melody search runs in the place of the matchers
 
     @classmethod
     def of(
@@ -29,13 +28,16 @@ class Request:
         weights: str | None = None,
         strict: bool = False,
     ) -> "Request":
-        matchers = _choose_matchers(mode, using)
-        if not 1 <= top <= MOST_RESULTS:
-            raise SongsearchError(f"the number of results must be from 1 to {MOST_RESULTS:,}")
+        names = matcher_names(using)
+        if baseline := BASELINE in names:
+            if len(names) > 1 or weights or strict:
+                raise SongsearchError("the baseline takes no other matcher, weights or --strict")
+            names = {"melody"}
+        matchers = _choose_matchers(mode, names - {TEXT})
         if strict and MATCHERS["melody"] not in matchers:
             raise SongsearchError("an exact search needs the melody matcher: use mode auto or hum")
         with as_user_error():
-            return cls(mode, matchers, Options(top, parse_weights(weights or ""), strict))
+            return cls(mode, matchers, Options(top, parse_weights(weights or ""), strict), baseline)
 
     @property
     def stop_at(self) -> float | None:
@@ -51,12 +53,12 @@ class Request:
         return any(matcher.needs_notes for matcher in self.matchers)
 
 
-def _choose_matchers(mode: str, using: Sequence[str] | str | None) -> list[AnyMatcher]:
+def _choose_matchers(mode: str, names: set[str]) -> list[AnyMatcher]:
     if mode not in MODES:
         raise SongsearchError(f"the mode must be one of {', '.join(MODES)}")
-    names = set(re.findall(r"[^\s,]+", using.lower()) if isinstance(using, str) else using or ())
     if unknown := names - set(MATCHERS):
-        raise SongsearchError(f"there is no matcher {min(unknown)!r}: use {', '.join(MATCHERS)}")
+        known = ", ".join([*MATCHERS, TEXT])
+        raise SongsearchError(f"there is no matcher {min(unknown)!r}: use {known}")
     usable = matchers_of(mode)
     if not (chosen := [matcher for matcher in usable if not names or matcher.name in names]):
         raise SongsearchError(f"mode {mode} uses only {', '.join(m.name for m in usable)}")

@@ -40,6 +40,14 @@ class Hit:
     range: Range | None = None
     elsewhere: list[Place] = field(default_factory=list)  # where else in the track the query is
     alignment: list[dict[str, Any]] | None = None
+    duration: float = 0.0  # of the track
+    missing: bool = False  # none of its files is there now
+    place: int | None = None  # from 1, in a file that holds several tunes
+    number: int | None = None  # such a tune's `X:` field
+    # What the query's words matched.
+    line: str | None = None
+    line_field: str | None = None  # "title", "lyrics" and so on
+    line_start: float | None = None  # None if the line is not timed
 
 
 def plausible(hits: list[Hit]) -> list[Hit]:
@@ -120,6 +128,25 @@ class Version:
 
 
 @dataclass(frozen=True)
+class EvaluatedQuery:
+    """One line of an evaluation's CSV, and how it was answered."""
+
+    line: int
+    query: str
+    targets: str
+    rank: int | None  # of the first right answer
+    average_precision: float
+    # The first result.
+    id: str | None = None
+    title: str | None = None
+    confidence: float | None = None
+    matcher: str | None = None
+    milliseconds: float | None = None
+    query_id: str | None = None  # if it was logged
+    error: str | None = None
+
+
+@dataclass(frozen=True)
 class Evaluation:
     queries: int
     top: dict[int, float]  # the share of queries with a right answer in the first k
@@ -130,3 +157,4 @@ class Evaluation:
     confident: float  # the share of right first answers that were confident
     ranks: list[int | None]
     errors: list[str]
+    rows: list[EvaluatedQuery]

@@ -5,6 +5,8 @@ from songsearch.errors import SongsearchError
 from songsearch.progress import Progress
 from songsearch.upkeep.batches import batches
 
+AMENDED = ("feedback", "chosen", "truth", "rank")  # the fields of a logged search that may change
+
 
 def copy(source: Store, target: Store, progress: Progress) -> tuple[int, int]:
     """Returns the numbers of tracks and of queries. An interrupted copy is carried on."""
@@ -30,7 +32,9 @@ def copy(source: Store, target: Store, progress: Progress) -> tuple[int, int]:
     for batch in batches(source.queries()):
         target.log_queries(batch)
         for query in (query for query in batch if query["feedback"]):  # may be newer than a copy
-            target.amend_query(query["id"], {name: query[name] for name in ("feedback", "chosen")})
+            target.amend_query(
+                query["id"], {name: query[name] for name in AMENDED if name in query}
+            )
         queries += len(batch)
     return len(copied), queries
 

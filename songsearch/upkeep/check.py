@@ -1,41 +1,44 @@
 """Read a whole catalogue and say what is wrong with it."""
 
-import os
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from songsearch._db import (
     Store,
     TrackDocument,
 )
 from songsearch.catalogue.documents import merged_metadata
+from songsearch.catalogue.locations import former_files, real_path
 from songsearch.catalogue.track import Track
+from songsearch.ingest.report import Missing
 from songsearch.progress import Progress
 from songsearch.upkeep.batches import batches
 from songsearch.upkeep.report import CheckReport
 
 if TYPE_CHECKING:
-    from songsearch.index.index import Index
+    from songsearch.index.segment_cache import SegmentCache
 
 
-def check(store: Store, index: "Index", progress: Progress) -> CheckReport:
+def check(store: Store, indexes: "Sequence[SegmentCache[Any]]", progress: Progress) -> CheckReport:
     """Reads every document, all features and the index, and changes nothing in the database."""
     from songsearch.features.kinds import Kinds
 
-    problems = store.damage() + index.damage()
+    problems = store.damage() + [problem for index in indexes for problem in index.damage()]
     total, kinds = store.count(), Kinds()
     counts: Counter[str] = Counter()
+    missing = []
     for batch in batches(store.tracks()):
         readable = _readable_stamps(store, batch)
         for track in batch:
             try:
-                paths = Track.of(track).paths
+                listed = Track.of(track)
                 if kinds.is_unfinished(track["analysis"]):
                     counts["unfinished"] += 1
                 if kinds.is_outdated(track["analysis"]):
                     counts["outdated"] += 1
-                if not any(map(os.path.exists, paths)):
-                    counts["offline"] += 1
+                if listed.missing:
+                    missing.append(Missing(listed.id, listed.title, _last_path(track)))
                 if track["metadata"] != merged_metadata(track):
                     problems.append(f"{track['id']}: its metadata disagrees with its layers")
             except (KeyError, TypeError, AttributeError):
@@ -48,9 +51,15 @@ def check(store: Store, index: "Index", progress: Progress) -> CheckReport:
         tracks=counts["tracks"],
         problems=problems,
         unfinished=counts["unfinished"],
-        offline=counts["offline"],
+        offline=len(missing),
         outdated=counts["outdated"],
+        missing=missing,
     )
+
+
+def _last_path(track: TrackDocument) -> str | None:
+    files = [*track["files"], *former_files(track)]
+    return str(real_path(files[0]["path"])) if files else None
 
 
 def _readable_stamps(store: Store, tracks: list[TrackDocument]) -> set[int]:

@@ -3,22 +3,26 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from songsearch._db import (
     Store,
+    TrackChanges,
     TrackDocument,
 )
 from songsearch._transcribe.io.sources import Piece, list_pieces
-from songsearch.catalogue.documents import stored_path
+from songsearch.catalogue.documents import change_track, stored_path
 from songsearch.catalogue.files import FileJob
 from songsearch.catalogue.track import Track
 from songsearch.errors import SongsearchError, as_user_error
 from songsearch.features.extraction import Analysis, analyse, analyse_outdated
 from songsearch.features.kinds import Kinds
+from songsearch.features.packing import UNPACK_ERRORS
 from songsearch.index.index import Index
 from songsearch.ingest.analysis import Analysed, piece_name, renew_analysis
+from songsearch.ingest.measuring import measure
 from songsearch.ingest.report import AddReport
 from songsearch.ingest.upgrade import adopt_former_tracks
 from songsearch.ingest.workers import Workers
@@ -42,9 +46,23 @@ def reindex(workers: Workers, index: Index, everything: bool, progress: Progress
         report.include(outcome)
         progress(done, len(jobs))
     report.unchanged = max(len(wanted) - report.changed - len(report.errors), 0)
+    _measure_the_rest(store)
     store.sweep()
     index.refresh()
     return report
+
+
+def _measure_the_rest(store: Store) -> None:
+    """Give older tracks their tempo and key from their stored features, which needs no file."""
+
+    def measured(track: TrackDocument) -> TrackChanges:
+        for _, packed in store.features([track["stamp"]]):
+            with suppress(*UNPACK_ERRORS):
+                return {"measured": measure(packed)}
+        return {}
+
+    for track_id in [track["id"] for track in store.tracks() if "measured" not in track]:
+        change_track(store, track_id, measured)
 
 
 def _jobs(store: Store, ids: Iterable[str]) -> list[FileJob]:

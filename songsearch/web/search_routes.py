@@ -13,9 +13,11 @@ from fastapi import APIRouter, Body, Form, Query, UploadFile
 from starlette.responses import Response
 
 from songsearch import Library, SearchResult
+from songsearch.search.exports import HIT_COLUMNS, hit_rows
 from songsearch.search.modes import Mode
 from songsearch.web import uploads
 from songsearch.web.answers import answer
+from songsearch.web.exports import Format, check_format, playlist, table
 from songsearch.web.folders import allowed_condition
 from songsearch.web.served import Id, Limit, Server
 from songsearch.web.settings import QUERY_SECONDS
@@ -29,6 +31,7 @@ async def search(
     served: Server,
     file: UploadFile | None = None,
     notes: Annotated[str | None, Form()] = None,
+    text: Annotated[str | None, Form()] = None,
     mode: Annotated[Mode, Form()] = "auto",
     top: Annotated[int, Form(ge=1, le=100)] = 10,
     where: Annotated[str | None, Form()] = None,
@@ -36,21 +39,29 @@ async def search(
     weights: Annotated[str | None, Form()] = None,
     strict: Annotated[bool, Form()] = False,
     explain: Annotated[bool, Form()] = False,
+    run: Annotated[str | None, Form()] = None,
+    form: Annotated[Format, Form(alias="format")] = "json",
 ) -> Response:
-    """Ask with a file or with typed notes. The answer is a line of `songsearch search --json`."""
+    """Ask with a file or typed notes, with words, or both. The JSON is that of `search --json`."""
+    check_format(form, served.settings)
     where = allowed_condition(where, served.settings)
     options = {"notes": notes, "mode": mode, "top": top, "where": where, "using": using}
-    options |= {"weights": weights, "strict": strict, "explain": explain}
+    options |= {"weights": weights, "strict": strict, "explain": explain, "text": text, "run": run}
     work = partial(_search, served.library, file, options)
-    return await to_thread.run_sync(work, limiter=served.searching)
+    result = await to_thread.run_sync(work, limiter=served.searching)
+    if form == "m3u":
+        return playlist(result)
+    if form == "csv":
+        return table(HIT_COLUMNS, hit_rows(result), served.settings)
+    return answer(result.to_json())
 
 
-def _search(library: Library, file: UploadFile | None, options: dict[str, Any]) -> Response:
+def _search(library: Library, file: UploadFile | None, options: dict[str, Any]) -> SearchResult:
     with ExitStack() as cleanup:
         if file:
             folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="songsearch-")))
             options |= {"query": uploads.query(file, folder), "label": uploads.name_of(file)}
-        return answer(library.search(**options, most_seconds=QUERY_SECONDS).to_json())
+        return library.search(**options, most_seconds=QUERY_SECONDS)
 
 
 @router.post("/queries/{query_id}/feedback", status_code=204, tags=["search"])
@@ -69,20 +80,30 @@ def log(
     days: Days = None,
     skip: Annotated[int, Query(ge=0, le=10_000)] = 0,
     limit: Limit = 20,
+    mode: str | None = None,
+    outcome: str | None = None,
+    run: str | None = None,
 ) -> Response:
     """Logged searches, newest first."""
-    return answer({"queries": list(islice(served.library.log(_since(days)), skip, skip + limit))})
+    queries = served.library.log(_since(days), mode=mode, outcome=outcome, run=run)
+    return answer({"queries": list(islice(queries, skip, skip + limit))})
 
 
 @router.get("/log/summary", tags=["log"])
-def summary(served: Server, days: Days = None) -> Response:
+def summary(
+    served: Server,
+    days: Days = None,
+    mode: str | None = None,
+    outcome: str | None = None,
+    run: str | None = None,
+) -> Response:
     """What `songsearch log --summary --json` prints."""
-    return answer(served.library.log_summary(_since(days)))
+    return answer(served.library.log_summary(_since(days), mode=mode, outcome=outcome, run=run))
 
 
 @router.get("/log/unanswered", tags=["log"])
 def unanswered(served: Server, days: Days = None) -> Response:
-    """Groups of similar hums that found nothing."""
+    """Groups of hums of one tune that found nothing."""
     return answer({"groups": served.library.unanswered(_since(days))})
 
 

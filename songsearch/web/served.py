@@ -1,5 +1,6 @@
 """What the routes share."""
 
+import threading
 from dataclasses import dataclass, field
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
@@ -40,6 +41,7 @@ class Served:
     scratch: TemporaryDirectory[str] = field(
         default_factory=lambda: TemporaryDirectory("-songsearch")
     )
+    comparing: threading.Lock = field(default_factory=threading.Lock)  # to find duplicates
     ready: bool = False  # the models and the index are warm
 
     def export(self, notes: Transcribed, name: str, suffix: str) -> Response:

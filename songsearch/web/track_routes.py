@@ -3,10 +3,12 @@
 from dataclasses import asdict
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query
+from fastapi import APIRouter, Body, HTTPException, Query
 from starlette.responses import Response
 
+from songsearch.search.exports import TRACK_COLUMNS, track_rows
 from songsearch.web.answers import answer
+from songsearch.web.exports import Format, check_format, playlist, table
 from songsearch.web.folders import allowed_condition
 from songsearch.web.served import (
     EXCERPT_SECONDS,
@@ -24,14 +26,48 @@ from songsearch.web.served import (
 MAX_EXCERPT_SECONDS = 60
 MAX_EDITED_FIELDS = 200
 
+Fields = Annotated[dict[str, str | None], Body(max_length=MAX_EDITED_FIELDS)]
 router = APIRouter(prefix="/api/tracks", tags=["catalogue"])
 
 
 @router.get("")
-def tracks(served: Server, where: str | None = None, skip: Skip = 0, limit: Limit = 50) -> Response:
-    """A page of `songsearch list --json`, and the `total`."""
-    page, total = served.library.page(skip, limit, allowed_condition(where, served.settings))
-    return answer({"total": total, "skip": skip, "tracks": [track.to_json() for track in page]})
+def tracks(
+    served: Server,
+    where: str | None = None,
+    skip: Skip = 0,
+    limit: Limit = 50,
+    form: Annotated[Format, Query(alias="format")] = "json",
+) -> Response:
+    """A page of `songsearch list --json`, and the `total`; or all of them as CSV or M3U."""
+    library, where = served.library, allowed_condition(where, served.settings)
+    check_format(form, served.settings)
+    if form == "m3u":
+        return playlist(library.tracks(where))
+    if form == "csv":
+        return table(TRACK_COLUMNS, track_rows(library.tracks(where)), served.settings)
+    page, total = library.page(skip, limit, where)
+    listed = {"total": total, "skip": skip, "tracks": [track.to_json() for track in page]}
+    return answer(listed | {"warnings": library.unknown_fields(where) if where else []})
+
+
+@router.patch("")
+def edit_all(served: Server, where: str, fields: Fields, pretend: bool = False) -> Response:
+    """Set fields of all the tracks that meet a condition, as `songsearch edit --where` does."""
+    edits = served.library.edit_all(fields, where=where, pretend=pretend)
+    return answer({"edits": list(map(asdict, edits))})
+
+
+@router.get("/duplicates")
+def duplicates(served: Server, where: str | None = None) -> Response:
+    """The lines of `songsearch duplicates --json`. One request is worked on at a time."""
+    where = allowed_condition(where, served.settings)
+    if not served.comparing.acquire(blocking=False):
+        raise HTTPException(429, "the server is looking for duplicates: try again in a moment")
+    try:
+        groups = enumerate(served.library.duplicates(where), 1)
+    finally:
+        served.comparing.release()
+    return answer({"groups": [{"group": n, "files": list(map(asdict, g))} for n, g in groups]})
 
 
 @router.get("/{track_id}")
@@ -41,11 +77,7 @@ def track(served: Server, track_id: Id) -> Response:
 
 
 @router.patch("/{track_id}")
-def edit(
-    served: Server,
-    track_id: Id,
-    fields: Annotated[dict[str, str | None], Body(max_length=MAX_EDITED_FIELDS)],
-) -> Response:
+def edit(served: Server, track_id: Id, fields: Fields) -> Response:
     """Set fields. An empty value or null removes one."""
     return answer(served.library.edit(track_id, fields).to_json())
 

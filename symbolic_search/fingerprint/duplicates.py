@@ -1,6 +1,8 @@
-"""Recordings that are the same from end to end, found without searching the catalogue for each.
+"""Recordings that share their sound.
 
-Duplicates have about one length, and their peaks fall in the same frequency bins about as often.
+Those that are the same from end to end are found without searching the catalogue for each: they
+have about one length, and their peaks fall in the same frequency bins about as often. To find a
+shorter edit takes a search.
 """
 
 from collections.abc import Iterator
@@ -9,9 +11,12 @@ import numpy as np
 
 from songsearch._symbolic_search.fingerprint.correlation import Overlay, Probe
 from songsearch._symbolic_search.fingerprint.hashes import (
+    FAN_OUT,
     STRETCH_FRAMES,
+    pairs,
     track_landmarks,
     track_origin,
+    vote,
 )
 from songsearch._symbolic_search.query import Sound
 from songsearch._symbolic_search.segments import IndexSegment
@@ -25,6 +30,10 @@ SAMPLE_FRAMES = 160  # of a recording, which are correlated with those tracks
 SAMPLE_POSITIONS = (0.2, 0.8)  # shares of its length
 SAME_SOUND_Z_SCORE = 14.0
 OLD = -1  # the order of arrival of every track that is not new
+VOTING_FRAMES = 256  # of a recording, whose pairs of peaks vote for the tracks that may hold it
+VOTING_POSITIONS = (0.3, 0.7)  # shares of its peaks
+MIN_VOTE_SHARE = 0.1  # of the votes that it gives itself
+MAX_PROPOSED_TRACKS = 8
 
 
 def find_duplicates(segments: list[IndexSegment], new: list[str]) -> Iterator[tuple[str, str]]:
@@ -54,6 +63,28 @@ def find_duplicates(segments: list[IndexSegment], new: list[str]) -> Iterator[tu
             if _is_duplicate(early, late, *tracks[j]):
                 yield ids[i], ids[j]
                 break
+
+
+def containing_tracks(peaks: Landmarks, segments: list[IndexSegment]) -> list[str]:
+    """The ids of tracks that may hold the sound of an indexed recording, its own among them."""
+    votes: dict[str, int] = {}
+    for position in VOTING_POSITIONS:
+        first = max(int(peaks["frame"][int(position * len(peaks))]) - VOTING_FRAMES // 2, 0)
+        window = peaks[
+            slice(*np.searchsorted(peaks["frame"], [first, first + VOTING_FRAMES]))
+        ].copy()
+        window["frame"] -= first
+        hashed, found = pairs(window, 2 * FAN_OUT), {}
+        for segment in segments:
+            counts = vote(hashed, VOTING_FRAMES // 2, segment.arrays, np.ones(1), 0.0)["count"]
+            tracks = np.flatnonzero(np.diff(segment.arrays["first_stretches"]))
+            best = np.maximum.reduceat(counts, segment.arrays["first_stretches"][tracks])
+            best *= segment.mask[tracks]
+            for i in np.argsort(-best)[:MAX_PROPOSED_TRACKS].tolist():
+                found[str(segment.ids[tracks[i]])] = int(best[i])
+        least = max(MIN_VOTE_SHARE * max(found.values()), 1)
+        votes |= {i: max(n, votes.get(i, 0)) for i, n in found.items() if n >= least}
+    return sorted(votes, key=lambda track_id: -votes[track_id])[:MAX_PROPOSED_TRACKS]
 
 
 def _lengths(segment: IndexSegment) -> Ints:

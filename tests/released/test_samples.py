@@ -52,8 +52,16 @@ def test_it_opens_whole_and_answers(sample, location):
         assert [part.title for part in tape.ranges] == ["Opening", "Close"]
         assert_answers(library)
         assert library._index.outdated() == OUTDATED
+        assert library.search(text="opening", log=False).results[0].title == "tape"
+        assert everything(location) == everything("sample.db")
+
         assert library.reindex().changed == 0
-    assert everything(location) == everything("sample.db")
+        assert len(list(library.tracks("tempo>0 AND key:*"))) == 5
+    reindexed = everything(location)
+    for track in reindexed.tracks:  # which have gained their tempo and key, and nothing else
+        del track["measured"]
+        track["revision"] -= 1
+    assert reindexed == everything("sample.db")
 
 
 @each_sample

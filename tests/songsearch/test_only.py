@@ -1,6 +1,7 @@
 """`Library(only=…)` gives no hidden track away, and changes none."""
 
 import inspect
+import shutil
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -36,6 +37,11 @@ ATTEMPTS = {
     "check": [lambda library, s: library.check()],
     "close": [],
     "copy_to": [lambda library, s: catalogue_copy(library, "copy.db")],
+    "duplicates": [lambda library, s: library.duplicates()],
+    "edit_all": [
+        lambda library, s: library.edit_all({"private": ""}, where="private:yes"),
+        lambda library, s: library.edit_all({"shelf": "B"}, s.path.parent, pretend=True),
+    ],
     "edit": [lambda library, s: library.edit(s.id, {"private": ""})],
     "evaluate": [lambda library, s: library.evaluate("queries.csv")],
     "excerpt": [lambda library, s: library.excerpt(s.id)],
@@ -70,22 +76,27 @@ ATTEMPTS = {
     "search": [
         lambda library, s: library.search(notes=ODE, log=False).results,
         lambda library, s: library.search(notes=ODE, where="private:yes", log=False).results,
+        lambda library, s: library.search(text="ode to joy", log=False).results,
+        lambda library, s: library.search(notes=ODE, text="ode to joi", log=False).results,
     ],
     "track": [lambda library, s: library.track(s.id)],
     "tracks": [lambda library, s: library.tracks(), lambda library, s: library.tracks("joy")],
     "unanswered": [lambda library, s: library.unanswered()],
+    "unknown_fields": [lambda library, s: library.unknown_fields("privat:yes")],
     "versions": [lambda library, s: library.versions()],
     "versions_of": [
         lambda library, s: library.versions_of(s.id),
         lambda library, s: library.versions_of(s.path.with_name("Greensleeves.mid")),
     ],
     "warm_up": [],  # it only searches, and returns nothing
+    "watch": [lambda library, s: library.watch(s.path.parent)],
 }
 
 
 @pytest.fixture
 def secret(library, folder):
     """A hidden track, which the owner has searched for."""
+    shutil.copy(folder / "Ode to Joy.mid", folder / "Ode to Joy copy.mid")
     library.add(folder)
     track = library.edit(path := folder / "Ode to Joy.mid", {"private": "yes"})
     found = library.search(notes=ODE)

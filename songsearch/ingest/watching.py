@@ -1,0 +1,112 @@
+"""Keep up with folders: add what is new or changed, once it has been written.
+
+The folders are polled, since network drives and drives that come and go send no events.
+"""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from songsearch._db import StoreError
+from songsearch.catalogue.files import find_files
+from songsearch.errors import SongsearchError
+from songsearch.ingest.report import AddReport
+
+SETTLE_SECONDS = 3.0  # for which a file must stay as it is
+MIN_REST_RATIO = 10  # of the time between two looks to the time of one, in a large collection
+UNFINISHED_SUFFIXES = (".part", ".partial", ".crdownload", ".download", ".tmp", ".!qb", ".!ut")
+
+Snapshot = dict[Path, tuple[int, int, int]]  # each file's size, time and inode
+AddDue = Callable[[Callable[[Path], bool]], AddReport]  # adds the files that pass a test
+logger = logging.getLogger("songsearch")
+
+
+class Watcher:
+    def __init__(self, paths: list[Path], add: AddDue) -> None:
+        self._paths, self._add = paths, add
+        self._seen = _snapshot(paths)  # at the last look
+        self._handled: Snapshot | None = None
+        self._told: set[object] = set()  # the errors, warnings and missing tracks that still hold
+
+    def look(self) -> AddReport | None:
+        """Add what has not changed since the last look. None if there was nothing to do."""
+        before, now = self._seen, _snapshot(self._paths)
+        self._seen, handled = now, self._handled or {}
+        changed = {path for path, state in now.items() if handled.get(path) != state}
+        busy = {path for path in changed if before.get(path) != now[path]}
+        busy |= _open_for_writing(changed - busy)
+        # What has only just gone may turn up elsewhere, as a move.
+        gone = handled.keys() - now.keys() - before.keys()
+        if self._handled is not None and changed == busy and not gone:
+            return None
+        # Whole folders, since a cue sheet or lyrics may come after their music.
+        folders = {path.parent for path in (changed - busy) | gone}
+        due = {path for path in now.keys() - busy if path.parent in folders}
+        report = self._add(lambda path: path in due and _state(path) == now[path])
+        kept = {path: state for path, state in handled.items() if path not in gone}
+        self._handled = kept | {path: now[path] for path in due}
+        return self._news(report)
+
+    def _news(self, report: AddReport) -> AddReport:
+        told = self._told
+        self._told = {each for each in told if isinstance(each, str)}
+        self._told.update(report.errors, report.warnings, report.missing)
+        report.errors = [error for error in report.errors if error not in told]
+        report.warnings = [warning for warning in report.warnings if warning not in told]
+        report.missing = [track for track in report.missing if track not in told]
+        return report
+
+
+def watch(paths: list[Path], add: AddDue, stop: threading.Event) -> Iterator[AddReport]:
+    """A report for what is there at first, and one for each later change, until `stop` is set."""
+    for path in paths:
+        if not path.exists():
+            raise SongsearchError(f"{path}: there is no such folder to watch")
+    watcher, rest, failure, has_started = Watcher(paths, add), SETTLE_SECONDS, None, False
+    while not stop.wait(rest):
+        started = time.monotonic()
+        try:
+            report = watcher.look()
+        except (SongsearchError, StoreError) as error:
+            if not has_started:
+                raise
+            if str(error) != failure:  # the database may be back at the next look
+                logger.warning("%s", failure := str(error))
+            continue
+        failure, has_started = None, True
+        if report:
+            yield report
+        else:
+            rest = max(SETTLE_SECONDS, MIN_REST_RATIO * (time.monotonic() - started))
+
+
+def _snapshot(paths: list[Path]) -> Snapshot:
+    files = (job.path for job in find_files(paths, errors=[]) if not _is_temporary(job.path))
+    return {path: state for path in files if (state := _state(path))}
+
+
+def _state(path: Path) -> tuple[int, int, int] | None:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_size, status.st_mtime_ns, status.st_ino
+    return None
+
+
+def _is_temporary(path: Path) -> bool:
+    """As browsers, rsync and other programs name a file until it is whole."""
+    return path.name.startswith(".") or path.suffix.lower() in UNFINISHED_SUFFIXES
+
+
+def _open_for_writing(paths: Collection[Path]) -> set[Path]:
+    """Those that a program is still writing, however slowly. Only Linux tells."""
+    import psutil
+
+    writing = set()
+    for process in psutil.process_iter() if paths else ():
+        with suppress(psutil.Error, OSError):
+            writing |= {f.path for f in process.open_files() if getattr(f, "mode", "r") != "r"}
+    return {path for path in paths if os.path.realpath(path) in writing}
