@@ -27,6 +27,7 @@ CALIBRATION: dict[str, float] = json.loads(CALIBRATION_FILE.read_text(encoding="
 MAX_CHARACTERS = 500
 SHORTLIST_TRACKS = 40
 MAX_TYPO_SHARE = 0.45  # of the query's letters
+MIN_RIGHT_LETTERS = 3  # beside any typo
 EXACT_LOG_ODDS = 7.0  # less the fit's cost: a track that has the very words leaves little doubt
 MAX_INEXACT_LOG_ODDS = 5.0
 MAX_BEHIND_TYPOS = 3.0  # beyond which a fit is no worse for it
@@ -76,11 +77,11 @@ def search_words(
     for among in filter(None, [segments, favoured]):
         candidates |= {str(c.segment.ids[c.track]): c for c in shortlist(words, among, count)}
     letters = len("".join(words))
-    most_typos = 0 if options.strict else MAX_TYPO_SHARE * letters
+    most_typos = 0 if options.strict else min(MAX_TYPO_SHARE * letters, letters - MIN_RIGHT_LETTERS)
     fits = []
     for track_id, (segment, track) in candidates.items():
         fit = best_fit(words, texts_of(segment.arrays, track))
-        if fit and fit.typos <= most_typos:
+        if fit and fit.typos <= max(most_typos, 0):
             fits.append((track_id, fit))
     fits.sort(key=lambda each: each[1].cost)
     searched = sum(int(segment.mask.sum()) for segment in segments)
@@ -96,6 +97,7 @@ def answers_of(matches: list[TextMatch]) -> list[Answer[TextMatch]]:
 def _matches(fits: list[tuple[str, Fit]], letters: int, searched: int) -> Iterator[TextMatch]:
     for track_id, fit in fits:
         features = {
+            "typos": fit.typos,
             "typo_share": fit.typos / letters,
             "log_right_letters": math.log(letters - fit.typos),
             "coverage": fit.coverage,
