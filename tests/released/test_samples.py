@@ -56,7 +56,7 @@ def test_it_opens_whole_and_answers(sample, location):
         assert everything(location) == everything("sample.db")
 
         assert library.reindex().changed == 0
-        assert len(list(library.tracks("tempo>0 AND key:*"))) == 5
+        assert len(list(library.tracks("tempo>0 AND key:*"))) == 4  # one has fingerprints only
     reindexed = everything(location)
     for track in reindexed.tracks:  # which have gained their tempo and key, and nothing else
         del track["measured"]

@@ -16,7 +16,7 @@ ID_TAG = re.compile(
     r"\[(ar|al|ti|au|by|re|ve|id|la|lr|length|offset|tool|encoding|#) *:(.*)\]", re.IGNORECASE
 )
 OFFSET = re.compile(r"[-+]?[0-9]{1,7}")  # milliseconds by which the words come sooner
-UNSEEN = re.compile("[\ufeff\x1a\0]")
+UNSEEN = re.compile(r"[\ufeff\x1a\0]|\x1b\[[0-9;]*m")  # and a terminal's colour codes
 
 
 def read_lyrics(path: Path) -> str:

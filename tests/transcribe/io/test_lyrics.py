@@ -21,7 +21,7 @@ def test_ways_to_write_a_time(time):
 
 
 def test_plain_text_keeps_its_brackets():
-    assert parse_lyrics("[Verse 1: Ann]\r\n\r\n  la  la \r") == [
+    assert parse_lyrics("[Verse 1: Ann]\r\n\r\n  \x1b[32mla  la \r") == [
         ("[Verse 1: Ann]", None, None),
         ("la la", None, None),
     ]
