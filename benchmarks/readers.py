@@ -26,13 +26,13 @@ from music21.musicxml.m21ToXml import GeneralObjectExporter
 from benchmarks.add_rate import add_rate
 from benchmarks.harness import Bench
 from songsearch._transcribe.core.errors import UnreadableError
+from songsearch._transcribe.core.written import DEFAULT_QUARTERS_A_MINUTE, Signs
 from songsearch._transcribe.io.abc_book import abc_tunes
 from songsearch._transcribe.io.abc_notation import read_abc
 from songsearch._transcribe.io.formats import score_format
 from songsearch._transcribe.io.midi_writer import save_midi
 from songsearch._transcribe.io.notation import written_score
-from songsearch._transcribe.io.performance import DEFAULT_QUARTERS_A_MINUTE, play
-from songsearch._transcribe.io.score import Signs
+from songsearch._transcribe.io.performance import play
 from songsearch._transcribe.io.xml_files import unpack_mxl
 from training.data.workspace import report, run_parts
 

@@ -10,6 +10,7 @@ from songsearch.commands.output import counted, finish, say
 from songsearch.display.saving import check_output, format_of
 from songsearch.errors import SongsearchError
 from songsearch.tools import transcription
+from songsearch.tools.overrides import Overrides
 from songsearch.tools.transcription import FORMATS, MODELS
 
 
@@ -23,14 +24,31 @@ def transcribe(
     suffix: Annotated[
         str | None, Option("--format", metavar="|".join(FORMATS), help="Default: mid.")
     ] = None,
+    metre: Annotated[
+        str | None, Option("--metre", "--meter", metavar="6/8", help="The time signature.")
+    ] = None,
+    key: Annotated[
+        str | None, Option(metavar="NAME", help="The recording's, like Eb, F#m or 'E dorian'.")
+    ] = None,
+    tempo: Annotated[
+        float | None, Option(metavar="BPM", help="Beats a minute: dotted quarters in 6/8.")
+    ] = None,
+    transpose: Annotated[
+        int, Option(metavar="SEMITONES", help="Write it higher, or lower if negative.")
+    ] = 0,
+    start: Annotated[
+        str | None, Option(metavar="TIME", help="Listen from here: seconds, or like 1:30.")
+    ] = None,
+    end: Annotated[str | None, Option(metavar="TIME", help="Listen up to here.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Write the notes of recordings. Needs no database."""
+    overrides = Overrides.read(metre, key, tempo, transpose, start, end)
     errors = []
     for source, target in _targets(audio, out, suffix).items():
         try:
             check_output(target, FORMATS, overwrite)
-            heard = transcription.transcribe(source, model=model.lower())
+            heard = transcription.transcribe_with(source, model.lower(), overrides)
             heard.save(target, overwrite=overwrite)
             say(f"{target}: {counted(len(heard.notes), 'note')}, by the {heard.model} model")
         except SongsearchError as error:

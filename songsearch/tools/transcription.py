@@ -1,6 +1,7 @@
 """Transcribe a recording, with no database."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,22 +10,25 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from songsearch._db import Store
 from songsearch._transcribe.core.errors import InputError
-from songsearch.catalogue.track import Track
+from songsearch.catalogue.track import Section, Track
 from songsearch.display.saving import PICTURES, check_output, save_whole
 from songsearch.errors import SongsearchError, as_user_error
+from songsearch.tools.overrides import Overrides
 
 if TYPE_CHECKING:
     from songsearch._transcribe.analysis import Transcription
     from songsearch._transcribe.core.beats import Beats
+    from songsearch._transcribe.core.chords import ChordSpan
     from songsearch._transcribe.core.notes import Notes
+    from songsearch._transcribe.engraving.layout import Source
+    from songsearch._transcribe.structure.sections import Found
 
 Model = Literal["auto", "poly", "mono", "drums", "melody"]
 MODELS = get_args(Model)
 SCORE_MODEL = "score"  # of notes that were read, not heard
-MAX_BAR_SECONDS = 10  # an excerpt waits no longer for a downbeat
-EARLY_ONSET_SECONDS = 0.05  # by which a downbeat's note may precede it
 RING_OUT_SECONDS = 0.3  # that are played after the last note
-FORMATS = ("mid", "musicxml", "json", "csv", *PICTURES)
+SHEET_FORMATS = ("musicxml", "pdf", "abc")
+FORMATS = ("mid", *SHEET_FORMATS, "json", "csv", *PICTURES)
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Transcribed:
     """The notes and beats of a recording or a stored track. Times are seconds."""
 
     _heard: "Transcription"
+    _chords: "list[ChordSpan] | None" = None  # None until sheet music needs them
+    _sections: dict[float, str] | None = None
 
     @property
     def model(self) -> str:
@@ -51,32 +57,15 @@ class Transcribed:
 
     def bare(self) -> "Transcribed":
         """The notes as they are written, without the bulk of what was heard."""
-        return Transcribed(
-            replace(self._heard, music=self._heard.written, polyphony=None, voice=None)
-        )
+        heard = replace(self._heard, music=self._heard.written, polyphony=None, voice=None)
+        return Transcribed(heard, self._sheet_chords(), self._sheet_sections())
 
-    def bars(self, start: float, end: float) -> "Transcribed":
-        """From the first downbeat at or after one second to the first at or after another."""
-        import numpy as np
+    def engraved(self, start: float, end: float, width: int) -> str:
+        """As SVG, the bars that start between two seconds. `width` is in tenths of a millimetre."""
+        from songsearch._transcribe.engraving.layout import lay_out
+        from songsearch._transcribe.engraving.pages import one_page
 
-        music = self._heard.written
-        downbeats = np.append(music.beats["time"][music.beats["position"] == 1], np.inf)
-
-        def next_downbeat(second: float) -> float:
-            downbeat = float(downbeats[np.searchsorted(downbeats, second)])
-            return downbeat if downbeat < second + MAX_BAR_SECONDS else second
-
-        first = next_downbeat(start) if start > 0 else 0
-        last = next_downbeat(end)
-        onsets = music.notes["onset"] + EARLY_ONSET_SECONDS
-        notes = music.notes[(onsets >= first) & (onsets < last)]
-        for edge in ("onset", "offset"):
-            notes[edge] = notes[edge].clip(first, last) - first
-        beats = music.beats[(music.beats["time"] >= first) & (music.beats["time"] <= last)]
-        beats["time"] -= first
-        return Transcribed(
-            replace(self.bare()._heard, music=replace(music, notes=notes, beats=beats))
-        )
+        return one_page(lay_out(replace(self._source(), excerpt=(start, end))), width)
 
     def played(self, start: float, seconds: float) -> bytes:
         """As WAV, on something like a piano and a drum kit."""
@@ -87,16 +76,70 @@ class Transcribed:
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the format that the suffix names. The file appears whole or not at all."""
-        from songsearch._transcribe.export import export
+        from songsearch._transcribe.export import save_notes, save_sheet
 
-        write = partial(
-            export,
-            file_format=check_output(Path(path), FORMATS, overwrite),
-            played=self._heard.music,
-            written=self._heard.written,
-            is_score=self.model == SCORE_MODEL,
-        )
+        file_format = check_output(Path(path), FORMATS, overwrite)
+        if file_format in SHEET_FORMATS:
+            write = partial(save_sheet, self._source(), file_format=file_format)
+        else:
+            write = partial(
+                save_notes,
+                file_format=file_format,
+                played=self._heard.music,
+                written=self._heard.written,
+                is_score=self.model == SCORE_MODEL,
+            )
         save_whole(Path(path), write)
+
+    def _source(self) -> "Source":
+        from songsearch._transcribe.engraving.layout import Source
+
+        return Source(
+            self._heard.written,
+            is_score=self.model == SCORE_MODEL,
+            is_melody=self.model == "melody" or (self.model == "mono" and self._is_one_line()),
+            chords=self._sheet_chords(),
+            sections=self._sheet_sections(),
+        )
+
+    def _is_one_line(self) -> bool:
+        """A stored hum has the polyphonic network's notes, which may overlap."""
+        return bool((self.notes["offset"][:-1] <= self.notes["onset"][1:] + 1e-6).all())
+
+    def _sheet_chords(self) -> "list[ChordSpan]":
+        """Over a melody and over a band. A soloist's notes already say it all."""
+        if self._chords is not None:
+            return self._chords
+        is_band = self.model == "poly" and len(set(self.notes["instrument"].tolist())) > 1
+        return self._heard.chords if is_band or self.model == "melody" else []
+
+    def _sheet_sections(self) -> dict[float, str]:
+        from songsearch._transcribe.core.instruments import VOICE
+        from songsearch._transcribe.structure.bars import HeardBars, bar_edges
+        from songsearch._transcribe.structure.sections import find_sections
+
+        if self._sections is not None or not (heard := self._heard.polyphony):
+            return self._sections or {}
+        edges = bar_edges(self.beats, self.duration)
+        sung = heard.lead[heard.lead["program"] == VOICE.program]
+        return _rehearsal_marks(find_sections(HeardBars(heard.activity), edges, sung))
+
+    def _transposed(self, semitones: int) -> "Transcribed":
+        from songsearch._transcribe.transposition import transposed, transposed_chords
+
+        heard = replace(self._heard, music=transposed(self._heard.music, semitones))
+        chords = transposed_chords(self._sheet_chords(), semitones)
+        return Transcribed(heard, chords, self._sheet_sections())
+
+
+def _rehearsal_marks(sections: "Sequence[Found | Section]") -> dict[float, str]:
+    """Like "Chorus" or "B", by second. A piece in one section has none."""
+    marks, name = {}, None
+    for section in sections:
+        if section.name != name:  # a chorus in two halves is one chorus
+            name = section.name
+            marks[section.start] = name.partition(" no. ")[0].split()[-1].capitalize()
+    return marks if len(marks) > 1 else {}
 
 
 def stored_transcription(store: Store, track: Track) -> Transcribed:
@@ -108,14 +151,37 @@ def stored_transcription(store: Store, track: Track) -> Transcribed:
     with suppress(*UNPACK_ERRORS):
         if document:
             packed = dict(store.features([document["stamp"]]))[document["stamp"]]
-            music = replace(unpack_music(packed), tags={"title": track.title or track.id})
+            composer = str(track.metadata.get("composer", ""))
+            tags = {"title": track.title or track.id, "composer": composer}
+            music = replace(unpack_music(packed), tags=tags)
             model = document["analysis"]["model"] or SCORE_MODEL
-            return Transcribed(Transcription(model, music, track.duration))
+            marks = _rehearsal_marks([] if model == SCORE_MODEL else track.sections or [])
+            return Transcribed(Transcription(model, music, track.duration), _sections=marks)
     raise SongsearchError(f"{track.id}: its analysis is damaged: run `db reindex`")
 
 
-def transcribe(audio: str | os.PathLike[str], *, model: str = "auto") -> Transcribed:
-    """`auto` takes the one-voice path when the sound is one voice, and else the polyphonic."""
+def transcribe(
+    audio: str | os.PathLike[str],
+    *,
+    model: str = "auto",
+    metre: str | None = None,
+    key: str | None = None,
+    tempo: float | None = None,
+    transpose: int = 0,
+    start: float | str | None = None,
+    end: float | str | None = None,
+) -> Transcribed:
+    """`auto` takes the one-voice path when the sound is one voice, and else the polyphonic.
+
+    `metre`, like "6/8", `key`, like "E dorian", and `tempo`, in beats a minute, overrule what is
+    heard. `transpose` then moves it by semitones. Only the sound from `start` to `end` is heard,
+    in seconds or like "1:30", and times count from `start`.
+    """
+    overrides = Overrides.read(metre, key, tempo, transpose, start, end)
+    return transcribe_with(audio, model, overrides)
+
+
+def transcribe_with(audio: str | os.PathLike[str], model: str, overrides: Overrides) -> Transcribed:
     from songsearch._transcribe.analysis import transcribe_audio
     from songsearch._transcribe.io.sources import score_format
 
@@ -124,5 +190,7 @@ def transcribe(audio: str | os.PathLike[str], *, model: str = "auto") -> Transcr
     with as_user_error(os.fspath(audio)):
         if score_format(Path(audio)):
             raise InputError("is a score already, not audio")
-        heard = transcribe_audio(Path(audio), model)
-    return Transcribed(replace(heard, music=replace(heard.music, tags={"title": Path(audio).stem})))
+        heard = transcribe_audio(overrides.sound_of(Path(audio)), model)  # type: ignore[arg-type]
+        music = replace(overrides.applied_to(heard.music), tags={"title": Path(audio).stem})
+        transcribed = Transcribed(replace(heard, music=music))
+        return transcribed._transposed(overrides.semitones) if overrides.semitones else transcribed

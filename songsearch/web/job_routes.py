@@ -15,6 +15,7 @@ from songsearch import AddReport, SongsearchError
 from songsearch.catalogue.documents import new_id
 from songsearch.default_places import default_uploads
 from songsearch.errors import NotFoundError
+from songsearch.tools.overrides import Overrides
 from songsearch.tools.transcription import Model, Transcribed
 from songsearch.web import tasks, uploads
 from songsearch.web.answers import answer
@@ -103,11 +104,18 @@ def transcribe(
     served: Server,
     file: UploadFile,
     model: Annotated[Model, Form()] = "auto",
+    metre: Annotated[str | None, Form(description="Like 6/8.")] = None,
+    key: Annotated[str | None, Form(description="Like Eb, F#m or E dorian.")] = None,
+    tempo: Annotated[float | None, Form(description="Beats a minute.")] = None,
+    transpose: Annotated[int, Form(description="Semitones.")] = 0,
+    start: Annotated[str | None, Form(description="Seconds, or like 1:30.")] = None,
+    end: Annotated[str | None, Form(description="Seconds, or like 1:30.")] = None,
 ) -> Response:
-    """Transcribe a recording without adding it."""
+    """Transcribe a recording without adding it. The fields are the command's options."""
+    overrides = Overrides.read(metre, key, tempo, transpose, start, end)
 
     def work(job: Job, paths: list[Path]) -> object:
-        job.kept = heard = served.worker.call(tasks.transcribed, paths[0], model)
+        job.kept = heard = served.worker.call(tasks.transcribed, paths[0], model, overrides)
         counts = {"model": heard.model, "count": len(heard.notes), "duration": heard.duration}
         return {"title": paths[0].stem, **counts, **roll(heard, 0)}
 

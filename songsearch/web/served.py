@@ -49,9 +49,7 @@ class Served:
         return download(content, f"{name}.{suffix}", tasks.MEDIA_TYPES[suffix])
 
     def sheet(self, notes: Transcribed, start: float, width: int) -> Response:
-        picture = self.exporter.call(
-            tasks.engraved, notes.bars(start, start + SHEET_SECONDS), width
-        )
+        picture = self.exporter.call(tasks.engraved, notes, start, start + SHEET_SECONDS, width)
         return Response(picture, media_type="image/svg+xml")
 
     def close(self) -> None:
@@ -81,4 +79,4 @@ Width = Annotated[
 ]
 Skip = Annotated[int, Query(ge=0, le=10**8)]
 Limit = Annotated[int, Query(ge=1, le=500)]
-Suffix = Literal["mid", "musicxml", "json", "csv"]
+Suffix = Literal["mid", "musicxml", "pdf", "abc", "json", "csv"]

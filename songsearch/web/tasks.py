@@ -6,15 +6,17 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from songsearch import AddReport, Library, compare
-from songsearch.tools.transcription import Transcribed, transcribe
+from songsearch.tools.overrides import Overrides
+from songsearch.tools.transcription import Transcribed, transcribe_with
 
 MEDIA_TYPES = {
     "mid": "audio/midi",
     "musicxml": "application/vnd.recordare.musicxml+xml",
+    "pdf": "application/pdf",
+    "abc": "text/vnd.abc; charset=utf-8",
     "json": "application/json",
     "csv": "text/csv",
 }
-MAX_PAGE_HEIGHT = 60_000  # Verovio's limit, in tenths of a millimetre
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,8 @@ def add(location: str, cache: Path, paths: list[Path]) -> AddReport:
         return library.add(paths, jobs=1)
 
 
-def transcribed(path: Path, model: str) -> Transcribed:
-    return transcribe(path, model=model).bare()
+def transcribed(path: Path, model: str, overrides: Overrides) -> Transcribed:
+    return transcribe_with(path, model, overrides).bare()
 
 
 def compared(a: Path, b: Path) -> Compared:
@@ -45,20 +47,5 @@ def exported(notes: Transcribed, suffix: str) -> bytes:
         return path.read_bytes()
 
 
-def engraved(notes: Transcribed, width: int) -> bytes:
-    import verovio
-
-    verovio.enableLog(verovio.LOG_OFF)
-    toolkit = verovio.toolkit()
-    toolkit.setOptions(
-        {
-            "pageWidth": width,
-            "pageHeight": MAX_PAGE_HEIGHT,
-            "adjustPageHeight": True,
-            "svgViewBox": True,
-            "header": "none",
-            "footer": "none",
-        }
-    )
-    toolkit.loadData(exported(notes, "musicxml").decode())
-    return str(toolkit.renderToSVG(1)).encode()
+def engraved(notes: Transcribed, start: float, end: float, width: int) -> bytes:
+    return notes.engraved(start, end, width).encode()

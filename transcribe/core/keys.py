@@ -1,20 +1,43 @@
-"""Key finding by template matching (Krumhansl-Schmuckler), and pitch spelling in a key."""
+"""Key signatures, key finding by pitch-class profiles, and pitch spelling in a key."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from songsearch._transcribe.core.notes import Floats, Notes
+from songsearch._transcribe.core.viterbi import cheapest_path
 
-# Krumhansl and Kessler's ratings of how well each degree fits a key.
-MAJOR_PROFILE = np.array([6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88])
-MINOR_PROFILE = np.array([6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17])
-MAJOR_TEMPLATES = np.array([np.roll(MAJOR_PROFILE, tonic) for tonic in range(12)])
-MINOR_TEMPLATES = np.array([np.roll(MINOR_PROFILE, tonic) for tonic in range(12)])
-MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)
-IN_SIGNATURE_WEIGHT = 1.5  # of the share of notes that need no accidental, beside the correlation
-MAX_NOTE_WEIGHT_SECONDS = 1
 FIFTHS = "FCGDAEB"
+MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)
+# How many fifths each mode's tonic lies above that of the major key with the same signature.
+MODE_FIFTHS = {
+    "lydian": -1,
+    "major": 0,
+    "mixolydian": 1,
+    "dorian": 2,
+    "minor": 3,
+    "phrygian": 4,
+    "locrian": 5,
+}
+# Krumhansl and Kessler's ratings of how well each degree fits a major key.
+MAJOR_PROFILE = np.array([6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88])
+MAJOR_TEMPLATES = np.array([np.roll(MAJOR_PROFILE, tonic) for tonic in range(12)])
+# Roughly how much of a piece is spent on each semitone above its tonic.
+DEGREE_PERCENTAGES = {
+    "major": (20, 1, 13, 1, 15, 9, 2, 20, 1.2, 10, 1, 8),
+    "minor": (20, 1.2, 10, 14, 1.2, 10, 1.5, 20, 8, 1.8, 8, 4),
+    "dorian": (22, 0.7, 13, 11, 1, 12, 0.7, 19, 0.8, 5, 14, 1),
+    "mixolydian": (23, 0.7, 12, 1, 12, 11, 0.7, 19, 0.7, 8, 10, 2),
+}
+# These are added to the mean log likelihood of the notes.
+CHURCH_MODE_NATS = 0.05
+TONIC_IN_BASS_NATS = 0.1  # times the tonic's share of the bass
+FINAL_TONIC_NATS = 0.03
+BASS_QUANTILE = 0.2
+KEY_CHANGE_NATS = 6  # which the bars that follow must gain, each by its mean log likelihood
+MAX_NOTE_WEIGHT_SECONDS = 1
+EARLY_ONSET_SECONDS = 0.05  # by which a note may precede its beat
 
 
 class Spelling(NamedTuple):
@@ -28,20 +51,49 @@ class Spelling(NamedTuple):
         return self.letter + "#" * self.sharps + "b" * -self.sharps
 
 
-class Key(NamedTuple):
-    tonic: int  # semitones above C
-    is_minor: bool
+def spelled(pitch: int, sharps: int) -> Spelling:
+    """A MIDI pitch written with so many sharps, which must leave a white key."""
+    octave, natural = divmod(pitch - sharps, 12)
+    return Spelling(FIFTHS[(7 * natural + 1) % 12], sharps, octave - 1)
+
+
+class KeySignature(NamedTuple):
+    sharps: int  # flats are negative
+    mode: str = ""  # one of MODE_FIFTHS, or empty if the score does not say
+
+    @classmethod
+    def of(cls, tonic: int, mode: str) -> "KeySignature":
+        """The one with at most six flats or five sharps. `tonic` is in semitones above C."""
+        return cls((7 * tonic - MODE_FIFTHS[mode] + 6) % 12 - 6, mode)
 
     @property
-    def sharps(self) -> int:
-        """In the signature; flats are negative."""
-        relative_major = self.tonic + 3 if self.is_minor else self.tonic
-        return (7 * relative_major + 6) % 12 - 6
+    def tonic(self) -> int:
+        """In semitones above C. With no mode, it is the major key's."""
+        return 7 * (self.sharps + MODE_FIFTHS.get(self.mode, 0)) % 12
+
+    @property
+    def is_minor(self) -> bool:
+        """Whether its third is, as in dorian."""
+        return MODE_FIFTHS.get(self.mode, 0) >= MODE_FIFTHS["dorian"]
 
     @property
     def name(self) -> str:
-        """Like "Eb" or "F#m"."""
-        return self.spell(self.tonic).name + ("m" if self.is_minor else "")
+        """Like "Eb", "F#m" or "D dorian". With no mode, it is the major key's."""
+        sharps, letter = divmod(self.sharps + MODE_FIFTHS.get(self.mode, 0) + 1, len(FIFTHS))
+        tonic = FIFTHS[letter] + "#" * sharps + "b" * -sharps
+        return tonic + {"": "", "major": "", "minor": "m"}.get(self.mode, f" {self.mode}")
+
+    @property
+    def practical(self) -> "KeySignature":
+        """The enharmonic one, if this has double accidentals."""
+        if abs(self.sharps) <= len(FIFTHS):
+            return self
+        return self._replace(sharps=(self.sharps + 6) % 12 - 6)
+
+    def transposed(self, semitones: int) -> "KeySignature":
+        if semitones % 12 == 0:
+            return self
+        return self._replace(sharps=(self.sharps + 7 * semitones + 6) % 12 - 6)
 
     def signature_sharps(self, letter: str) -> int:
         """1 if the signature sharpens a letter, -1 if it flattens it, and else 0."""
@@ -50,14 +102,19 @@ class Key(NamedTuple):
     def spell(self, pitch: int) -> Spelling:
         """A MIDI pitch's spelling that is nearest to the key on the line of fifths."""
         # On the line of fifths F is 0. The flattest spelling is Eb in C major, and Bb in A minor.
-        flattest = self.sharps - (1 if self.is_minor else 2)
+        flattest = self.sharps - (1 if self.mode == "minor" else 2)
         sharps, letter = divmod(flattest + (7 * pitch + 1 - flattest) % 12, 7)
         if abs(sharps) > 1:  # a double accidental: take the enharmonic letter
             sharps, letter = divmod(7 * sharps + letter - 6 * sharps, 7)
         return Spelling(FIFTHS[letter], sharps, (pitch - sharps) // 12 - 1)
 
 
-C_MAJOR = Key(0, is_minor=False)
+C_MAJOR = KeySignature(0, "major")
+KEYS = [KeySignature.of(tonic, mode) for mode in DEGREE_PERCENTAGES for tonic in range(12)]
+_SHARES = np.array([np.roll(DEGREE_PERCENTAGES[key.mode], key.tonic) for key in KEYS])
+_LOG_SHARES = np.log(_SHARES / _SHARES.sum(axis=1, keepdims=True))
+_TONICS = np.array([key.tonic for key in KEYS])
+_MODE_NATS = np.array([0 if key.mode in ("major", "minor") else CHURCH_MODE_NATS for key in KEYS])
 
 
 def note_name(pitch: float) -> str:
@@ -81,18 +138,43 @@ def scale_degrees(pitch: Floats, weight: Floats) -> Floats:
     return (tuned - tonic) % 12
 
 
-def find_key(notes: Notes) -> Key:
-    """The major or minor key to write some notes in. It is C major if none is pitched."""
+def find_key(notes: Notes) -> KeySignature:
+    """The key to write some notes in: major, minor, dorian or mixolydian. By default C major."""
     pitched = notes[~notes["is_drum"]]
-    weight = np.minimum(pitched["offset"] - pitched["onset"], MAX_NOTE_WEIGHT_SECONDS)
-    histogram = pitch_class_histogram(pitched["pitch"], weight)
+    pitch, weight = pitched["pitch"], _weights(pitched)
+    histogram = pitch_class_histogram(pitch, weight)
     if not np.ptp(histogram):
         return C_MAJOR
+    is_bass = pitch <= np.quantile(pitch, BASS_QUANTILE)
+    bass = pitch_class_histogram(pitch[is_bass], weight[is_bass])
+    fit = _LOG_SHARES @ histogram / histogram.sum() - _MODE_NATS
+    fit += TONIC_IN_BASS_NATS * bass[_TONICS] / (bass.sum() or 1)
+    is_last = pitched["offset"] >= pitched["onset"].max()
+    fit[round(pitch[is_last].min()) % 12 == _TONICS] += FINAL_TONIC_NATS
+    return KEYS[int(fit.argmax())]
 
-    def fit(key: Key) -> float:
-        template = (MINOR_TEMPLATES if key.is_minor else MAJOR_TEMPLATES)[key.tonic]
-        scale = (7 * key.sharps + np.array(MAJOR_SCALE)) % 12
-        in_signature = histogram[scale].sum() / histogram.sum()
-        return float(np.corrcoef(histogram, template)[0, 1] + IN_SIGNATURE_WEIGHT * in_signature)
 
-    return max((Key(tonic, is_minor) for is_minor in (False, True) for tonic in range(12)), key=fit)
+def find_keys(notes: Notes, bar_starts: Floats) -> dict[int, KeySignature]:
+    """The key from each bar, counted from 0, at which the signature should change (Viterbi).
+
+    `bar_starts` are in seconds. A passing modulation is left to accidentals.
+    """
+    pitched = notes[~notes["is_drum"]]
+    bar = np.searchsorted(bar_starts[1:], pitched["onset"] + EARLY_ONSET_SECONDS)
+    histograms = np.zeros((len(bar_starts), 12))
+    np.add.at(histograms, (bar, pitched["pitch"].round().astype(int) % 12), _weights(pitched))
+    histograms /= histograms.sum(axis=1, keepdims=True) + 1e-9
+    costs = _MODE_NATS - histograms @ _LOG_SHARES.T
+    _, path = cheapest_path(costs, KEY_CHANGE_NATS * (1 - np.eye(len(KEYS))))
+    changes = np.flatnonzero(np.diff(path, prepend=-1)).tolist()
+    keys: dict[int, KeySignature] = {}
+    held = None
+    for first, stop in pairwise([*changes, len(path)]):
+        key = find_key(pitched[slice(*np.searchsorted(bar, [first, stop]))])
+        if held is None or key.sharps != held.sharps:
+            held = keys[first] = key
+    return keys if len(keys) > 1 else {0: find_key(pitched)}
+
+
+def _weights(notes: Notes) -> Floats:
+    return np.minimum(notes["offset"] - notes["onset"], MAX_NOTE_WEIGHT_SECONDS)

@@ -1,20 +1,28 @@
 """Whole bars over a piece, and the mapping between its seconds and its beats."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from songsearch._transcribe.core.beats import Beats, Music, make_beats
-from songsearch._transcribe.core.notes import Floats, Ints, Notes
+from songsearch._transcribe.core.beats import (
+    COMMON_TIME,
+    QUARTER,
+    Beats,
+    Music,
+    bar_metre,
+    beat_unit,
+    make_beats,
+)
+from songsearch._transcribe.core.notes import Bools, Floats, Ints, Notes
+from songsearch._transcribe.core.written import TOLERANCE_SECONDS, Metre
 
 DEFAULT_BEATS = make_beats([0, 0.5, 1, 1.5], [1, 2, 3, 4])
 TEMPO_TOLERANCE_SECONDS = 0.025  # by which a beat may miss a steady tempo
 MIN_BEAT_SECONDS = 1e-3  # a beat that follows another sooner is dropped
 MIN_ADDED_BEAT_SECONDS = 0.1  # for the beats that are added before and after the music's own
-MIN_ADDED_BAR_BEATS = 3
-METRE_CONTEXT_BEATS = 8  # at either end, which give the metre of the added bars
-TEMPO_CONTEXT_BEATS = 5  # and their tempo
+TEMPO_CONTEXT_BEATS = 5  # at either end, which give the tempo of the added bars
 LONG_PAUSE_SECONDS = 120
 PAUSE_BAR_BEATS = 4
 
@@ -23,19 +31,40 @@ PAUSE_BAR_BEATS = 4
 class Timeline:
     times: Floats  # seconds of every beat and of the last bar's end; the first may be before 0
     bars: list[int]  # the beats in each
+    quarters: Floats  # the written length of each beat
+    swing: Bools  # of each beat
 
     @classmethod
     def of(cls, music: Music) -> "Timeline":
         """The music's beats, extrapolated at either end to whole bars that cover all of it."""
         beats = music.beats[np.diff(music.beats["time"], prepend=-np.inf) >= MIN_BEAT_SECONDS]
+        metres = music.written.metres
         if len(beats) < 2:
-            beats = DEFAULT_BEATS
-        before = _beats_before(beats)
-        after = _beats_after(beats, music.notes["offset"].max(initial=0))
+            beats, metres = DEFAULT_BEATS, {}
+        if metres:
+            units = np.array([beat_unit(*metre) for metre in metres.values()])
+            held = np.searchsorted(list(metres)[1:], beats["time"] + TOLERANCE_SECONDS)
+            beats["quarters"], counts = units[held].T
+            first_count, last_count = int(counts[0]), int(counts[-1])
+        else:
+            first_count, last_count = _bar_beats(beats)
+        before = _beats_before(beats, first_count)
+        after = _beats_after(beats, last_count, music.notes["offset"].max(initial=0))
         beats = np.concatenate([before, beats, after])
-        return cls(beats["time"], np.diff(np.flatnonzero(beats["position"] == 1)).tolist())
+        bars = np.diff(np.flatnonzero(beats["position"] == 1)).tolist()
+        return cls(beats["time"], bars, beats["quarters"][:-1].astype(float), beats["swing"][:-1])
 
     @property
+    def places(self) -> Floats:
+        """Of `times`, in quarter notes from the start."""
+        return np.append(0, self.quarters.cumsum())
+
+    @property
+    def bar_starts(self) -> Floats:
+        """In seconds."""
+        return self.times[self.bar_lines[:-1]]
+
+    @cached_property
     def bar_lines(self) -> Ints:
         """The beat at which each bar starts, and the one at which the last ends."""
         return np.cumsum([0, *self.bars])
@@ -44,7 +73,8 @@ class Timeline:
         """With the first bar cut short, so that it starts when the audio does."""
         first = min(int(np.abs(self.times).argmin()), len(self.times) - 2)
         edges = np.unique(np.maximum(self.bar_lines - first, 0))
-        return Timeline(np.append(0, self.times[first + 1 :]), np.diff(edges).tolist())
+        times = np.append(0, self.times[first + 1 :])
+        return Timeline(times, np.diff(edges).tolist(), self.quarters[first:], self.swing[first:])
 
     def steadied(self) -> "Timeline":
         """With as few changes of tempo as keep every beat in its place (Douglas-Peucker)."""
@@ -59,7 +89,7 @@ class Timeline:
                 corners.add(corner)
                 waiting += [(a, corner), (corner, b)]
         kept = sorted(corners)
-        return Timeline(np.interp(np.arange(len(self.times)), kept, self.times[kept]), self.bars)
+        return replace(self, times=np.interp(np.arange(len(self.times)), kept, self.times[kept]))
 
     def with_slow_pauses(self, notes: Notes, max_beat_seconds: float = np.inf) -> "Timeline":
         """With as few bars as can span each long pause, in which no note starts or ends.
@@ -71,6 +101,7 @@ class Timeline:
         events = np.concatenate([notes["onset"], notes["offset"]])
         busy = np.unique(np.searchsorted(seconds, events, side="right") - 1)
         times, bars, done = [], [], 0
+        kept = []  # each beat's index, or -1 in a pause
         for before, after in pairwise([-1, *busy.clip(0, len(self.bars) - 1), len(self.bars)]):
             first, last = before + 2, after - 1  # a bar on either side stays, for rounding
             if first >= last or seconds[last] - seconds[first] < LONG_PAUSE_SECONDS:
@@ -79,51 +110,63 @@ class Timeline:
             count = int(pause / (PAUSE_BAR_BEATS * max_beat_seconds)) + 1
             slow = np.linspace(seconds[first], seconds[last], count * PAUSE_BAR_BEATS + 1)
             times += [self.times[lines[done] : lines[first]], slow[:-1]]
+            kept += [np.arange(lines[done], lines[first]), np.full(len(slow) - 1, -1)]
             bars += self.bars[done:first] + [PAUSE_BAR_BEATS] * count
             done = last
         times.append(self.times[lines[done] :])
-        return Timeline(np.concatenate(times), bars + self.bars[done:])
-
-    def place(self, seconds: Floats) -> Floats:
-        """Seconds as beats from the start."""
-        return np.interp(seconds, self.times, np.arange(len(self.times)))
+        beats = np.concatenate([*kept, np.arange(lines[done], lines[-1])])
+        quarters, swing = np.append(self.quarters, QUARTER), np.append(self.swing, False)
+        bars += self.bars[done:]
+        return Timeline(np.concatenate(times), bars, quarters[beats], swing[beats])
 
     def tempos(self) -> dict[int, float]:
-        """The seconds a beat, from each beat at which that changes."""
-        periods = np.diff(self.times)
+        """The seconds a quarter note, from each beat at which that changes."""
+        periods = np.diff(self.times) / self.quarters
         changes = np.flatnonzero(np.abs(np.diff(periods, prepend=0)) > 1e-7)
         return dict(zip(changes.tolist(), periods[changes].tolist(), strict=True))
 
-    def metres(self) -> dict[int, int]:
-        """The beats a bar, from each beat at which that changes."""
-        starts = self.bar_lines.tolist()
-        return {starts[i]: self.bars[i] for i in np.flatnonzero(np.diff(self.bars, prepend=0))}
+    def bar_metres(self) -> list[Metre]:
+        units = self.quarters[self.bar_lines[:-1]].tolist()
+        bars = list(zip(self.bars, units, strict=True))
+        metres = {bar: bar_metre(*bar) for bar in set(bars)}
+        return [metres[bar] for bar in bars]
+
+    def metres(self) -> dict[int, Metre]:
+        """The time signature, from each beat at which that changes."""
+        starts, metres = self.bar_lines.tolist(), self.bar_metres()
+        return {
+            starts[i]: metre for i, metre in enumerate(metres) if not i or metre != metres[i - 1]
+        }
 
 
-def _beats_before(beats: Beats) -> Beats:
+def _beats_before(beats: Beats, bar_beats: int) -> Beats:
     """Back to the last downbeat at or before second 0."""
-    time, position = beats[["time", "position"]][0].tolist()
-    metre = _metre(beats[:METRE_CONTEXT_BEATS])
     period = _period(beats[:TEMPO_CONTEXT_BEATS])
-    count = max(int(np.ceil(time / period - 1e-6)), 0)
-    count += (position - 1 - count) % metre
-    steps = np.arange(-count, 0)
-    return make_beats(time + period * steps, (position - 1 + steps) % metre + 1)
+    count = max(int(np.ceil(beats["time"][0] / period - 1e-6)), 0)
+    count += (int(beats["position"][0]) - 1 - count) % bar_beats
+    return _continued(beats[0], np.arange(-count, 0), period, bar_beats)
 
 
-def _beats_after(beats: Beats, end: float) -> Beats:
+def _beats_after(beats: Beats, bar_beats: int, end: float) -> Beats:
     """On to the first downbeat after second `end`."""
-    time, position = beats[["time", "position"]][-1].tolist()
-    metre = _metre(beats[-METRE_CONTEXT_BEATS:])
     period = _period(beats[-TEMPO_CONTEXT_BEATS:])
-    count = max(int((end - time) / period), 0)
-    count += -(position + count) % metre + 1
-    steps = np.arange(1, count + 1)
-    return make_beats(time + period * steps, (position - 1 + steps) % metre + 1)
+    count = max(int((end - beats["time"][-1]) / period), 0)
+    count += -(int(beats["position"][-1]) + count) % bar_beats + 1
+    return _continued(beats[-1], np.arange(1, count + 1), period, bar_beats)
 
 
-def _metre(beats: Beats) -> int:
-    return max(int(beats["position"].max()), MIN_ADDED_BAR_BEATS)
+def _continued(beat: np.void, steps: Ints, period: float, bar_beats: int) -> Beats:
+    time, position = beat["time"] + period * steps, (int(beat["position"]) - 1 + steps) % bar_beats
+    return make_beats(time, position + 1, quarters=beat["quarters"], swing=beat["swing"])
+
+
+def _bar_beats(beats: Beats) -> tuple[int, int]:
+    """The beats in the first and the last bar whose end is known."""
+    position = beats["position"].astype(int)
+    lengths = position[:-1][position[1:] == 1]
+    if not len(lengths):
+        lengths = np.array([max(position.max(), COMMON_TIME.numerator)])
+    return int(max(lengths[0], position[0])), int(max(lengths[-1], position[-1]))
 
 
 def _period(beats: Beats) -> float:

@@ -1,4 +1,4 @@
-"""What a score says beyond its sound: metres, keys, part names, pitch spelling and lyrics.
+"""What a score says beyond its sound: metres, keys, bars, part names, pitch spelling and lyrics.
 
 Times are in seconds of the played music, and an instrument is the notes' field of that name.
 """
@@ -8,19 +8,13 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
-from songsearch._transcribe.core.keys import FIFTHS
-from songsearch._transcribe.core.notes import Notes
+import numpy as np
 
-# How many fifths each mode's tonic lies above that of the major key with the same signature.
-MODE_FIFTHS = {
-    "lydian": -1,
-    "major": 0,
-    "mixolydian": 1,
-    "dorian": 2,
-    "minor": 3,
-    "phrygian": 4,
-    "locrian": 5,
-}
+from songsearch._transcribe.core.keys import KeySignature, find_keys
+from songsearch._transcribe.core.notes import Floats, Notes
+
+DEFAULT_QUARTERS_A_MINUTE = 120
+TOLERANCE_SECONDS = 1e-3
 MIN_LINE_WORDS = 4  # before punctuation ends a line of lyrics that has no marked end
 MAX_LINE_WORDS = 16
 LINE_PUNCTUATION = tuple(".,;:!?。、")
@@ -40,16 +34,30 @@ class Metre(NamedTuple):
         return 4 * self.numerator / self.denominator
 
 
-class KeySignature(NamedTuple):
-    sharps: int  # flats are negative
-    mode: str = ""  # one of MODE_FIFTHS, or empty if the score does not say
+@dataclass(slots=True)
+class Signs:
+    """What a bar says about the order of play. A sign within a bar needs the bar split there."""
 
-    @property
-    def name(self) -> str:
-        """Like "Eb", "F#m" or "D dorian". With no mode, it is the major key's."""
-        sharps, letter = divmod(self.sharps + MODE_FIFTHS.get(self.mode, 0) + 1, len(FIFTHS))
-        tonic = FIFTHS[letter] + "#" * sharps + "b" * -sharps
-        return tonic + {"": "", "major": "", "minor": "m"}.get(self.mode, f" {self.mode}")
+    # At the start of the bar:
+    repeat_start: bool = False
+    implied_start: bool = False  # a repeat with no opening sign goes back no further than this
+    ending: frozenset[int] = frozenset()  # the passes, from 1, of an ending that starts here
+    segno: bool = False
+    coda: bool = False  # one that stands before the jump is taken for "to coda"
+    section: str = ""  # the name of a section that starts here
+    # At its end:
+    repeat_end: int = 0  # how often the passage is played in all: 2 for a plain sign
+    ending_stop: bool = False  # optional: a bracket's end, or a double bar line
+    to_coda: bool = False
+    fine: bool = False
+    da_capo: bool = False
+    dal_segno: bool = False
+
+
+class PlayedBar(NamedTuple):
+    number: int  # of the written bar, from 0, which repeats may play again
+    quarters: float
+    skipped: float  # the quarter notes that an upbeat lacks at its start
 
 
 class Respelling(NamedTuple):
@@ -89,6 +97,19 @@ class Written:
     part_names: dict[int, str] = field(default_factory=dict)  # by instrument
     spellings: list[Respelling] = field(default_factory=list)
     lyrics: list[LyricLine] = field(default_factory=list)
+    tempi: dict[float, float] = field(default_factory=dict)  # quarter notes a minute, if marked
+    bars: list[PlayedBar] = field(default_factory=list)  # end to end from second 0; none in MIDI
+    # By written bar. None if the bars are played in an order that signs do not give.
+    signs: dict[int, Signs] | None = None
+
+    def keys_or_found(self, notes: Notes, bar_starts: Floats) -> dict[int, KeySignature]:
+        """By bar from 0: the written keys, or else those that the notes suggest."""
+        if not self.keys:
+            return find_keys(notes, bar_starts)
+        bars = np.searchsorted(bar_starts, np.array(list(self.keys)) - TOLERANCE_SECONDS)
+        bars[0] = 0
+        changes = zip(bars.tolist(), self.keys.values(), strict=True)
+        return {bar: key for bar, key in changes if bar < len(bar_starts)}
 
 
 def written_tags(written: Written, notes: Notes) -> dict[str, str]:
@@ -97,7 +118,7 @@ def written_tags(written: Written, notes: Notes) -> dict[str, str]:
     if written.metres:
         tags["metre"] = next(iter(written.metres.values())).name
     if written.keys:
-        tags["key"] = _with_mode(next(iter(written.keys.values())), notes).name
+        tags["key"] = with_mode(next(iter(written.keys.values())), notes).name
     if written.lyrics:
         verses = groupby(written.lyrics, lambda line: (line.instrument, line.verse))
         texts = ("\n".join(line.text for line in lines) for _, lines in verses)
@@ -105,14 +126,14 @@ def written_tags(written: Written, notes: Notes) -> dict[str, str]:
     return tags
 
 
-def _with_mode(key: KeySignature, notes: Notes) -> KeySignature:
+def with_mode(key: KeySignature, notes: Notes) -> KeySignature:
     """A bare signature is minor if the lowest of the last notes is that key's tonic."""
     pitched = notes[~notes["is_drum"]]
     if key.mode or not len(pitched):
         return key
     bass = pitched["pitch"][pitched["offset"] > pitched["onset"].max()].min(initial=128)
-    minor_tonic = 7 * (key.sharps + MODE_FIFTHS["minor"]) % 12
-    return key._replace(mode="minor" if bass % 12 == minor_tonic else "major")
+    minor = key._replace(mode="minor")
+    return minor if bass % 12 == minor.tonic else key._replace(mode="major")
 
 
 def lyric_lines(

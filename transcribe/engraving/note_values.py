@@ -1,121 +1,189 @@
-"""Spell one voice of one bar as note values: rests, ties, triplets and beams."""
+"""Spell one voice of one measure as note values: rests, ties, tuplets and beams.
+
+Here ticks count from where a full bar would start, so that an upbeat's beats fall into place.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from songsearch._transcribe.engraving.quantising import TICKS, Event
+from songsearch._transcribe.core.beats import beat_unit, is_dotted
+from songsearch._transcribe.core.written import Metre
+from songsearch._transcribe.engraving.sheet import TICKS, Symbol, Tuplet, Value
+from songsearch._transcribe.engraving.voices import Event
 
-
-class Value(NamedTuple):
-    name: str  # MusicXML's
-    is_dotted: bool
-    flags: int
-
-
+NAMES = ("breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th")
+FIRST_FLAGGED = NAMES.index("eighth")
 VALUES = {  # by their ticks, the longest first
-    96: Value("whole", False, 0),
-    72: Value("half", True, 0),
-    48: Value("half", False, 0),
-    36: Value("quarter", True, 0),
-    24: Value("quarter", False, 0),
-    18: Value("eighth", True, 1),
-    12: Value("eighth", False, 1),
-    9: Value("16th", True, 2),
-    6: Value("16th", False, 2),
-    3: Value("32nd", False, 3),
+    int(ticks): Value(name, dots, max(i - FIRST_FLAGGED + 1, 0))
+    for i, name in enumerate(NAMES)
+    for dots in (1, 0)
+    if (ticks := 8 * TICKS / 2**i * (1 + dots / 2)).is_integer()
 }
-TRIPLET_VALUES = {ticks * 2 // 3: VALUES[ticks] for ticks in (24, 18, 12, 6)}
-PLAIN_STEP_TICKS = min(VALUES)
-HALF_BEAT = TICKS // 2
-WHOLE_NOTE = 4 * TICKS
+SHORTEST = min(VALUES)
+MAX_TUPLET_NOTES = 32
+CACHED_VALUES = 4096
+TOLERANCE_TICKS = 2  # of a tuplet whose notes do not divide a beat's ticks
 
 
-@dataclass
-class Symbol:
-    """A note, chord or rest of one written value. Its times are ticks from the bar line."""
+class Pulse(NamedTuple):
+    """How a bar is counted on the page: in quarter notes, unless its beat is dotted."""
 
-    start: int
-    end: int
-    pitches: tuple[int, ...]  # none in a rest
-    value: Value | None  # None in a rest that fills the bar
-    is_triplet: bool = False  # a triplet always spans one beat
-    ends_tie: bool = False
-    starts_tie: bool = False
-    beams: list[str] = field(default_factory=list)  # MusicXML's beam values, from the outermost
+    beat: int  # ticks
+    is_compound: bool
+    middle: int | None  # of a bar that falls into halves of several beats
 
 
-def spell_voice(events: list[Event], bar_start: int, bar_ticks: int) -> list[Symbol]:
-    """Symbols that fill a bar. `events` are those of one voice that sound in it, in order."""
-    if not events:
-        return [Symbol(0, bar_ticks, (), None)]
-    spans = list(_with_rests(events, bar_start, bar_ticks))
-    triplet_beats = {
-        span.end // TICKS for span in spans if span.end < bar_ticks and span.end % PLAIN_STEP_TICKS
-    }
+@lru_cache
+def pulse_of(metre: Metre) -> Pulse:
+    quarters, _ = beat_unit(*metre)
+    is_compound = is_dotted(quarters) and round(quarters * TICKS) in VALUES
+    beat = round(quarters * TICKS) if is_compound else TICKS
+    has_halves = metre.numerator % 2 == 0 and metre.quarters * TICKS >= 4 * beat
+    return Pulse(beat, is_compound, round(metre.quarters * TICKS / 2) if has_halves else None)
+
+
+def spell_voice(events: list[Event], bar: range, skipped: int, metre: Metre) -> list[Symbol]:
+    """Symbols that fill the ticks of `bar`. `events` are those of one voice in it, in order."""
+    if not events and len(bar) == round(metre.quarters * TICKS):
+        return [Symbol(0, len(bar), (), None)]
+    pulse, first, last = pulse_of(metre), skipped, skipped + len(bar)
+    spans = list(_with_rests(events, bar.start - skipped, first, last))
+    edges = {first, last} | {span.start for span in spans if span.start > first}
+    tuplets = _tuplets(edges, first, last, pulse)
     symbols = []
     for span in spans:
-        start, end = max(span.start, 0), min(span.end, bar_ticks)
+        start, end = max(span.start, first), min(span.end, last)
         while start < end:
-            is_triplet = start // TICKS in triplet_beats
-            if is_triplet:
-                values, limit = TRIPLET_VALUES, min(end, _next_beat(start))
+            ahead = next((tuplet for tuplet in tuplets if tuplet.end > start), None)
+            tuplet = ahead if ahead and ahead.start <= start else None
+            if tuplet:
+                ticks, value = _tuplet_value(min(end, tuplet.end) - start, tuplet)
             else:
-                triplets_ahead = (TICKS * beat for beat in triplet_beats if TICKS * beat > start)
-                values = VALUES
-                limit = _plain_limit(start, min([end, *triplets_ahead]), is_rest=not span.pitches)
-            ticks = next(ticks for ticks in values if ticks <= limit - start)
-            symbol = Symbol(start, start + ticks, span.pitches, values[ticks], is_triplet)
-            if span.pitches:
+                limit = min(end, ahead.start) if ahead else end
+                ticks, value = _plain_value(start, limit, pulse, is_rest=not span.heads)
+            symbol = Symbol(start, start + ticks, span.heads, value, tuplet, stem=span.stem)
+            if span.heads:
                 symbol.ends_tie = span.start < symbol.start
                 symbol.starts_tie = span.end > symbol.end
             symbols.append(symbol)
             start = symbol.end
-    _add_beams(symbols)
+    _add_beams(symbols, pulse)
+    for symbol in symbols if skipped else ():
+        symbol.start -= skipped
+        symbol.end -= skipped
+        if tuplet := symbol.tuplet:
+            symbol.tuplet = tuplet._replace(start=tuplet.start - skipped, end=tuplet.end - skipped)
     return symbols
 
 
-def _with_rests(events: list[Event], bar_start: int, bar_ticks: int) -> Iterator[Event]:
-    """Timed from the bar line, and with an event of no pitches in each gap."""
-    now = 0
+def _with_rests(events: list[Event], origin: int, first: int, last: int) -> Iterator[Event]:
+    """Timed from `origin`, and with an event of no heads in each gap."""
+    now = first
     for event in events:
-        start = event.start - bar_start
+        start = event.start - origin
         if start > now:
             yield Event(now, start, ())
-        now = event.end - bar_start
-        yield Event(start, now, event.pitches)
-    if now < bar_ticks:
-        yield Event(now, bar_ticks, ())
+        now = event.end - origin
+        yield replace(event, start=start, end=now)
+    if now < last:
+        yield Event(now, last, ())
 
 
-def _next_beat(tick: int) -> int:
-    return tick - tick % TICKS + TICKS
+def _tuplets(edges: set[int], first: int, last: int, pulse: Pulse) -> list[Tuplet]:
+    """In order. `edges` are the ticks at which notes and rests start and end."""
+    found: list[Tuplet] = []
+    beat = pulse.beat
+    for start in sorted({edge - edge % beat for edge in edges if edge % SHORTEST}):
+        if found and found[-1].end > start:
+            continue
+        over_two = {edge - start for edge in edges if start <= edge <= start + 2 * beat}
+        if not pulse.is_compound and over_two == {i * 2 * beat // 3 for i in range(4)}:
+            found.append(Tuplet(start, start + 2 * beat, 3, 2))
+        else:
+            found += _tuplets_within(edges, max(start, first), min(start + beat, last))
+    return found
 
 
-def _plain_limit(start: int, end: int, *, is_rest: bool) -> int:
-    """How far one value may last from `start` and still show where the beats are."""
-    beat, in_beat = divmod(start, TICKS)
-    is_strong_beat = beat % 2 == 0
-    if in_beat == HALF_BEAT and is_strong_beat and not is_rest:  # a syncopation
-        end = min(end, _next_beat(start) + TICKS)
-    elif in_beat or (is_rest and not is_strong_beat):
-        end = min(end, _next_beat(start))
-    elif is_rest and end - start >= WHOLE_NOTE:  # a whole rest would mean the whole bar
-        end = start + WHOLE_NOTE // 2
-    if end > _next_beat(start) and end % HALF_BEAT:  # the odd end is tied on
-        end -= end % TICKS
-    return end
+def _tuplets_within(edges: set[int], start: int, end: int) -> list[Tuplet]:
+    """One for all of a beat, or else for those of its halves or thirds that need one."""
+    length = end - start
+    inside = [edge - start for edge in edges if start < edge < end]
+    if length in VALUES and all(edge % SHORTEST == 0 for edge in inside):
+        return []
+    parts = 3 if length in VALUES and VALUES[length].dots else 2
+    cuts = [start + length * i // parts for i in range(parts + 1)]
+    if length // parts in VALUES and edges.issuperset(cuts[1:-1]):
+        return [tuplet for a, b in pairwise(cuts) for tuplet in _tuplets_within(edges, a, b)]
+    for count in range(1, MAX_TUPLET_NOTES + 1):
+        step = length / count
+        if all(abs(edge - step * round(edge / step)) <= TOLERANCE_TICKS for edge in inside):
+            units = [t for t, v in VALUES.items() if t >= step and not v.dots and length % t == 0]
+            if units:
+                return [Tuplet(start, end, count, length // units[-1])] if units[-1] > step else []
+    return []
+
+
+def _tuplet_value(ticks: int, tuplet: Tuplet) -> tuple[int, Value]:
+    """The longest that fits, and its true ticks."""
+    ratio = tuplet.normal / tuplet.actual
+    unit = (tuplet.end - tuplet.start) // tuplet.normal
+    fits = (t for t in VALUES if t % unit == 0 and t * ratio <= ticks + TOLERANCE_TICKS)
+    written = next(fits, unit)
+    true = round(written * ratio)
+    return (ticks if true >= ticks - TOLERANCE_TICKS else true), VALUES[written]
+
+
+@lru_cache(CACHED_VALUES)
+def _plain_value(start: int, end: int, pulse: Pulse, *, is_rest: bool) -> tuple[int, Value]:
+    """The longest that fits and still shows where the beats are."""
+    shows_beats = _is_clear_rest if is_rest else _is_clear_note
+    for ticks, value in VALUES.items():
+        if ticks <= end - start and shows_beats(start, ticks, pulse):
+            return ticks, value
+    return min(end - start, SHORTEST), VALUES[SHORTEST]  # in a rhythm that no tuplet fits
+
+
+def _is_clear_note(start: int, ticks: int, pulse: Pulse) -> bool:
+    beat, end = pulse.beat, start + ticks
+    if start % beat + ticks <= beat:
+        return True
+    if pulse.is_compound:
+        return start % beat == end % beat == 0
+    crosses_middle = pulse.middle is not None and 0 < start < pulse.middle < end
+    if start % beat == 0:
+        return end % beat == 0 or not crosses_middle
+    is_syncopation = start % beat == beat // 2 and ticks in (beat, 3 * beat // 2)
+    return is_syncopation and not crosses_middle
+
+
+def _is_clear_rest(start: int, ticks: int, pulse: Pulse) -> bool:
+    in_beat = start % pulse.beat
+    if in_beat + ticks > pulse.beat:
+        return ticks == pulse.middle and start % ticks == 0
+    return in_beat % ticks == 0 or (not pulse.is_compound and ticks == 3 * pulse.beat // 4)
 
 
 def _flags(symbol: Symbol) -> int:
-    return symbol.value.flags if symbol.value and symbol.pitches else 0
+    return symbol.value.flags if symbol.value and symbol.heads else 0
 
 
-def _add_beams(symbols: list[Symbol]) -> None:
-    """Beam each run of flagged notes within a beat."""
-    runs = groupby(symbols, lambda symbol: symbol.start // TICKS if _flags(symbol) else None)
-    for beat, members in runs:
+def _add_beams(symbols: list[Symbol], pulse: Pulse) -> None:
+    """Beam each run of flagged notes within a beat, and four plain eighths within half a bar."""
+    joined = set()  # the beats that share a beam with the one before
+    if pulse.middle == 2 * TICKS:
+        eighths = {s.start for s in symbols if s.heads and s.end - s.start == TICKS // 2}
+        for half in (0, pulse.middle):
+            if eighths.issuperset(range(half, half + pulse.middle, TICKS // 2)):
+                joined.add(half // TICKS + 1)
+
+    def group(symbol: Symbol) -> tuple[int, str] | None:
+        beat = symbol.start // pulse.beat
+        return (beat - 1 if beat in joined else beat, symbol.stem) if _flags(symbol) else None
+
+    for beat, members in groupby(symbols, group):
         run = list(members)
         if beat is None or len(run) == 1:
             continue

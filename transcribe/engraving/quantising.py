@@ -1,148 +1,140 @@
-"""Turn played notes into written ones: staves, a grid for each beat, and at most two voices."""
+"""Rhythm quantisation: where each played note is written to start, and to end."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from songsearch._transcribe.core.notes import Floats, Ints, Notes
-from songsearch._transcribe.core.timeline import Timeline
+from songsearch._transcribe.core.notes import Bools, Floats, Ints, Notes
 from songsearch._transcribe.core.viterbi import cheapest_path
+from songsearch._transcribe.engraving.grid import Grid
+from songsearch._transcribe.engraving.sheet import TICKS
 
-TICKS = 24  # a beat
-DIVISION_COSTS = {1: 0.0, 2: 0.5, 4: 2.0, 3: 3.0, 6: 7.0, 8: 8.0}  # nats, by steps in a beat
-FEEL_CHANGE_COST = 1.5  # nats for going from twos to threes, or back
-TOO_FAST_COST = 99  # nats for steps shorter than MIN_STEP_SECONDS
-MAX_ONSET_COST = 6  # nats for one onset off the grid
-ONSET_DEVIATION_SECONDS = 0.032  # of onsets from their beat's grid
+STEPS = np.array([1, 2, 3, 4, 6, 8, 12])  # into which a beat may be divided
+NEVER_NATS = 99
+# How unusual each of those is in a plain, a dotted and a swung beat.
+PLAIN_NATS = (0, 0.5, 3.5, 2, 7, 8, NEVER_NATS)
+DOTTED_NATS = (0, 4.5, 0.5, 9, 2.5, NEVER_NATS, 9)
+SWUNG_NATS = (0, 0.5, 3, 4.5, 8, 9, NEVER_NATS)
+SWUNG_OFFBEAT = 0.63  # of the beat
+FEEL_CHANGE_NATS = 1.5  # for going from twos to threes, or back
+HABIT_WEIGHT = 0.5  # of how seldom the piece itself uses a division, in a second pass
+MAX_ONSET_NATS = 6  # for one onset off the grid
+MERGED_ONSET_NATS = 2  # for writing two onsets as one
+ONSET_DEVIATION_SECONDS = 0.032
+DEVIATIONS_PER_MEDIAN_ERROR = 2.5
+DEVIATION_RANGE_SECONDS = (0.018, 0.05)
 MIN_STEP_SECONDS = 0.065
-CHORD_SPREAD_BEATS = 0.07  # onsets this close count as one
-SHORT_NOTE_BEATS = 0.6  # a shorter note may be written as half of an undivided beat
+MIN_STEP_TICKS = TICKS // 16
+CHORD_SPREAD_SECONDS = 0.045  # onsets this close count as one
+MAX_LAG_SECONDS = 0.08  # of a whole part behind or before the beat
+
 RELEASE_BEATS = 0.1  # by which players let a note go early
-REST_SHARE = 0.48  # of the time to the next note, which a silence must take to be written
+REST_SHARE = 0.55  # of the time to the next note, which a silence must take to be written
+MAX_FILLED_BEATS = 1  # a longer silence is always a rest
 OVERLAP_BEATS = 0.3  # by which a note must outlast the next one's start to be written as held
-NEVER = 1 << 30  # ticks
+NEVER_TICKS = 1 << 60
 
-HAND_SPLITS = np.arange(50.5, 70)  # the pitches that may lie between the hands
-LOWEST_TREBLE_PITCH = 59
-HIGHEST_BASS_PITCH = 61
-SPLIT_CLEARANCE_SEMITONES = 2  # over which the cost of a note near the split decays
-OFF_STAFF_COST = 0.15  # for each semitone that a note lies beyond its hand's staff
-SPLIT_MOVE_COST = 0.25  # for each semitone that the split moves
-EARLY_ONSET_SECONDS = 0.05  # by which a note may precede its beat
+_IS_WITHIN = STEPS % STEPS[:, None] == 0  # a coarser division, of a finer one
+_CHANGES_FEEL = (STEPS[:, None] % 3 == 0) != (STEPS % 3 == 0)
+_FEEL_CHANGES = FEEL_CHANGE_NATS * (_CHANGES_FEEL & (STEPS[:, None] > 1) & (STEPS > 1))
 
 
-@dataclass(frozen=True)
-class Event:
-    """A note or chord; its times are ticks."""
-
-    start: int
-    end: int
-    pitches: tuple[int, ...]
-    voice: int = 0  # 1 is the lower, when a staff has two
+class Starts(NamedTuple):
+    ticks: Ints
+    step: Ints  # the ticks between the places that each note's beat offers
 
 
-class ChordNote(NamedTuple):
-    pitch: int
-    end: int  # ticks
+def quantise_onsets(onset: Floats, grid: Grid) -> Starts:
+    """Divide each beat into the fewest steps that put its onsets, in order, near one (Viterbi)."""
+    is_first = np.diff(onset, prepend=-np.inf) > CHORD_SPREAD_SECONDS
+    chord = is_first.cumsum() - 1
+    seconds = np.bincount(chord, onset) / np.bincount(chord)
+    place = grid.place(seconds - _lag(seconds, grid))
+    cell, lengths = grid.cell_of(place), np.diff(grid.ticks)
+    phase = (place - grid.ticks[cell]) / lengths[cell]
+
+    # The nearest step to each onset in each division: shape (onsets, divisions).
+    nearest = np.round(phase[:, None] * STEPS)
+    played = nearest / STEPS
+    swung = np.array([0, SWUNG_OFFBEAT, 1])
+    is_swung, halves = grid.swing[cell], STEPS.tolist().index(2)
+    nearest[is_swung, halves] = np.abs(phase[is_swung, None] - swung).argmin(axis=1)
+    played[is_swung, halves] = swung[nearest[is_swung, halves].astype(int)]
+    ticks = np.round(grid.ticks[cell, None] + nearest / STEPS * lengths[cell, None]).astype(int)
+
+    error_seconds = (phase[:, None] - played) * np.diff(grid.times)[cell, None]
+    is_merged = np.diff(ticks, axis=0, prepend=-1) == 0
+    cells, row = np.unique(cell, return_inverse=True)
+
+    def decode(deviation_seconds: float, habit_nats: Floats) -> Ints:
+        misfit = np.minimum((error_seconds / deviation_seconds) ** 2 / 2, MAX_ONSET_NATS)
+        costs = _division_costs(grid, cells) + habit_nats
+        np.add.at(costs, row, misfit + MERGED_ONSET_NATS * is_merged)
+        return cheapest_path(costs, _FEEL_CHANGES)[1]
+
+    # A first pass shows how exactly this player keeps time, and which divisions the piece uses.
+    first = decode(ONSET_DEVIATION_SECONDS, np.zeros(len(STEPS)))
+    errors = np.abs(error_seconds[np.arange(len(row)), first[row]])
+    deviation = np.clip(DEVIATIONS_PER_MEDIAN_ERROR * np.median(errors), *DEVIATION_RANGE_SECONDS)
+    uses = _IS_WITHIN @ (np.bincount(first, minlength=len(STEPS)) + 1)
+    division = decode(deviation, -HABIT_WEIGHT * np.log(uses))[row]
+
+    step = np.round(lengths[cell] / STEPS[division]).astype(int)
+    start = np.minimum(ticks[np.arange(len(ticks)), division], grid.bar_lines[-1] - step)
+    return Starts(start[chord], step[chord])
 
 
-def split_hands(notes: Notes, timeline: Timeline) -> tuple[Notes, Notes]:
-    """The right hand and the left, parted in each beat at a gap near middle C (Viterbi)."""
-    beat = timeline.place(notes["onset"] + EARLY_ONSET_SECONDS).astype(int)
-    pitch = notes["pitch"][:, None]
-    above = pitch - HAND_SPLITS
-    crowding = np.exp(-np.abs(above) / SPLIT_CLEARANCE_SEMITONES)
-    off_staff = np.where(above > 0, LOWEST_TREBLE_PITCH - pitch, pitch - HIGHEST_BASS_PITCH)
-    costs = np.zeros((len(timeline.times), len(HAND_SPLITS)))
-    np.add.at(costs, beat, crowding + OFF_STAFF_COST * np.maximum(off_staff, 0))
-    _, path = cheapest_path(costs, SPLIT_MOVE_COST * np.abs(HAND_SPLITS[:, None] - HAND_SPLITS))
-    right = notes["pitch"] > HAND_SPLITS[path[beat]]
-    return notes[right], notes[~right]
+def _lag(seconds: Floats, grid: Grid) -> float:
+    """By how much the onsets that are near a beat usually follow it."""
+    beat = np.interp(seconds, grid.times, np.arange(len(grid.times))).round().astype(int)
+    lags = seconds - grid.times[beat]
+    lags = lags[np.abs(lags) < MAX_LAG_SECONDS]
+    return float(np.median(lags)) if len(lags) > len(seconds) / STEPS.max() else 0.0
 
 
-def beat_divisions(places: Floats, timeline: Timeline) -> Ints:
-    """Into how many steps each beat is cut: the fewest that put its onsets near a step."""
-    divisions = np.array(list(DIVISION_COSTS))
-    periods = np.diff(timeline.times)
-    places = places[np.diff(places, prepend=-1) > CHORD_SPREAD_BEATS]
-    beat = np.minimum(places.astype(int), len(periods) - 1)
-    steps = places[:, None] * divisions
-    error_seconds = np.abs(steps - steps.round()) / divisions * periods[beat, None]
-    too_fast = periods[:, None] / divisions < MIN_STEP_SECONDS
-    costs = np.array(list(DIVISION_COSTS.values())) + np.where(too_fast, TOO_FAST_COST, 0)
-    misfit = (error_seconds / ONSET_DEVIATION_SECONDS) ** 2 / 2
-    np.add.at(costs, beat, np.minimum(misfit, MAX_ONSET_COST))
-    in_threes = divisions % 3 == 0
-    changes = (in_threes[:, None] != in_threes) & (divisions[:, None] > 1) & (divisions > 1)
-    costs[:, in_threes] -= FEEL_CHANGE_COST / 2
-    _, path = cheapest_path(costs, np.where(changes, FEEL_CHANGE_COST, 0))
-    return divisions[path]
+def _is_dotted(ticks: Floats) -> Bools:
+    return np.log2(ticks / TICKS) % 1 != 0
 
 
-def quantise(notes: Notes, timeline: Timeline, *, voices: int) -> list[Event]:
-    """One staff's events, in order."""
-    if not len(notes):
-        return []
-    onset, offset = timeline.place(notes["onset"]), timeline.place(notes["offset"])
-    divisions = beat_divisions(onset, timeline)
+def _division_costs(grid: Grid, cells: Ints) -> Floats:
+    ticks, seconds = np.diff(grid.ticks)[cells, None], np.diff(grid.times)[cells, None]
+    plain = np.where(grid.swing[cells, None], SWUNG_NATS, PLAIN_NATS)
+    is_too_fine = (seconds / STEPS < MIN_STEP_SECONDS) | (ticks / STEPS < MIN_STEP_TICKS)
+    return np.where(_is_dotted(ticks), DOTTED_NATS, plain) + NEVER_NATS * (
+        is_too_fine & (STEPS > 1)
+    )
 
-    def on_grid(places: Floats, fewest_steps: int) -> Ints:
-        beat = np.minimum(places.astype(int), len(divisions) - 1)
-        count = np.maximum(divisions[beat], fewest_steps)
-        return (np.round(places * count) * TICKS // count).astype(int)
 
-    total = TICKS * len(divisions)
-    start = np.minimum(on_grid(onset, 1), total - TICKS // divisions[-1])
-    starts = np.unique(start)
+def written_ends(notes: Notes, starts: Starts, grid: Grid, may_hold: Bools) -> Ints:
+    """Of one staff's notes. Each lasts until a later one starts, unless it leaves a real silence.
+
+    Only those that `may_hold` are written to sound on under later notes.
+    """
+    start, cell = starts.ticks, grid.cell_of(starts.ticks)
+    beat = np.diff(grid.ticks)[cell]
+    onsets = np.append(np.unique(start), NEVER_TICKS)
     if notes["is_drum"].all():  # a hit has no length of its own
-        end = start - start % TICKS + TICKS
-    else:
-        fewest_steps = np.where(offset - onset < SHORT_NOTE_BEATS, 2, 1)
-        step = TICKS // np.maximum(divisions[start // TICKS], fewest_steps)
-        end = _written_ends(offset, start, starts, on_grid(offset + RELEASE_BEATS, 2))
-        end = np.clip(end, start + step, total)
-    chords: dict[int, list[ChordNote]] = {tick: [] for tick in starts.tolist()}
-    pitch = notes["pitch"].round().astype(int)
-    for tick, key, until in np.column_stack([start, pitch, end]).tolist():
-        chords[tick].append(ChordNote(key, until))
-    return list(_in_voices(chords, total, voices))
+        following = onsets[np.searchsorted(onsets, start, side="right")]
+        return np.minimum(grid.ticks[cell + 1].round().astype(int), following)
+    offset = grid.place(notes["offset"])
+    surely_held = np.where(may_hold, np.maximum(offset - OVERLAP_BEATS * beat, start), start)
+    following = onsets[np.searchsorted(onsets, surely_held, side="right")]
+    gap = following - offset
+    is_legato = (gap < REST_SHARE * (following - start)) & (gap < MAX_FILLED_BEATS * beat)
+    half_beat = np.where(_is_dotted(beat), beat / 3, beat / 2)
+    is_quick = following - start <= beat - half_beat
+    before_rest = _before_rest(offset + RELEASE_BEATS * beat, starts, half_beat, grid)
+    end = np.where(is_legato | is_quick, following, np.minimum(before_rest, following))
+    return np.minimum(end, grid.bar_lines[-1])
 
 
-def _written_ends(offset: Floats, start: Ints, starts: Ints, rounded: Ints) -> Ints:
-    """A note lasts until a later one starts, unless it leaves a real silence before that."""
-    surely_held = np.maximum(TICKS * (offset - OVERLAP_BEATS), start)
-    following = np.append(starts, NEVER)[np.searchsorted(starts, surely_held, side="right")]
-    gap = following - TICKS * offset
-    is_legato = (gap < REST_SHARE * (following - start)) & (gap < TICKS)
-    is_quick = following - start <= TICKS / 2
-    return np.where(is_legato | is_quick, following, np.minimum(rounded, following))
-
-
-def _in_voices(chords: dict[int, list[ChordNote]], total: int, voices: int) -> Iterator[Event]:
-    """One voice moves, and the other may hold notes over or under it. The rest are cut short."""
-    held_until, moving_voice = 0, 0
-    for start, limit in pairwise([*chords, total]):
-        moving = chords[start]
-        if start >= held_until:
-            moving_voice = 0
-            held = [note for note in moving if note.end > limit]
-            if voices > 1 and held:
-                held_until = min(note.end for note in held)
-                moving = [note for note in moving if note.end <= limit]
-                if _mean_pitch(held) > _mean_pitch(moving or chords[limit]):
-                    moving_voice = 1
-                yield Event(start, held_until, _pitches(held), 1 - moving_voice)
-        if moving:
-            end = min(max(note.end for note in moving), limit)
-            yield Event(start, end, _pitches(moving), moving_voice)
-
-
-def _mean_pitch(chord: list[ChordNote]) -> float:
-    return sum(note.pitch for note in chord) / len(chord)
-
-
-def _pitches(chord: list[ChordNote]) -> tuple[int, ...]:
-    return tuple(sorted({note.pitch for note in chord}))
+def _before_rest(offset: Floats, starts: Starts, half_beat: Floats, grid: Grid) -> Ints:
+    """A note ends on a beat, unless it is short: an end within a later beat would need a tie."""
+    start = starts.ticks
+    beat_end = grid.ticks[grid.cell_of(start) + 1]
+    beats = np.interp(offset, grid.ticks, np.arange(len(grid.ticks)))
+    on_beat = np.maximum(grid.ticks[beats.round().astype(int)], beat_end)
+    is_on_beat = start == grid.ticks[grid.cell_of(start)]
+    is_short = is_on_beat & (offset - start < (beat_end - start + half_beat) / 2)
+    is_plain = (half_beat % starts.step == 0) | (starts.step % half_beat == 0)
+    return np.where(is_short & is_plain, start + half_beat, on_beat).round().astype(int)

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, replace
 
 from songsearch._transcribe.core.errors import TooManyError
-from songsearch._transcribe.core.keys import FIFTHS
+from songsearch._transcribe.core.keys import FIFTHS, MODE_FIFTHS, KeySignature
 from songsearch._transcribe.core.limits import MAX_PLAYED_BARS
-from songsearch._transcribe.core.written import MODE_FIFTHS, KeySignature, Metre
+from songsearch._transcribe.core.written import Metre
 from songsearch._transcribe.io.abc_book import unescaped
 
 ACCIDENTALS = {"^^": 2, "^": 1, "=": 0, "_": -1, "__": -2}
@@ -67,10 +67,7 @@ class Settings:
 
     @property
     def sounding_key(self) -> KeySignature:
-        sharps = self.key.sharps + self.fifths
-        if abs(sharps) > len(FIFTHS):
-            sharps = (sharps + 6) % 12 - 6
-        return self.key._replace(sharps=sharps)
+        return self.key._replace(sharps=self.key.sharps + self.fifths).practical
 
     def after(self, letter: str, value: str) -> "Settings":
         """With one more field applied."""

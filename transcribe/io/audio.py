@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import chain, dropwhile, groupby
 from pathlib import Path
 from typing import BinaryIO
@@ -45,19 +46,47 @@ OUT_OF_PHASE_CORRELATION = -0.5  # below which a channel is turned over before m
 Sound = Iterable[av.AudioFrame | Silence]
 
 
-def read_audio(source: Path | BinaryIO, most_seconds: float = MAX_HOURS * 3600) -> Iterator[Floats]:
+@dataclass(frozen=True)
+class Excerpt:
+    """The part of a file between two of its seconds, as a recording of its own."""
+
+    path: Path
+    start: float
+    end: float
+
+
+AudioSource = Path | BinaryIO | Excerpt
+
+
+def read_audio(source: AudioSource, most_seconds: float = MAX_HOURS * 3600) -> Iterator[Floats]:
     """Blocks of about BLOCK_SECONDS: mono float32 of shape (samples,), at SAMPLE_RATE.
 
     Samples lie at the time that a player shows: a late start and gaps are silence.
     """
     total = 0
-    for block in _joined(_mono_blocks(_whole_sound(source))):
+    blocks = _between(source) if isinstance(source, Excerpt) else _mono_blocks(_whole_sound(source))
+    for block in _joined(blocks):
         total += len(block)
         if total > most_seconds * SAMPLE_RATE:
             raise TooLongError(most_seconds)
         yield block
     if not total:
         raise UnreadableError("has no sound in it")
+
+
+def _between(excerpt: Excerpt) -> Iterator[Floats]:
+    first, stop = round(excerpt.start * SAMPLE_RATE), excerpt.end * SAMPLE_RATE
+    passed = 0
+    for block in read_audio(excerpt.path):
+        if passed + len(block) > first:
+            yield block[max(first - passed, 0) : round(min(stop - passed, len(block)))]
+        passed += len(block)
+        if passed >= stop:
+            return
+    if passed <= first:
+        raise UnreadableError(
+            f"ends at {passed / SAMPLE_RATE:.1f} s, before the start that was given"
+        )
 
 
 def read_excerpt(

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from songsearch._transcribe.core.errors import TooManyError, UnreadableError
+from songsearch._transcribe.core.keys import KeySignature
 from songsearch._transcribe.core.limits import MAX_SCORE_BYTES, MAX_SCORE_NOTES
 from songsearch._transcribe.core.notes import DEFAULT_VELOCITY
-from songsearch._transcribe.core.written import KeySignature, Metre
-from songsearch._transcribe.io.score import Bar, Note, Part, Score, Signs
+from songsearch._transcribe.core.written import Metre, Signs
+from songsearch._transcribe.io.score import Bar, Note, Part, Score
 from songsearch._transcribe.io.tablature import (
     Track,
     fretted_pitch,

@@ -8,12 +8,13 @@ from typing import Any
 
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.errors import UnreadableError
-from songsearch._transcribe.core.written import KeySignature, Metre
+from songsearch._transcribe.core.keys import KeySignature
+from songsearch._transcribe.core.written import Metre, Signs
 from songsearch._transcribe.io.embedded_text import decode_strings
 from songsearch._transcribe.io.formats import ZIP_START
 from songsearch._transcribe.io.gpif import read_gpif
 from songsearch._transcribe.io.performance import play
-from songsearch._transcribe.io.score import Bar, Note, Part, Score, Signs
+from songsearch._transcribe.io.score import Bar, Note, Part, Score
 from songsearch._transcribe.io.tablature import Track, fretted_pitch, join_endings, mark_direction
 
 TICKS_A_QUARTER = 960

@@ -8,11 +8,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from songsearch._transcribe.core.errors import TooManyError, UnreadableError
-from songsearch._transcribe.core.keys import FIFTHS
+from songsearch._transcribe.core.keys import FIFTHS, MODE_FIFTHS, KeySignature
 from songsearch._transcribe.core.limits import MAX_PART_BARS, MAX_PARTS, MAX_SCORE_NOTES
-from songsearch._transcribe.core.written import MODE_FIFTHS, KeySignature
+from songsearch._transcribe.core.written import Signs
 from songsearch._transcribe.io import marks
-from songsearch._transcribe.io.score import Bar, Note, Part, Score, Signs, Syllable, join_movements
+from songsearch._transcribe.io.score import Bar, Note, Part, Score, Syllable, join_movements
 
 TOLERANCE_QUARTERS = 1e-6
 MAX_CACHED_TOKENS = 4096

@@ -4,9 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from songsearch._transcribe.core.keys import FIFTHS, MAJOR_SCALE
-from songsearch._transcribe.core.written import MODE_FIFTHS, KeySignature, Metre
-from songsearch._transcribe.io.score import Signs
+from songsearch._transcribe.core.keys import FIFTHS, MAJOR_SCALE, MODE_FIFTHS, KeySignature
+from songsearch._transcribe.core.written import Metre, Signs
 
 MAX_NUMBER = 1e9
 MAX_METRE_TERM = 1024

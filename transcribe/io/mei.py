@@ -8,10 +8,11 @@ from xml.etree.ElementTree import Element
 
 from songsearch._transcribe.core.errors import TooManyError, UnreadableError
 from songsearch._transcribe.core.limits import MAX_PART_BARS
+from songsearch._transcribe.core.written import Signs
 from songsearch._transcribe.io import marks
 from songsearch._transcribe.io.marks import Transposition, number
 from songsearch._transcribe.io.mei_notes import ID, Links, Staff, StaffReader, note_quarters
-from songsearch._transcribe.io.score import CREATORS, Bar, Score, Signs, join_movements
+from songsearch._transcribe.io.score import CREATORS, Bar, Score, join_movements
 from songsearch._transcribe.io.xml_files import text_of
 
 REPEAT_MARKS = {

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from xml.etree.ElementTree import Element
 
 from songsearch._transcribe.core.errors import TooManyError, UnreadableError
-from songsearch._transcribe.core.keys import FIFTHS
-from songsearch._transcribe.core.written import KeySignature, Metre
+from songsearch._transcribe.core.keys import FIFTHS, KeySignature
+from songsearch._transcribe.core.written import Metre
 from songsearch._transcribe.io import marks
 from songsearch._transcribe.io.marks import Transposition, number
 from songsearch._transcribe.io.score import Bar, Note, Part, Syllable

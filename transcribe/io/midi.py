@@ -7,14 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from songsearch._transcribe.core.beats import Music, counted_beats, make_beats
+from songsearch._transcribe.core.keys import KeySignature
 from songsearch._transcribe.core.notes import Floats, make_notes, to_seconds
-from songsearch._transcribe.core.written import (
-    KeySignature,
-    Metre,
-    SungSyllable,
-    Written,
-    lyric_lines,
-)
+from songsearch._transcribe.core.written import Metre, SungSyllable, Written, lyric_lines
 from songsearch._transcribe.io.midi_events import META, Event, parse_midi
 from songsearch._transcribe.io.midi_notes import tick_notes
 from songsearch._transcribe.io.midi_text import read_text

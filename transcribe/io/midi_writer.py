@@ -10,15 +10,16 @@ import numpy as np
 
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.instruments import DRUM_CHANNEL, PITCHED_CHANNELS, family_name
-from songsearch._transcribe.core.keys import Key, find_key
+from songsearch._transcribe.core.keys import KeySignature
 from songsearch._transcribe.core.notes import Floats, Ints, to_seconds
 from songsearch._transcribe.core.parts import Part, ProgramNamer, split_parts
 from songsearch._transcribe.core.timeline import Timeline
 
-TICKS_PER_BEAT = 960
-MAX_BEAT_SECONDS = 16  # a tempo event holds 24 bits of microseconds
+TICKS_PER_QUARTER = 960
+MAX_QUARTER_SECONDS = 16  # a tempo event holds 24 bits of microseconds
 MAX_BAR_BEATS = 255
 MAX_DATA_BYTE = 127
+CLOCKS_PER_QUARTER = 24
 MAX_UNISONS = 64  # notes of one pitch that a part holds at once; another cuts the oldest short
 
 
@@ -35,27 +36,28 @@ class TempoMap:
 
     def __init__(self, timeline: Timeline) -> None:
         self.microseconds = {
-            beat: max(round(1e6 * min(period, MAX_BEAT_SECONDS)), 1)
+            beat: max(round(1e6 * min(period, MAX_QUARTER_SECONDS)), 1)
             for beat, period in timeline.tempos().items()
         }
-        self._beats = np.array(list(self.microseconds))
+        self._places = timeline.places[list(self.microseconds)]
         self._periods = np.array(list(self.microseconds.values())) / 1e6
-        self._starts = to_seconds(self._beats, dict(zip(self._beats, self._periods, strict=True)))
+        self._starts = to_seconds(self._places, dict(zip(self._places, self._periods, strict=True)))
 
     def ticks(self, seconds: Floats) -> Ints:
         seconds = np.maximum(seconds, 0)
         i = np.searchsorted(self._starts, seconds, side="right") - 1
-        beats = self._beats[i] + (seconds - self._starts[i]) / self._periods[i]
-        return np.round(beats * TICKS_PER_BEAT).astype(np.int64)
+        places = self._places[i] + (seconds - self._starts[i]) / self._periods[i]
+        return np.round(places * TICKS_PER_QUARTER).astype(np.int64)
 
 
 def save_midi(music: Music, path: Path, namer: ProgramNamer = family_name) -> None:
     """A format 1 file with a conductor track, then a track for each part. Nothing is quantised."""
-    timeline = Timeline.of(music).with_slow_pauses(music.notes, MAX_BEAT_SECONDS)
+    timeline = Timeline.of(music).with_slow_pauses(music.notes, MAX_QUARTER_SECONDS)
     timeline = timeline.from_zero().steadied()
     tempo_map = TempoMap(timeline)
-    file = mido.MidiFile(ticks_per_beat=TICKS_PER_BEAT)
-    file.tracks.append(_conductor_track(timeline, tempo_map, find_key(music.notes)))
+    file = mido.MidiFile(ticks_per_beat=TICKS_PER_QUARTER)
+    keys = music.written.keys_or_found(music.notes, timeline.bar_starts)
+    file.tracks.append(_conductor_track(timeline, tempo_map, keys))
     parts = split_parts(music.notes)
     channels = _assign_channels(parts)
     programs = defaultdict(set)
@@ -70,19 +72,38 @@ def save_midi(music: Music, path: Path, namer: ProgramNamer = family_name) -> No
     file.save(path)
 
 
-def _conductor_track(timeline: Timeline, tempo_map: TempoMap, key: Key) -> mido.MidiTrack:
-    events = [(0, mido.MetaMessage("key_signature", key=key.name))]
-    for beat, count in timeline.metres().items():
-        numerator = min(count, MAX_BAR_BEATS)
-        events.append((beat, mido.MetaMessage("time_signature", numerator=numerator)))
+def _conductor_track(
+    timeline: Timeline, tempo_map: TempoMap, keys: dict[int, KeySignature]
+) -> mido.MidiTrack:
+    """`keys` are by bar."""
+    events = [
+        (int(timeline.bar_lines[bar]), mido.MetaMessage("key_signature", key=_key_name(key)))
+        for bar, key in keys.items()
+    ]
+    for beat, metre in timeline.metres().items():
+        signature = mido.MetaMessage(
+            "time_signature",
+            numerator=min(metre.numerator, MAX_BAR_BEATS),
+            denominator=1 << (metre.denominator.bit_length() - 1),
+            clocks_per_click=min(
+                round(CLOCKS_PER_QUARTER * timeline.quarters[beat]), MAX_DATA_BYTE
+            ),
+        )
+        events.append((beat, signature))
     for beat, microseconds in tempo_map.microseconds.items():
         events.append((beat, mido.MetaMessage("set_tempo", tempo=microseconds)))
+    ticks = np.round(timeline.places * TICKS_PER_QUARTER).astype(int).tolist()
     track, now = mido.MidiTrack(), 0
     for beat, message in sorted(events, key=lambda event: event[0]):
-        message.time = (beat - now) * TICKS_PER_BEAT
+        message.time = ticks[beat] - now
         track.append(message)
-        now = beat
+        now = ticks[beat]
     return track
+
+
+def _key_name(key: KeySignature) -> str:
+    """MIDI knows no other modes, so they are the major or minor key with their signature."""
+    return KeySignature(key.practical.sharps, "minor" if key.is_minor else "major").name
 
 
 def _assign_channels(parts: list[Part]) -> list[int]:

@@ -8,10 +8,10 @@ from xml.etree.ElementTree import Element
 
 from songsearch._transcribe.core.errors import TooManyError, UnreadableError
 from songsearch._transcribe.core.limits import MAX_PART_BARS, MAX_PARTS
-from songsearch._transcribe.core.written import Metre
+from songsearch._transcribe.core.written import Metre, Signs
 from songsearch._transcribe.io import marks
 from songsearch._transcribe.io.marks import Transposition, number
-from songsearch._transcribe.io.score import CREATORS, Bar, Note, Part, Score, Signs, Syllable
+from songsearch._transcribe.io.score import CREATORS, Bar, Note, Part, Score, Syllable
 from songsearch._transcribe.io.xml_files import text_of
 
 DRUM_STAFF = "drums"

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.instruments import drum_name, family_name
-from songsearch._transcribe.core.keys import find_key
 from songsearch._transcribe.core.notes import Notes
 from songsearch._transcribe.core.timeline import Timeline
 
@@ -31,7 +30,7 @@ def save_note_sequence(music: Music, path: Path) -> None:
     notes = music.notes
     timeline = Timeline.of(music).from_zero().steadied()
     names = [NOTE_SEQUENCE_NAMES.get(name, name) for name in notes.dtype.names or ()]
-    key = find_key(notes)
+    keys = music.written.keys_or_found(notes, timeline.bar_starts)
     times = timeline.times.round(4)
     sequence = {
         "notes": [
@@ -44,9 +43,16 @@ def save_note_sequence(music: Music, path: Path) -> None:
             for i, period in timeline.tempos().items()
         ],
         "time_signatures": [
-            {"time": times[i], "numerator": count, "denominator": 4}
-            for i, count in timeline.metres().items()
+            {"time": times[i], "numerator": metre.numerator, "denominator": metre.denominator}
+            for i, metre in timeline.metres().items()
         ],
-        "key_signatures": [{"key": key.tonic, "mode": "MINOR" if key.is_minor else "MAJOR"}],
+        "key_signatures": [
+            {
+                "time": times[timeline.bar_lines[bar]],
+                "key": key.tonic,
+                "mode": key.mode.upper() or "MAJOR",
+            }
+            for bar, key in keys.items()
+        ],
     }
     path.write_text(json.dumps(sequence) + "\n", encoding="utf-8")

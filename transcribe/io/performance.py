@@ -14,17 +14,19 @@ from songsearch._transcribe.core.errors import TooManyError
 from songsearch._transcribe.core.limits import MAX_PART_BARS, MAX_PARTS, MAX_SCORE_NOTES
 from songsearch._transcribe.core.notes import Notes, join_notes, make_notes, to_seconds
 from songsearch._transcribe.core.written import (
+    DEFAULT_QUARTERS_A_MINUTE,
     LyricLine,
     Metre,
+    PlayedBar,
     Respelling,
+    Signs,
     SungSyllable,
     Written,
     lyric_lines,
 )
 from songsearch._transcribe.io.repeats import unfold
-from songsearch._transcribe.io.score import Bar, Part, Score, Signs
+from songsearch._transcribe.io.score import Bar, Part, Score
 
-DEFAULT_QUARTERS_A_MINUTE = 120
 TOLERANCE_QUARTERS = 1e-4
 TIE_GRID_A_QUARTER = 960  # a tied note's end and the next one's start meet on this grid
 MAX_TIE_GAP_QUARTERS = 4
@@ -45,6 +47,10 @@ class _Route:
     bars: list[Bar]
     order: list[int]
     starts: list[float]  # of each bar played, in quarter notes
+    is_ordered: bool  # by the names of its sections
+
+    def is_like(self, other: "_Route") -> bool:
+        return self.order == other.order and self.starts == other.starts
 
     def through(self, bars: list[Bar]) -> Iterator[tuple[float, int, Bar]]:
         """The start, index and content of each of a part's bars as it is played."""
@@ -60,8 +66,8 @@ def play(score: Score) -> Music:
         return Music(make_notes(), tags=score.tags)
     routes = _routes(score, parts)
     lead = routes[0]
-    with_tempi = (route for route in routes if any(bar.tempi for bar in route.bars))
-    tempo_map = _tempo_map(next(with_tempi, lead))
+    with_tempi = next((route for route in routes if any(bar.tempi for bar in route.bars)), None)
+    tempo_map = _tempo_map(with_tempi or lead)
     notes, spellings, lyrics = [], [], []
     for instrument, (part, route) in enumerate(zip(parts, routes, strict=True)):
         sounded, spelled = _notes(part, instrument, route, tempo_map)
@@ -69,14 +75,23 @@ def play(score: Score) -> Music:
         spellings += spelled
         lyrics += _lyrics(part, instrument, route, tempo_map)
     metres = _in_force([bar.metre for bar in lead.bars])
+    bars = _played_bars(metres, lead)
+    beats = _beats(metres, bars, tempo_map)
+    signs = _signs(lead)
+    if not all(route is lead or route.is_like(lead) for route in routes):
+        # Parts that go their own ways can share a page only with their repeats written out.
+        bars, signs = [bar._replace(number=i) for i, bar in enumerate(bars)], {}
     written = Written(
         metres=_changes(metres, lead, tempo_map),
         keys=_changes(_in_force([bar.key for bar in lead.bars]), lead, tempo_map),
         part_names={i: part.name for i, part in enumerate(parts) if part.name},
         spellings=spellings,
         lyrics=lyrics,
+        tempi=_tempi(tempo_map) if with_tempi else {},
+        bars=bars,
+        signs=signs,
     )
-    return Music(join_notes(notes), _beats(metres, lead, tempo_map), score.tags, written)
+    return Music(join_notes(notes), beats, score.tags, written)
 
 
 def _routes(score: Score, parts: list[Part]) -> list[_Route]:
@@ -101,7 +116,8 @@ def _routes(score: Score, parts: list[Part]) -> list[_Route]:
 
 def _route(bars: list[Bar], names: list[str]) -> _Route:
     order = unfold([bar.signs for bar in bars], names)
-    return _Route(bars, order, list(accumulate((bars[i].quarters for i in order), initial=0.0)))
+    starts = list(accumulate((bars[i].quarters for i in order), initial=0.0))
+    return _Route(bars, order, starts, is_ordered=bool(names))
 
 
 def _merged(parts: list[Part]) -> list[Bar]:
@@ -154,6 +170,20 @@ def _tempo_map(route: _Route) -> TempoMap:
                 tempo = quarters_a_minute
                 tempo_map[start + place] = 60 / tempo
     return tempo_map
+
+
+def _tempi(tempo_map: TempoMap) -> dict[float, float]:
+    """Quarter notes a minute, by second."""
+    times = _seconds(list(tempo_map), tempo_map)
+    return {time: 60 / seconds for time, seconds in zip(times, tempo_map.values(), strict=True)}
+
+
+def _signs(route: _Route) -> dict[int, Signs] | None:
+    """None if a play order overrules them, or if they leave bars out."""
+    signs = [bar.signs for bar in route.bars]
+    if route.is_ordered or len(set(route.order)) < len(signs):
+        return None
+    return {number: bar for number, bar in enumerate(signs) if bar != NO_SIGNS}
 
 
 def _seconds(places: list[float], tempo_map: TempoMap) -> list[float]:
@@ -266,23 +296,32 @@ def _lyrics(part: Part, instrument: int, route: _Route, tempo_map: TempoMap) -> 
     return lines
 
 
-def _beats(metres: list[Metre | None], route: _Route, tempo_map: TempoMap) -> Beats:
+def _played_bars(metres: list[Metre | None], route: _Route) -> list[PlayedBar]:
     """A short bar is an upbeat if it opens the piece or a repeat, or completes the bar before."""
+    bars = []
+    lacking = math.inf  # what the bar before lacked at its end
+    for _, index, bar in route.through(route.bars):
+        skipped = 0.0
+        if (metre := metres[index]) and bar.quarters:
+            missing = max(metre.quarters - bar.quarters, 0)
+            is_upbeat = bar.quarters < lacking + TOLERANCE_QUARTERS or bar.signs.repeat_start
+            skipped = missing if is_upbeat else 0
+            lacking = missing - skipped
+        bars.append(PlayedBar(index, bar.quarters, skipped))
+    return bars
+
+
+def _beats(metres: list[Metre | None], bars: list[PlayedBar], tempo_map: TempoMap) -> Beats:
     places: list[float] = []
     positions: list[int] = []
-    lacking = math.inf  # what the bar before lacked at its end
-    for start, index, bar in route.through(route.bars):
-        metre = metres[index]
-        if not metre or not bar.quarters:
-            continue
-        missing = max(metre.quarters - bar.quarters, 0)
-        is_upbeat = bar.quarters < lacking + TOLERANCE_QUARTERS or bar.signs.repeat_start
-        skipped = missing if is_upbeat else 0
-        lacking = missing - skipped
-        step, count = beat_unit(*metre)
-        first = math.ceil((skipped - TOLERANCE_QUARTERS) / step)
-        stop = math.ceil((skipped + bar.quarters - TOLERANCE_QUARTERS) / step)
-        for beat in range(first, stop)[: MAX_BEATS - len(places)]:
-            places.append(max(start + beat * step - skipped, 0))
-            positions.append(min(beat % count + 1, MAX_BAR_BEATS))
+    start = 0.0
+    for number, quarters, skipped in bars:
+        if (metre := metres[number]) and quarters:
+            step, count = beat_unit(*metre)
+            first = math.ceil((skipped - TOLERANCE_QUARTERS) / step)
+            stop = math.ceil((skipped + quarters - TOLERANCE_QUARTERS) / step)
+            for beat in range(first, stop)[: MAX_BEATS - len(places)]:
+                places.append(max(start + beat * step - skipped, 0))
+                positions.append(min(beat % count + 1, MAX_BAR_BEATS))
+        start += quarters
     return make_beats(_seconds(places, tempo_map), positions)

@@ -12,7 +12,7 @@ from itertools import islice
 
 from songsearch._transcribe.core.errors import TooManyError
 from songsearch._transcribe.core.limits import MAX_PLAYED_BARS
-from songsearch._transcribe.io.score import Signs
+from songsearch._transcribe.core.written import Signs
 
 
 def unfold(signs: Sequence[Signs], order: Iterable[str] = ()) -> list[int]:

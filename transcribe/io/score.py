@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from songsearch._transcribe.core.errors import TooManyError
+from songsearch._transcribe.core.keys import KeySignature
 from songsearch._transcribe.core.limits import MAX_PART_BARS
 from songsearch._transcribe.core.notes import DEFAULT_VELOCITY
-from songsearch._transcribe.core.written import KeySignature, Metre
+from songsearch._transcribe.core.written import Metre, Signs
 
 CREATORS = ("composer", "lyricist", "arranger")  # the roles that become a score's tags
 
@@ -33,26 +34,6 @@ class Note:
     ends_tie: bool = False  # optional: picks among unisons, and lets a tie pass over a short gap
     velocity: int = DEFAULT_VELOCITY
     lyrics: tuple[Syllable, ...] = ()
-
-
-@dataclass(slots=True)
-class Signs:
-    """What a bar says about the order of play. A sign within a bar needs the bar split there."""
-
-    # At the start of the bar:
-    repeat_start: bool = False
-    implied_start: bool = False  # a repeat with no opening sign goes back no further than this
-    ending: frozenset[int] = frozenset()  # the passes, from 1, of an ending that starts here
-    segno: bool = False
-    coda: bool = False  # one that stands before the jump is taken for "to coda"
-    section: str = ""  # the name of a section that starts here
-    # At its end:
-    repeat_end: int = 0  # how often the passage is played in all: 2 for a plain sign
-    ending_stop: bool = False  # optional: a bracket's end, or a double bar line
-    to_coda: bool = False
-    fine: bool = False
-    da_capo: bool = False
-    dal_segno: bool = False
 
 
 @dataclass(slots=True)

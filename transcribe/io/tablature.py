@@ -5,7 +5,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from songsearch._transcribe.io.score import Bar, Note, Part, Signs, Syllable
+from songsearch._transcribe.core.written import Signs
+from songsearch._transcribe.io.score import Bar, Note, Part, Syllable
 
 # How far above the open string a natural harmonic at a fret sounds.
 HARMONIC_SEMITONES = {12: 12, 7: 19, 19: 19, 5: 24, 24: 24, 4: 28, 9: 28, 16: 28, 3: 31, 2: 36}

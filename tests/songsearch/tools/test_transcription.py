@@ -21,6 +21,8 @@ PIECES = {
 SIGNATURES = {
     "mid": b"MThd",
     "musicxml": b"<score-partwise",
+    "pdf": b"%PDF",
+    "abc": b"X:1",
     "json": b'{"notes"',
     "csv": b"onset,offset",
     "png": b"PNG",

@@ -2,17 +2,17 @@ import mido
 import numpy as np
 import pytest
 
-from songsearch._transcribe.core.keys import Key, scale_degrees
+from songsearch._transcribe.core.keys import KeySignature, scale_degrees
 
-KEYS = [Key(tonic, is_minor) for tonic in range(12) for is_minor in (False, True)]
+KEYS = [KeySignature.of(tonic, mode) for tonic in range(12) for mode in ("major", "minor")]
 
 
 @pytest.mark.parametrize(
     ("key", "pitch", "spelled"),
     [
-        (Key(2, True), 61, ("C", 1, 4)),
-        (Key(8, False), 61, ("D", -1, 4)),
-        (Key(6, False), 59, ("C", -1, 4)),
+        (KeySignature(-1, "minor"), 61, ("C", 1, 4)),
+        (KeySignature(-4), 61, ("D", -1, 4)),
+        (KeySignature(-6), 59, ("C", -1, 4)),
     ],
 )
 def test_spelling_follows_the_key(key, pitch, spelled):

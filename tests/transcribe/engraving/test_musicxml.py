@@ -8,9 +8,10 @@ import verovio
 from music21 import converter
 
 from songsearch._transcribe.core.beats import Music
-from songsearch._transcribe.core.instruments import program_name
 from songsearch._transcribe.core.notes import join_notes, make_notes
-from songsearch._transcribe.engraving.musicxml import save_musicxml
+from songsearch._transcribe.engraving.layout import Source
+from songsearch._transcribe.engraving.sheet import TICKS
+from songsearch._transcribe.export import save_sheet
 from songsearch._transcribe.io.notation import read_notation
 from tests.arrangements import general_midi, steady_beats, with_stray_note
 from tests.music import TUNES, melody, performed
@@ -21,12 +22,12 @@ QUARTERS = {"whole": 4, "half": 2, "quarter": 1, "eighth": 0.5, "16th": 0.25, "3
 
 
 def written(music):
-    save_musicxml(music, PATH)
+    save_sheet(Source(music), PATH, "musicxml")
     return converter.parse(PATH, forceSource=True)
 
 
 def elements(music, tag):
-    save_musicxml(music, PATH, program_name)
+    save_sheet(Source(music, is_score=True), PATH, "musicxml")
     return list(ElementTree.parse(PATH).iter(tag))
 
 
@@ -67,10 +68,10 @@ def test_triplets_rests_and_ties():
 
 
 def test_an_accidental_holds_until_the_bar_ends():
-    pitches = [78, 78, 77, 78, 78, 77, 72, 72, 76, 79, 72, 77, 74, 79, 76, 72]
+    pitches = [78, 78, 79, 77, 78, 79, 77, 76, 76, 79, 72, 77, 74, 79, 76, 72]
     notes = elements(flute(range(16), 1, pitches), "note")
     marked = {i: n.findtext("accidental") for i, n in enumerate(notes) if n.findtext("accidental")}
-    assert marked == {0: "sharp", 2: "natural", 3: "sharp", 4: "sharp", 5: "natural"}
+    assert marked == {0: "sharp", 3: "natural", 4: "sharp", 6: "natural"}
 
 
 def test_a_dotted_eighth_and_a_sixteenth_share_a_beam():
@@ -92,7 +93,7 @@ def test_piano_has_two_staves_and_drums_their_own():
 def test_any_playing_fills_its_bars_and_keeps_its_pitches(seed):
     music = random_piano(seed)
     bars = written(music).recurse().getElementsByClass("Measure")
-    assert {bar.quarterLength for bar in bars} == {music.beats["position"].max()}
+    assert {bar.quarterLength for bar in bars if bar.number} == {music.beats["position"].max()}
     read = read_notation(PATH.read_bytes(), "musicxml").notes
     assert sorted(read["pitch"]) == sorted(music.notes["pitch"])
 
@@ -106,7 +107,7 @@ def test_note_types_add_up_to_their_durations_and_marks_come_in_pairs(seed):
             quarters *= 3 / 2
         if note.find("time-modification") is not None:
             quarters *= 2 / 3
-        assert int(note.findtext("duration")) == pytest.approx(24 * quarters)
+        assert int(note.findtext("duration")) == pytest.approx(TICKS * quarters)
     tuplets = [mark.get("type") for note in notes for mark in note.iter("tuplet")]
     assert tuplets == ["start", "stop"] * (len(tuplets) // 2)
     ties = [mark.get("type") for note in notes for mark in note.iter("tie")]

@@ -1,9 +1,10 @@
 import pytest
 
 from songsearch._transcribe.core.errors import UnreadableError
-from songsearch._transcribe.core.written import KeySignature, Metre
+from songsearch._transcribe.core.keys import KeySignature
+from songsearch._transcribe.core.written import Metre, Signs
 from songsearch._transcribe.io.performance import play
-from songsearch._transcribe.io.score import Bar, Note, Part, Score, Signs, Syllable
+from songsearch._transcribe.io.score import Bar, Note, Part, Score, Syllable
 
 
 def bar(pitch, quarters=4, *, tied=False, sharps=None, lyrics=(), **rest):

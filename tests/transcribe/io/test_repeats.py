@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from songsearch._transcribe.core.errors import UnreadableError
+from songsearch._transcribe.core.written import Signs
 from songsearch._transcribe.io.repeats import unfold
-from songsearch._transcribe.io.score import Signs
 
 
 def played(text, order=()):

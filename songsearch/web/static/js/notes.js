@@ -8,7 +8,7 @@ const SHEET_SECONDS = 40;
 export function downloads(source, title) {
   const status = h("div");
   const offer = (text, suffix) => button(text, () => load(status, "Writing…", () => download(`${source}/notes.${suffix}`, `${title}.${suffix}`)));
-  return [offer("Download MIDI", "mid"), offer("Download MusicXML", "musicxml"), status];
+  return [offer("Download MIDI", "mid"), offer("Download MusicXML", "musicxml"), offer("Download PDF", "pdf"), offer("Download ABC", "abc"), status];
 }
 
 export function sheetMusic(source, duration) {

@@ -1,12 +1,17 @@
 // Transcribing and comparing files that are not added.
 
 import { picture, runJob } from "./api.js";
-import { button, card, changes, clock, counted, dropZone, failure, field, fill, h, loaded, select, table } from "./dom.js";
+import { button, card, changes, clock, counted, dropZone, failure, field, fill, form, h, loaded, select, table } from "./dom.js";
 import { downloads, sheetMusic } from "./notes.js";
 import { play } from "./player.js";
 import { roll } from "./roll.js";
 
-const MODELS = { auto: "Work it out", mono: "One voice", poly: "All the instruments", melody: "The melody alone", drums: "Drums" };
+const MODELS = { auto: "Work it out", mono: "One voice", poly: "All the instruments", melody: "The melody, with chords", drums: "Drums" };
+// Each field's label and an example. One that is left empty is worked out from the sound.
+const OVERRIDES = {
+  metre: ["Metre", "6/8"], key: ["Key", "E dorian"], tempo: ["Beats a minute", "96"],
+  transpose: ["Transpose by semitones", "-2"], start: ["From", "0:30"], end: ["To", "1:45"],
+};
 
 // Each run gets an element of its own, so that an earlier one cannot overwrite it.
 function run(parent, path, fields, doing, view) {
@@ -17,7 +22,15 @@ function run(parent, path, fields, doing, view) {
 
 export function transcribeView() {
   const model = select(MODELS), output = h("div");
-  const take = ([file]) => run(output, "transcribe", { file, model: model.value }, "Listening to it…", ({ id, result }) => {
+  const inputs = Object.entries(OVERRIDES).map(([name, [, example]]) => h("input", { name, placeholder: `like ${example}` }));
+  const again = h("button", { disabled: true }, "Transcribe again");
+  let file;
+  const take = ([chosen]) => {
+    [file, again.disabled] = [chosen, false];
+    transcribe();
+  };
+  const fields = () => ({ file, model: model.value, ...Object.fromEntries(inputs.map(({ name, value }) => [name, value.trim()])) });
+  const transcribe = () => run(output, "transcribe", fields(), "Listening to it…", ({ id, result }) => {
     const source = `jobs/${id}`, from = (second) => play(source, result.title, second);
     if (!result.count) return h("p.empty", {}, "No notes were heard in it.");
     return [
@@ -28,7 +41,9 @@ export function transcribeView() {
     ];
   });
   return h("div", {}, h("h1", {}, "Transcribe"), h("p.soft", {}, "Turn a recording into notes. It is not added to the catalogue."),
-    h("section.card", {}, field("What to write down", model), dropZone("or drop a recording here", take)), output);
+    h("section.card", {}, field("What to write down", model), dropZone("or drop a recording here", take),
+      form("", transcribe, h("p.soft", {}, "To overrule a guess, fill in what you know."),
+        h("div.grid", {}, inputs.map((input) => field(OVERRIDES[input.name][0], input))), h("div.row", {}, again))), output);
 }
 
 export function compareView() {

@@ -1,0 +1,63 @@
+"""Chord symbols above the staff."""
+
+import numpy as np
+
+from songsearch._transcribe.core.chords import Chord, ChordSpan
+from songsearch._transcribe.core.keys import FIFTHS, KeySignature, Spelling
+from songsearch._transcribe.engraving.grid import Grid
+from songsearch._transcribe.engraving.sheet import ChordSymbol, Measure
+
+# Each quality's kind in MusicXML, and how it is printed after the root.
+KINDS = {
+    "maj": ("major", ""),
+    "min": ("minor", "m"),
+    "7": ("dominant", "7"),
+    "maj7": ("major-seventh", "maj7"),
+    "min7": ("minor-seventh", "m7"),
+    "dim": ("diminished", "dim"),
+    "aug": ("augmented", "aug"),
+    "hdim7": ("half-diminished", "m7b5"),
+    "sus2": ("suspended-second", "sus2"),
+    "sus4": ("suspended-fourth", "sus4"),
+}
+# The flattest root, in fifths from the major tonic. C major has Db and Ab, but C#m and G#dim.
+FLATTEST_MAJOR_ROOT = -5
+FLATTEST_MINOR_ROOT = -3
+FLATTEST_DIMINISHED_ROOT = -1
+FLATTEST_BASS = -6  # in fifths from the root
+ROOT_NAMES = range(-7, 11)  # in fifths from C: Cb to A#
+
+
+def add_chord_symbols(measures: dict[int, Measure], grid: Grid, chords: list[ChordSpan]) -> None:
+    """Each on its nearest beat. The first measure also shows the chord that is sounding."""
+    first = min(measures)
+    opening = int(grid.bar_lines[first]) + measures[first].skipped
+    beats = np.interp([span.start for span in chords], grid.times, np.arange(len(grid.times)))
+    ticks = grid.ticks[beats.round().astype(int)].round().astype(int).clip(opening)
+    held = None
+    for tick, span in dict(zip(ticks.tolist(), chords, strict=True)).items():
+        bar = int(grid.bar_of(tick))
+        if span.chord == held or bar not in measures or tick >= grid.bar_lines[bar + 1]:
+            continue
+        held, measure = span.chord, measures[bar]
+        place = tick - int(grid.bar_lines[bar]) - measure.skipped
+        measure.chords[place] = held and chord_symbol(held, measure.key)
+
+
+def chord_symbol(chord: Chord, key: KeySignature) -> ChordSymbol:
+    flattest = FLATTEST_MINOR_ROOT if "min" in chord.quality else FLATTEST_MAJOR_ROOT
+    if "dim" in chord.quality:
+        flattest = FLATTEST_DIMINISHED_ROOT
+    root = _fifths(chord.root, key.sharps + flattest)
+    bass = _fifths(chord.root + chord.bass, root + FLATTEST_BASS)
+    return ChordSymbol(_spelling(root), chord.quality, _spelling(bass) if chord.bass else None)
+
+
+def _fifths(pitch: int, flattest: int) -> int:
+    flattest = min(max(flattest, ROOT_NAMES.start), ROOT_NAMES.stop - 12)
+    return flattest + (7 * pitch - flattest) % 12
+
+
+def _spelling(fifths: int) -> Spelling:
+    sharps, letter = divmod(fifths + 1, len(FIFTHS))
+    return Spelling(FIFTHS[letter], sharps, octave=4)

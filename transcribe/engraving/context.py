@@ -1,0 +1,87 @@
+"""What surrounds each note, and the small perceptrons that judge a note by that."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from songsearch._transcribe.core.notes import Floats, Ints, Notes
+
+NEIGHBOURS = 32  # notes each way, in order of onset
+CHORD_SECONDS = 0.045  # onsets this close sound together
+HELD_SECONDS = 0.08  # by which a note must outlast another's onset to be held under it
+ALIKE_LENGTH_RATIO = 1.35
+HORIZONS = (1, 4, 16)  # in typical gaps between onsets, over which a neighbour's weight decays
+BLOCK_NOTES = 4096  # that are judged at once
+_SHIFTS = np.delete(np.arange(-NEIGHBOURS, NEIGHBOURS + 1), NEIGHBOURS)
+
+
+class Context:
+    """The neighbours of notes that are in order. Its arrays have shape (notes, neighbours)."""
+
+    def __init__(self, notes: Notes) -> None:
+        rows = np.arange(len(notes))[:, None] + _SHIFTS
+        self.rows = rows.clip(0, len(notes) - 1)
+        exists = rows == self.rows
+        pitch = notes["pitch"].round().astype(int)
+        self.intervals = pitch[self.rows] - pitch[:, None]
+        delay = notes["onset"][self.rows] - notes["onset"][:, None]
+        length = np.maximum(notes["offset"] - notes["onset"], CHORD_SECONDS)
+        together = exists & (np.abs(delay) <= CHORD_SECONDS)
+        before, after = exists & (delay < -CHORD_SECONDS), exists & (delay > CHORD_SECONDS)
+        gaps = np.abs(np.diff(delay, axis=1))
+        is_gap = gaps > CHORD_SECONDS
+        mean_log_gap = np.log(np.where(is_gap, gaps, 1)).sum(axis=1) / is_gap.sum(axis=1).clip(1)
+        self.gap_seconds = np.exp(mean_log_gap)  # shape (notes,)
+        self.log_length = np.log(length) - mean_log_gap  # shape (notes,)
+        ratio = np.abs(np.log(length[self.rows] / length[:, None]))
+        self.weights = [
+            together,
+            together & (ratio < np.log(ALIKE_LENGTH_RATIO)),
+            before & (delay + length[self.rows] > HELD_SECONDS),
+            after & (delay < length[:, None] - HELD_SECONDS),
+        ]
+        for horizon in HORIZONS:
+            nearness = np.exp(-np.abs(delay) / (horizon * self.gap_seconds[:, None]))
+            self.weights += [before * nearness, after * nearness]
+
+    def histograms(self, bins: Ints, count: int, values: Floats | float = 1) -> Floats:
+        """Shape (notes, count × weights): the neighbours' values, summed by bin and compressed."""
+        cells = (np.arange(len(bins))[:, None] * count + bins).ravel()
+        sums = np.hstack(
+            [
+                np.bincount(cells, (weight * values).ravel(), len(bins) * count).reshape(-1, count)
+                for weight in self.weights
+            ]
+        )
+        return np.asarray(np.arcsinh(2 * sums), np.float32)
+
+
+def in_blocks(count: int, judge: Callable[[slice], Floats]) -> Floats:
+    """A value for each of `count` notes, in bounded memory. `judge` sees them with neighbours."""
+    found: list[Floats] = [np.zeros(0)]
+    for start in range(0, count, BLOCK_NOTES):
+        first = max(start - NEIGHBOURS, 0)
+        values = judge(slice(first, start + BLOCK_NOTES + NEIGHBOURS))
+        found.append(values[start - first :][:BLOCK_NOTES])
+    return np.concatenate(found)
+
+
+def weights_file(name: str) -> Path:
+    """`training.fitting.notation` writes it."""
+    return Path(__file__).with_name(f"{name}.npz")
+
+
+@cache
+def _layers(name: str) -> list[Floats]:
+    with np.load(weights_file(name)) as stored:
+        return [stored[layer].astype(np.float32) for layer in stored.files]
+
+
+def log_odds(name: str, features: Floats) -> Floats:
+    """A perceptron's output for each row. The last row of each layer's matrix is its bias."""
+    *hidden, last = _layers(name)
+    for layer in hidden:
+        features = np.maximum(features @ layer[:-1] + layer[-1], 0)
+    return np.asarray(features @ last[:-1] + last[-1])[:, 0]
