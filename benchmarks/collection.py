@@ -13,6 +13,7 @@ from random import Random
 from typing import Any
 
 import numpy as np
+import psutil
 import pymongo
 
 from benchmarks.harness import Bench
@@ -66,7 +67,15 @@ def _cpu_seconds(work: Callable[[], object]) -> float:
     return time.process_time() - started
 
 
-def _ask_words(bench: Bench, library: Library, store: str, count: int) -> None:
+def _process_ms(pid: int | None) -> float:
+    times = psutil.Process(pid).cpu_times() if pid else None
+    return 1000 * (times.user + times.system) if times else 0.0
+
+
+def _ask_words(
+    bench: Bench, library: Library, store: str, count: int, server: int | None = None
+) -> None:
+    """`server` is the id of the database's process, whose CPU time is reported too."""
     texts, rng = real_texts(bench), Random(2)
     left_out = {track["title"] for track in texts.tracks[::ABSENT_STRIDE]}
     present = [track for track in texts.half(held_out=True) if track["title"] not in left_out]
@@ -80,6 +89,7 @@ def _ask_words(bench: Bench, library: Library, store: str, count: int) -> None:
     report(f"{store}, first search", cpu_seconds=_cpu_seconds(lambda: library.search(text="a")))
     for kind, wanted in meant.items():
         right, matched, wall_ms, cpu_ms = [], [], [], []
+        served = _process_ms(server)
         for text in filter(folded, wanted):
             wall, cpu = time.perf_counter(), time.process_time()
             result = library.search(text=typed if folded(typed := with_typo(text, rng)) else text)
@@ -93,6 +103,7 @@ def _ask_words(bench: Bench, library: Library, store: str, count: int) -> None:
             f"{store}, {kind} with a typo", top_1=right, matched=matched,
             matched_wrongly=np.array(matched) & ~np.array(right), median_cpu_ms=np.median(cpu_ms),
             p90_cpu_ms=np.percentile(cpu_ms, 90), median_ms=np.median(wall_ms),
+            least_ms=min(wall_ms), mean_server_cpu_ms=(_process_ms(server) - served) / len(right),
         )  # fmt: skip
 
 
@@ -102,13 +113,16 @@ def words(bench: Bench) -> None:
 
 
 def words_on_mongodb(bench: Bench) -> None:
-    with _worded(bench) as source, mongod(bench.folder(f"mongod-{new_id()}"), port := free_port()):
+    with (
+        _worded(bench) as source,
+        mongod(bench.folder(f"mongod-{new_id()}"), port := free_port()) as server,
+    ):
         address = f"mongodb://127.0.0.1:{port}/words"
         client: pymongo.MongoClient[Any] = pymongo.MongoClient(address)
         with Library(address, cache=bench.work / "cache") as library, client:
             tracks = ({"_id": track["id"], **track} for track in source._store.tracks())
             client.words.tracks.insert_many(tracks)
-            _ask_words(bench, library, "MongoDB", QUERIES // 4)
+            _ask_words(bench, library, "MongoDB", QUERIES // 4, server.pid)
 
 
 def commands(bench: Bench) -> None:
