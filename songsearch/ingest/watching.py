@@ -20,7 +20,7 @@ SETTLE_SECONDS = 3.0  # for which a file must stay as it is
 MIN_REST_RATIO = 10  # of the time between two looks to the time of one, in a large collection
 UNFINISHED_SUFFIXES = (".part", ".partial", ".crdownload", ".download", ".tmp", ".!qb", ".!ut")
 
-Snapshot = dict[Path, tuple[int, int, int]]  # each file's size, time and inode
+Snapshot = dict[Path, object]  # for each file, what changes whenever it does
 AddDue = Callable[[Callable[[Path], bool]], AddReport]  # adds the files that pass a test
 logger = logging.getLogger("songsearch")
 
@@ -89,10 +89,11 @@ def _snapshot(paths: list[Path]) -> Snapshot:
     return {path: state for path in files if (state := _state(path))}
 
 
-def _state(path: Path) -> tuple[int, int, int] | None:
+def _state(path: Path) -> object:
     with suppress(OSError):
         status = path.stat()
-        return status.st_size, status.st_mtime_ns, status.st_ino
+        # The last changes with its permissions too, so an unreadable file is tried again.
+        return status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns
     return None
 
 
