@@ -12,14 +12,14 @@ from anyio import to_thread
 from fastapi import APIRouter, Body, Form, Query, UploadFile
 from starlette.responses import Response
 
-from songsearch import Library, SearchResult
+from songsearch import SearchResult
 from songsearch.search.exports import HIT_COLUMNS, hit_rows
 from songsearch.search.modes import Mode
 from songsearch.web import uploads
 from songsearch.web.answers import answer
 from songsearch.web.exports import Format, check_format, playlist, table
 from songsearch.web.folders import allowed_condition
-from songsearch.web.served import Id, Limit, Server
+from songsearch.web.served import Id, Limit, Served, Server
 from songsearch.web.settings import QUERY_SECONDS
 
 router = APIRouter(prefix="/api")
@@ -47,21 +47,23 @@ async def search(
     where = allowed_condition(where, served.settings)
     options = {"notes": notes, "mode": mode, "top": top, "where": where, "using": using}
     options |= {"weights": weights, "strict": strict, "explain": explain, "text": text, "run": run}
-    work = partial(_search, served.library, file, options)
-    result = await to_thread.run_sync(work, limiter=served.searching)
+    work = partial(_search, served, file, options, form)
+    return await to_thread.run_sync(work, limiter=served.searching)
+
+
+def _search(
+    served: Served, file: UploadFile | None, options: dict[str, Any], form: Format
+) -> Response:
+    with ExitStack() as cleanup:
+        if file:
+            folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="songsearch-")))
+            options |= {"query": uploads.query(file, folder), "label": uploads.name_of(file)}
+        result = served.library.search(**options, most_seconds=QUERY_SECONDS)
     if form == "m3u":
         return playlist(result)
     if form == "csv":
         return table(HIT_COLUMNS, hit_rows(result), served.settings)
     return answer(result.to_json())
-
-
-def _search(library: Library, file: UploadFile | None, options: dict[str, Any]) -> SearchResult:
-    with ExitStack() as cleanup:
-        if file:
-            folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="songsearch-")))
-            options |= {"query": uploads.query(file, folder), "label": uploads.name_of(file)}
-        return library.search(**options, most_seconds=QUERY_SECONDS)
 
 
 @router.post("/queries/{query_id}/feedback", status_code=204, tags=["search"])
