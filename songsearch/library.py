@@ -36,7 +36,7 @@ from songsearch.ingest.report import AddReport
 from songsearch.ingest.workers import Workers
 from songsearch.progress import Progress, no_progress
 from songsearch.querylog import entries
-from songsearch.querylog.feedback import give_feedback, note_truth
+from songsearch.querylog.feedback import give_feedback, logged_search, note_truth
 from songsearch.querylog.summary import log_filter, summarise
 from songsearch.search.question import BASELINE, Question, matcher_names
 from songsearch.search.results import Evaluation, Hit, Pattern, Played, SearchResult, Version
@@ -405,6 +405,10 @@ class Library:
     ) -> Iterator[Document]:
         """Logged searches, newest first."""
         return self._store.queries(since and since.astimezone(), log_filter(mode, outcome, run))
+
+    def logged_search(self, query_id: str) -> Document:
+        """One entry of the log."""
+        return logged_search(self._store, query_id)
 
     def log_summary(
         self,

@@ -93,9 +93,9 @@ def log(
 
 
 def _give_feedback(library: Library, search: str, right: str) -> None:
-    query = next((q for q in library.log() if search in ("last", q["id"])), None)
+    query = next(library.log(), None) if search == "last" else library.logged_search(search)
     if query is None:
-        raise SongsearchError(f"no logged search has the id {search}")
+        raise SongsearchError("the log is empty")
     results = {result["id"]: result for result in query["results"]}
     if right.lower() == "none":
         library.feedback(query["id"], None)

@@ -54,6 +54,7 @@ ATTEMPTS = {
     ],
     "log": [lambda library, s: library.log()],
     "log_summary": [lambda library, s: library.log_summary()],
+    "logged_search": [lambda library, s: library.logged_search(s.query_id)],
     "name": [lambda library, s: library.name],
     "notes": [lambda library, s: library.notes(s.id)],
     "page": [
