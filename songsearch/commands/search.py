@@ -124,12 +124,12 @@ def search(
             asked.append(
                 {"label": "microphone", "query": cleanup.enter_context(recording(seconds))}
             )
-        results = []
-        for question in asked:
-            results.append(result := _ask(library, question, options, form))
-            if play and result:
-                _play(library, result)
-    _print_together([result for result in results if result], form)
+        words = [query for query in queries or () if _is_bare_word(query)]
+        results = [_ask(library, question, options, form, words) for question in asked]
+        answered = [result for result in results if result]
+        _print_together(answered, form)
+        for result in answered if play else ():
+            _play(library, result)
     if picture and results[0] and results[0].results:
         results[0].save_picture(picture, overwrite=overwrite)
     raise Exit(max(map(_exit_status, results)))
@@ -142,12 +142,18 @@ def _exit_status(result: SearchResult | None) -> int:
 
 
 def _ask(
-    library: Library, question: dict[str, Any], options: dict[str, Any], form: FormatName
+    library: Library,
+    question: dict[str, Any],
+    options: dict[str, Any],
+    form: FormatName,
+    words: list[str],
 ) -> SearchResult | None:
+    """`words` are the queries that may have been meant as `--text`."""
     try:
         result = library.search(**options | question)
     except SongsearchError as error:
-        complain(f"{error}{_suggestion(question.get('query'))}")
+        hint = f"; to search by words, use --text {shlex.quote(' '.join(words))}"
+        complain(f"{error}{hint}" if question.get("query") in words else error)
         if form == "json":
             failed = SearchResult(
                 next(iter(question.values())), error.query_id, options["mode"], False, []
@@ -168,11 +174,9 @@ def _ask(
     return result
 
 
-def _suggestion(query: object) -> str:
-    """For a query that is no file, and does not look like one's name."""
-    if not isinstance(query, str) or os.path.lexists(query) or FILE_LIKE.search(query):
-        return ""
-    return f"; to search by words, use --text {shlex.quote(query)}"
+def _is_bare_word(query: str) -> bool:
+    """Whether it is no file, and does not look like one's name."""
+    return not os.path.lexists(query) and not FILE_LIKE.search(query)
 
 
 def _print_together(results: list[SearchResult], form: FormatName) -> None:
@@ -191,6 +195,7 @@ def _play(library: Library, result: SearchResult) -> None:
     best = shown[0]
     excerpt = library.excerpt(best.id, best.start, PLAY_SECONDS)
     tell(f"Playing {best.title or best.id} from {clock(best.start)}; Ctrl-C stops it.")
+    sys.stdout.flush()
     play(excerpt)
 
 

@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import mido
 import numpy as np
 import pytest
 
@@ -92,6 +93,19 @@ def test_a_scores_lyrics_other_titles_and_number(library, run, location):
     assert "book.abc X:41" in run("search", "--notes", "C D E F G A B C", "--db", location)[1]
 
 
+def test_karaoke_lyrics_are_timed(tunes):
+    track = mido.MidiTrack([mido.MetaMessage("text", text="@KMIDI KARAOKE FILE")])
+    for pitch, syllable in enumerate(["/Put ", "it ", "on", "/pur", "ple ", "ket", "tle"], 60):
+        track.append(mido.MetaMessage("text", text=syllable))
+        track.append(mido.Message("note_on", note=pitch))
+        track.append(mido.Message("note_off", note=pitch, time=480))
+    mido.MidiFile(tracks=[track], ticks_per_beat=480).save("song.kar")
+    tunes.add("song.kar")
+    hit = best(tunes, "purple ketle")
+    assert hit.line == "purple kettle"
+    assert hit.line_start == 1.5
+
+
 @pytest.mark.parametrize(("name", "codec"), [("a.flac", "flac"), ("a.mp3", "libmp3lame")])
 def test_lyrics_in_tags(name, codec):
     with Library() as library:
@@ -166,5 +180,5 @@ def test_the_command(tunes, run):
     assert status == 0
     assert json.loads(out)["mode"] == "text"
     assert run("search", "--text", "xylophone")[0] == 1
-    assert "use --text 'amazing grace'" in run("search", "amazing grace")[2]
+    assert "use --text 'amazing grace'" in run("search", "amazing", "grace")[2]
     assert "--text" not in run("search", "gone.wav")[2]
