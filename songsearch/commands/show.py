@@ -29,6 +29,9 @@ def print_track(track: Track, as_json: bool) -> None:
     if as_json:
         return print_json(track.to_json())
     rows: list[tuple[str, object]] = list(track.metadata.items())
+    for name, measured in (("tempo", track.tempo), ("key", track.key)):
+        if measured and name not in track.metadata:
+            rows.append((name, measured))
     rows.append(("type", track.type))
     rows.append(("length", clock(track.duration)))
     rows.append(("added", f"{track.added.astimezone():%F %R}"))
@@ -36,6 +39,8 @@ def print_track(track: Track, as_json: bool) -> None:
         rows.append(("path", path if os.path.exists(path) else f"{path} (not there now)"))
     if track.place:
         rows.append(("place", track.place))
+    if track.number is not None:
+        rows.append(("number", track.number))
     for part in track.ranges:
         rows.append(("range", f"{span(part.start, part.end)} {part.title}"))
     if track.sections:
