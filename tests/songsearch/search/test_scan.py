@@ -52,7 +52,7 @@ def test_scan_formats_keep_titles_as_text(recordings, run, tmp_path):
     recordings.edit(tmp_path / "1.wav", {"title": "=A1\tB\nC"})
     path = audio_file("radio.wav", cut(1, 0, 10))
     [row] = csv.DictReader(io.StringIO(run("scan", path, "--format", "csv")[1]))
-    assert row["title"] == "'=A1 B C"
+    assert row["title"] == "'=A1 B\nC"
     assert run("scan", path, "--format", "audacity")[1].split("\t")[2] == "=A1 B C\n"
     status, _, error = run("scan", "missing.wav")
     assert status == 2
