@@ -12,6 +12,8 @@ from songsearch._transcribe.core.beats import (
     QUARTER,
     Beats,
     Music,
+    beat_unit,
+    main_metre,
     make_beats,
 )
 from songsearch._transcribe.core.notes import Floats, Notes, join_notes
@@ -34,6 +36,8 @@ MAX_ACCENT = 20  # of velocity, on the beat
 # The seconds that a beat may last, by its length in quarter notes.
 DANCE_PERIODS = {QUARTER: (0.34, 0.62), DOTTED_QUARTER: (0.42, 0.78), HALF: (0.47, 0.82)}
 SONG_PERIODS = {QUARTER: (0.42, 0.9), DOTTED_QUARTER: (0.62, 1.15)}
+SCORE_PERIODS = (0.38, 1.0)
+MIN_RUN_SECONDS = 0.11  # from one note to the next, in the median
 HORNPIPE_PERIODS = (0.3, 0.48)
 MIN_NOTES_PER_SECOND = 2  # of an arrangement
 
@@ -114,6 +118,22 @@ def played_tune(tune: Tune, seconds: float, rng: Generator) -> Performance:
     played = _played(music, rng.uniform(*periods), wander, feel, seconds, rng)
     played.notes["pitch"] += rng.integers(-3, 4)
     return played
+
+
+def played_score(score: Music, seconds: float, rng: Generator) -> Performance | None:
+    """A stretch of a score, at a tempo that its notes allow. None in an unusual metre."""
+    quarters, count = beat_unit(*main_metre(score))
+    needed = int(seconds / SCORE_PERIODS[0]) + 8
+    if quarters not in SONG_PERIODS or len(score.written.metres) > 1 or len(score.beats) < needed:
+        return None
+    beats = score.beats[rng.integers(len(score.beats) - needed + 1) :][:needed].copy()
+    beats["quarters"] = quarters
+    onsets = np.unique(_places(score.notes["onset"], beats).round(2))
+    shortest = max(SCORE_PERIODS[0], MIN_RUN_SECONDS / float(np.median(np.diff(onsets))))
+    if shortest >= SCORE_PERIODS[1] or beats["position"].max() != count:
+        return None
+    period = np.exp(rng.uniform(np.log(shortest), np.log(SCORE_PERIODS[1])))
+    return _played(Music(score.notes, beats), period, rng.uniform(0, 0.1), {}, seconds, rng)
 
 
 def _played(

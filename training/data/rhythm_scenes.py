@@ -1,5 +1,6 @@
 """Training examples for drums, beats and metre: bands, drummers, folk sessions and soloists."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from songsearch._transcribe.core.axes import FRAME_RATE, SAMPLE_RATE
-from songsearch._transcribe.core.beats import DOTTED_QUARTER, Beats, Music
+from songsearch._transcribe.core.beats import DOTTED_QUARTER, Beats, Music, main_metre
 from songsearch._transcribe.core.instruments import DRUM_OF_KEY, VOICE
 from songsearch._transcribe.core.notes import Floats, Notes, join_notes, make_notes
 from songsearch._transcribe.models.heads import BEAT, DOWNBEAT, FORCES, HITS
 from training.data import compose, sessions, vocals
 from training.data.bank import PERCUSSION
 from training.data.degrade import compressed, degrade, produced, unit_level
-from training.data.folk_tunes import load_tunes
+from training.data.folk_tunes import Tune, load_tunes
 from training.data.grooves import random_groove
 from training.data.labels import UNKNOWN, edge
 from training.data.lead_backings import BackingStudio
@@ -28,7 +29,8 @@ from training.data.recorded_beats import RecordedSong, load_recorded_beats
 from training.data.scenes import CHOIR, MASTERING_CHANCE, Scene
 
 SECONDS = 14.0
-RARE_METRE_WEIGHT = 3  # the arrangements have few waltzes, and few beats in three
+WALTZ_WEIGHT = 5  # the arrangements have few
+TERNARY_WEIGHT = 2  # and few beats in three
 KIND_SHARES = {
     "band": 0.24,
     "drumless_band": 0.07,
@@ -65,10 +67,10 @@ class RhythmStudio(BackingStudio):
     def __init__(self, folder: Path, rng: np.random.Generator) -> None:
         super().__init__(folder, rng)
         self.folder = folder
-        self.tunes = load_tunes(folder)
+        self.tunes = {is_dance: _by_metre(folder, is_dance) for is_dance in (False, True)}
         self.pieces = list(filter(None, map(with_true_beats, self.pieces)))
-        rare = [piece for piece in self.pieces if _is_waltz(piece) or in_threes(piece)]
-        self.pieces += rare * (RARE_METRE_WEIGHT - 1)
+        waltzes, ternary = (list(filter(test, self.pieces)) for test in (_is_waltz, in_threes))
+        self.pieces += waltzes * (WALTZ_WEIGHT - 1) + ternary * (TERNARY_WEIGHT - 1)
 
     @cached_property
     def recorded_songs(self) -> list[RecordedSong]:
@@ -163,9 +165,10 @@ class RhythmStudio(BackingStudio):
     def _tune(self, scene: Scene, *, is_dance: bool) -> Notes:
         """Sets the scene's beats, and may play chords. The tune itself is left to play."""
         rng = self.rng
-        while (tune := self.tunes[rng.integers(len(self.tunes))]).is_dance != is_dance:
-            pass
-        notes, scene.beats = played_tune(tune, scene.seconds, rng)
+        metres = self.tunes[is_dance]
+        shares = np.sqrt([len(tunes) for tunes in metres])  # so that rare metres are heard too
+        tunes = metres[rng.choice(len(metres), p=shares / shares.sum())]
+        notes, scene.beats = played_tune(tunes[rng.integers(len(tunes))], scene.seconds, rng)
         if rng.random() < TUNE_CHORDS_CHANCE:
             chords = compose.humanise(notes[notes["instrument"] == 1], 0.008, rng)
             self._play(scene, chords, int(rng.choice(CHORD_PROGRAMS)), rng.uniform(-10, 2))
@@ -206,6 +209,14 @@ class RhythmStudio(BackingStudio):
             if rng.random() < 0.5:
                 drums = compose.humanise(drums, rng.uniform(0, 0.01), rng)
             self._add(scene, drums, PERCUSSION, rng.uniform(-5, 8))
+
+
+def _by_metre(folder: Path, is_dance: bool) -> list[list[Tune]]:
+    metres = defaultdict(list)
+    for tune in load_tunes(folder):
+        if tune.is_dance == is_dance:
+            metres[main_metre(tune.music)].append(tune)
+    return list(metres.values())
 
 
 def _is_waltz(piece: Music) -> bool:

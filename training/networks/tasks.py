@@ -141,6 +141,6 @@ RHYTHM_WEIGHTS = {"hits": 2.5, "forces": 2, "beat": 1, "downbeat": 1.5}
 LEAD_WEIGHTS = {"kind": 1.5, "sung": 1, "played": 0.6}
 TASKS = {
     "pitched": Task(_pitched_batches, _pitched_losses, PITCHED_WEIGHTS, BatchShape(6, 108)),
-    "rhythm": Task(_rhythm_batches, _rhythm_losses, RHYTHM_WEIGHTS, BatchShape(4, 700)),
+    "rhythm": Task(_rhythm_batches, _rhythm_losses, RHYTHM_WEIGHTS, BatchShape(6, 700)),
     "lead": Task(_lead_batches, lead_losses, LEAD_WEIGHTS, BatchShape(8, 160)),
 }
