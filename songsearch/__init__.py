@@ -20,7 +20,7 @@ from songsearch.search.results import (
     Version,
 )
 from songsearch.tools.comparison import Comparison, SharedPassage, compare
-from songsearch.tools.structure import Structure, structure
+from songsearch.tools.structure import Chord, Structure, structure
 from songsearch.tools.transcription import Transcribed, transcribe
 from songsearch.upkeep.report import CheckReport, DuplicateFile
 
@@ -28,6 +28,7 @@ __all__ = [
     "AddReport",
     "Change",
     "CheckReport",
+    "Chord",
     "Comparison",
     "Duplicate",
     "DuplicateFile",

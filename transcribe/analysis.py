@@ -6,18 +6,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.chords import ChordSpan
 from songsearch._transcribe.core.instruments import VOICE
 from songsearch._transcribe.core.notes import Floats, join_notes
 from songsearch._transcribe.features.f0 import TRACK_RATE, track_pitch
 from songsearch._transcribe.features.spectrogram import spectrogram_blocks
-from songsearch._transcribe.harmony.recognition import written_chords
+from songsearch._transcribe.harmony.recognition import heard_chords, written_chords
 from songsearch._transcribe.io.audio import read_audio
 from songsearch._transcribe.pitch.monophonic import Voice, segment_notes
 from songsearch._transcribe.pitch.polyphonic import Polyphony, transcribe_polyphony
 from songsearch._transcribe.pitch.tuning import resolve_tuning
-from songsearch._transcribe.rhythm.beats_from_notes import count_beats
+from songsearch._transcribe.rhythm.beats_from_notes import one_voice_beats
 from songsearch._transcribe.rhythm.drums_and_beats import RhythmListener
 
 ONE_VOICE = 0.12  # the most Polyphony.accompaniment that one voice in a room shows
@@ -31,6 +34,7 @@ class Transcription:
     duration: float
     polyphony: Polyphony | None = None
     voice: Voice | None = None
+    tones: NDArray[np.uint8] | None = None  # a `Pulse`'s, if the rhythm network ran
 
     @cached_property
     def written(self) -> Music:
@@ -41,8 +45,11 @@ class Transcription:
     @cached_property
     def chords(self) -> list[ChordSpan]:
         """End to end from second 0: of all that sounds, even if `music` is the melody alone."""
-        notes = self.polyphony.notes if self.polyphony else self.music.notes
-        return written_chords(replace(self.music, notes=notes))
+        if self.voice:
+            return [ChordSpan(0.0, self.duration, None)]
+        if self.polyphony and self.tones is not None:
+            return heard_chords(self.polyphony, self.tones, self.music.beats)
+        return written_chords(self.music)
 
 
 def transcribe_audio(
@@ -58,28 +65,35 @@ def transcribe_audio(
     from an earlier run, and spares the rhythm network where the pitched one runs.
     """
     if model == "mono":
-        return _one_voice(path, None)
-    listener = RhythmListener()
+        return _one_voice(path, None, _listened(path))
     if model == "drums":
-        deque(listener.tap(spectrogram_blocks(read_audio(path))), maxlen=0)
+        listener = _listened(path)
         music = Music(listener.drums(surely_there=True), listener.beats())
         return Transcription(model, music, listener.duration)
 
+    listener = RhythmListener()
     heard = transcribe_polyphony(tap(read_audio(path)), None if known_rhythm else listener)
     notes = heard.lead if model == "melody" else heard.notes
     if model == "auto":
         drums = known_rhythm.notes if known_rhythm else listener.drums()
         has_drums = len(drums) >= MIN_HITS_PER_SECOND * heard.duration
         if heard.accompaniment <= ONE_VOICE and not has_drums:
-            return _one_voice(path, heard)
+            return _one_voice(path, heard, _listened(path) if known_rhythm else listener)
         model, notes = "poly", join_notes([notes, drums])
     beats = known_rhythm.beats if known_rhythm else listener.beats()
-    return Transcription(model, Music(notes, beats), heard.duration, heard)
+    tones = None if known_rhythm else listener.tones
+    return Transcription(model, Music(notes, beats), heard.duration, heard, tones=tones)
 
 
-def _one_voice(path: Path, heard: Polyphony | None) -> Transcription:
+def _listened(path: Path) -> RhythmListener:
+    listener = RhythmListener()
+    deque(listener.tap(spectrogram_blocks(read_audio(path))), maxlen=0)
+    return listener
+
+
+def _one_voice(path: Path, heard: Polyphony | None, listener: RhythmListener) -> Transcription:
     voice = segment_notes(track_pitch(read_audio(path)))
     notes = voice.notes()
     notes["program"] = VOICE.program if heard is None else heard.main_program
-    music = Music(notes, count_beats(notes))
+    music = Music(notes, one_voice_beats(notes, listener.pulse()))
     return Transcription("mono", music, len(voice.track) / TRACK_RATE, heard, voice)

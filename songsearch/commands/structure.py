@@ -11,6 +11,8 @@ from songsearch.display.saving import check_output
 from songsearch.tools import structure as structuring
 from songsearch.tools.structure import FORMATS, METHODS, Structure
 
+SHOWN_CHORDS = 4  # of each section; `--json` has them all
+
 
 def structure(
     music: Annotated[Path, Argument(metavar="AUDIO", help="A recording or a score.")],
@@ -27,7 +29,7 @@ def structure(
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
-    """Show how a piece is built: its tempo, bars and sections. Needs no database."""
+    """Show how a piece is built: its tempo, metre, key, sections and chords. Needs no database."""
     for path in out or ():
         check_output(path, FORMATS, overwrite)
     if patterns:
@@ -45,10 +47,26 @@ def structure(
 
 
 def _print_sections(found: Structure) -> None:
-    bars = f"{len(found.downbeats):,} bars"
-    say(f"{found.tempo:g} beats a minute, {bars}" if found.tempo else "No steady beat")
+    bars = f"{len(found.downbeats):,} bars of {found.metre}"
+    pulse = f"{found.tempo:g} beats a minute, {bars}" if found.tempo else "No steady beat"
+    say(f"{pulse}, in {found.key}" if found.key else pulse)
     rows = [
-        (span(part.start, part.end), part.label, part.name, "preview" if part.preview else "")
+        (
+            span(part.start, part.end),
+            part.label,
+            part.name,
+            "preview" if part.preview else "",
+            _opening_chords(found, part.start, part.end),
+        )
         for part in found.sections
     ]
-    print_table(("at", "label", "name", ""), rows)
+    print_table(("at", "label", "name", "", "chords"), rows)
+
+
+def _opening_chords(found: Structure, start: float, end: float) -> str:
+    labels = [
+        chord.label
+        for chord in found.chords
+        if min(chord.end, end) > max(chord.start, start) and chord.label != "N"
+    ]
+    return " ".join(labels[:SHOWN_CHORDS]) + (" ..." if len(labels) > SHOWN_CHORDS else "")

@@ -126,6 +126,7 @@ def _transcribe(
         bars=HeardBars(polyphony.activity),
         sung=polyphony.lead[polyphony.lead["program"] == VOICE.program],
         chroma=polyphony.chroma,
+        find_chords=lambda: heard.chords,
     )
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from songsearch._db import AnalysisDocument
 from songsearch._transcribe.features import landmarks
 from songsearch._transcribe.models.manifests import digest, manifest
+from songsearch._transcribe.models.perceptron import perceptron_digest
 from songsearch._transcribe.structure import block_matching
 
 FINGERPRINTS = "fingerprints"  # the `model` of an analysis that has nothing else
@@ -35,14 +36,14 @@ RECIPES: dict[str | None, dict[str, list[str]]] = {
     "poly": {
         LANDMARKS: ["peak picking"],
         NOTES: ["pitched"],
-        RHYTHM: ["rhythm"],
-        SECTIONS: ["pitched", "rhythm", "section weights"],
+        RHYTHM: ["rhythm", "metre"],
+        SECTIONS: ["pitched", "rhythm", "metre", "section weights"],
     },
     "mono": {
         LANDMARKS: ["peak picking"],
         NOTES: ["pitched", "segmenter"],
-        RHYTHM: ["segmenter"],  # one voice's beats are counted from its notes
-        SECTIONS: ["pitched", "segmenter", "section weights"],
+        RHYTHM: ["segmenter", "rhythm", "metre"],  # one voice's beats may be counted from its notes
+        SECTIONS: ["pitched", "segmenter", "rhythm", "metre", "section weights"],
     },
 }
 
@@ -66,6 +67,8 @@ def maker(name: str) -> str:
             return digest(landmarks.SETTINGS)
         case "score readers":
             return str(_read_json(SCORE_READERS)["probes"])
+        case "metre":
+            return digest([perceptron_digest("downbeats"), perceptron_digest("metre")])
         case "section weights":
             return digest(block_matching.WEIGHTS)
     return digest(manifest(name))

@@ -1,5 +1,6 @@
 """A track's features as one compressed NumPy archive, which is how the database holds them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from songsearch._symbolic_search.melody.lines import FEWEST_NOTES, chroma_of_score, described_lines
 from songsearch._symbolic_search.segments import TrackFeatures, starts_of
 from songsearch._transcribe.core.beats import Music, make_beats
+from songsearch._transcribe.core.chords import ChordSpan
 from songsearch._transcribe.core.chroma import no_chroma
 from songsearch._transcribe.core.landmarks import (
     BINS,
@@ -36,7 +38,10 @@ USUAL_BEAT = make_beats([0], [1])
 
 @dataclass(frozen=True)
 class Reading:
-    """All that is read from a score, or heard in a recording. `bars` and `sung` are not stored."""
+    """All that is read from a score, or heard in a recording.
+
+    `bars`, `sung` and `find_chords` are not stored.
+    """
 
     music: Music
     lines: list[Notes]
@@ -46,6 +51,7 @@ class Reading:
     sung: Notes = field(default_factory=make_notes)
     landmarks: Landmarks = field(default_factory=no_landmarks)
     chroma: Floats = field(default_factory=no_chroma)
+    find_chords: Callable[[], list[ChordSpan]] = list
 
     @property
     def edges(self) -> Floats:

@@ -19,20 +19,39 @@ FORMATS = ("lab", *PICTURES)
 
 
 @dataclass(frozen=True)
+class Chord:
+    """Its times are seconds."""
+
+    start: float
+    end: float
+    label: str  # as `mir_eval` reads it: "A:min7", "C:maj/5", or "N" for no chord
+
+
+@dataclass(frozen=True)
 class Structure:
-    """A piece's beats and sections. Times are seconds."""
+    """A piece's beats, key, chords and sections. Times are seconds."""
 
     tempo: float | None  # beats a minute; None without a beat
+    metre: str | None  # like "6/8"; None without a beat
+    key: str | None  # like "Eb", "F#m" or "E dorian"; None without a pitched note
     beats: list[float]
     downbeats: list[float]
+    chords: list[Chord]
     sections: list[Section]
     _source: Path = field(repr=False)
     _reading: "Reading" = field(repr=False)
     _parts: "list[Part]" = field(repr=False)
 
     def to_json(self) -> dict[str, Any]:
-        times = {"tempo": self.tempo, "beats": self.beats, "downbeats": self.downbeats}
-        return times | {"sections": list(map(vars, self.sections))}
+        return {
+            "tempo": self.tempo,
+            "metre": self.metre,
+            "key": self.key,
+            "beats": self.beats,
+            "downbeats": self.downbeats,
+            "sections": list(map(vars, self.sections)),
+            "chords": list(map(vars, self.chords)),
+        }
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write `.lab`, or draw the autosimilarity with its sections as `.png` or `.svg`."""
@@ -67,7 +86,7 @@ class Structure:
 
 def structure(music: str | os.PathLike[str], *, method: str = "none") -> Structure:
     """`method` says how bars are compressed before they are compared."""
-    from songsearch._transcribe.core.beats import main_tempo
+    from songsearch._transcribe.core.beats import main_metre, main_tempo
     from songsearch._transcribe.io.sources import only_piece
     from songsearch._transcribe.structure.compression import compressor
     from songsearch._transcribe.structure.sections import analyse_parts, label_sections
@@ -86,8 +105,12 @@ def structure(music: str | os.PathLike[str], *, method: str = "none") -> Structu
     parts = list(analyse_parts(read.bars, read.edges, compress))
     beats = read.music.beats[read.music.beats["time"] <= read.duration]
     times = beats["time"].round(3)
+    key, chords = _harmony(read)
     return Structure(
         tempo=main_tempo(beats),
+        metre=main_metre(read.music).name if len(beats) else None,
+        key=key,
+        chords=chords,
         beats=times.tolist(),
         downbeats=times[beats["position"] == 1].tolist(),
         sections=[Section(**vars(found)) for found in label_sections(parts, read.sung)],
@@ -95,6 +118,24 @@ def structure(music: str | os.PathLike[str], *, method: str = "none") -> Structu
         _reading=read,
         _parts=parts,
     )
+
+
+def _harmony(read: "Reading") -> tuple[str | None, list[Chord]]:
+    """The key that a score states, or else that of most of the notes; and the chords, in it."""
+    from songsearch._transcribe.core.keys import find_key
+    from songsearch._transcribe.harmony.recognition import written_chords
+
+    music = read.music
+    spans = read.find_chords() if read.model else written_chords(music)
+    key = find_key(music.notes)
+    name = None if music.notes["is_drum"].all() else key.name
+    if music.written.keys:
+        key, name = next(iter(music.written.keys.values())), music.tags.get("key", name)
+    ends = [*(span.start for span in spans[1:]), read.duration]
+    return name, [
+        Chord(round(span.start, 3), round(end, 3), span.label(key.spell))
+        for span, end in zip(spans, ends, strict=True)
+    ]
 
 
 def _write_text(text: str, path: Path) -> None:

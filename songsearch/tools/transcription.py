@@ -57,7 +57,9 @@ class Transcribed:
 
     def bare(self) -> "Transcribed":
         """The notes as they are written, without the bulk of what was heard."""
-        heard = replace(self._heard, music=self._heard.written, polyphony=None, voice=None)
+        heard = replace(
+            self._heard, music=self._heard.written, polyphony=None, voice=None, tones=None
+        )
         return Transcribed(heard, self._sheet_chords(), self._sheet_sections())
 
     def engraved(self, start: float, end: float, width: int) -> str:

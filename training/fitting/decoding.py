@@ -124,8 +124,6 @@ def beats(workspace: Workspace) -> None:
         "tempo_jump_nats",
         "usual_period_frames",
         "unusual_tempo_nats",
-        "metre_change_nats",
-        "odd_bar_nats",
     ]
     climb("rhythm", names, scores)
 

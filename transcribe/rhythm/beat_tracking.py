@@ -1,92 +1,88 @@
-"""The likeliest beats and bars, given each frame's chance of being a beat or a downbeat."""
+"""Beat tracking by dynamic programming, freely and at each metrical level."""
 
+import numba
 import numpy as np
 
 from songsearch._transcribe.core.axes import FRAME_RATE
-from songsearch._transcribe.core.beats import Beats, make_beats
 from songsearch._transcribe.core.notes import Floats, Ints
-from songsearch._transcribe.core.viterbi import cheapest_path
 from songsearch._transcribe.models.manifests import manifest
 
-PERIODS = np.arange(14, 58)  # frames: 214 to 53 beats a minute
+FREE_PERIODS = np.arange(14, 58)  # frames: 214 to 53 beats a minute
+LEVEL_PERIODS = np.geomspace(16, 62, 9)  # frames: the middle of each band of tempo
+LEVEL_REACH = 1.25  # the ratio by which a period may leave the middle of its band
+OFF_CENTRE_NATS = 2.0  # a beat, for each squared log ratio of its period to that middle
 # off_beat_odds        the probability at which a frame is as likely a beat as not
 # tempo_change_nats    for each unit of log ratio between one period and the next
 # tempo_jump_nats      the most that such a change costs
 # unusual_tempo_nats   a beat, for each squared log ratio of its period to usual_period_frames
-# metre_change_nats    for a bar in another metre than the last
-# odd_bar_nats         for a bar that is cut short
 THRESHOLDS = manifest("rhythm")["thresholds"]
-TRIPLE_TIME_NATS = 0.05  # a beat: three-four is the rarer metre
-AUDIBLE_BEAT = 0.1  # the probability under which the first and last beats are dropped
-METRES = (4, 3)
-MIN_BEATS = 4
-BEAT_REACH_FRAMES = 2  # each way, over which a beat's time and its downbeat probability are read
+DOWNBEAT_EVIDENCE = 2.0  # nats for a sure one, so that half time keeps the strong beats
+BEAT_REACH_FRAMES = 2  # each way, over which a beat's time is read
 PROBABILITY_FLOOR = 0.01
-# A faint beat is a downbeat one time in four: these are added to the sums of the activations.
-PRIOR_DOWNBEATS = 0.05
-PRIOR_BEATS = 0.2
-DOWNBEAT_PROBABILITY_RANGE = (0.02, 0.98)
 
 
-def track_beats(beat: Floats, downbeat: Floats) -> Beats:
-    """Beat tracking by dynamic programming, from two probabilities of shape (frames,)."""
+def candidate_beats(beat: Floats, downbeat: Floats) -> list[Floats]:
+    """Beat times in seconds: at a free tempo, and then within each band of LEVEL_PERIODS.
+
+    `beat` and `downbeat` are probabilities of shape (frames,).
+    """
+    evidence = _log_odds(beat)
+    usual, unusual_nats = THRESHOLDS["usual_period_frames"], THRESHOLDS["unusual_tempo_nats"]
+    free = _tracked(beat, evidence, FREE_PERIODS, usual, unusual_nats)
+    evidence = evidence + DOWNBEAT_EVIDENCE * downbeat
+    return [free, *(_near(beat, evidence, period) for period in LEVEL_PERIODS)]
+
+
+def beats_near(beat: Floats, period_seconds: float) -> Floats:
+    """Beat times in seconds, at about one tempo."""
+    return _near(beat, _log_odds(beat), period_seconds * FRAME_RATE)
+
+
+def _log_odds(beat: Floats) -> Floats:
     off_beat = THRESHOLDS["off_beat_odds"] * (1 + PROBABILITY_FLOOR - beat)
-    frames = _beat_frames(np.log(beat + PROBABILITY_FLOOR) - np.log(off_beat))
-    steps = np.arange(-BEAT_REACH_FRAMES, BEAT_REACH_FRAMES + 1)
-    around = np.clip(frames[:, None] + steps, 0, len(beat) - 1)
-    audible = np.flatnonzero(beat[around].max(axis=1) > AUDIBLE_BEAT)
-    if len(audible) < MIN_BEATS:
-        return make_beats()
-    around = around[audible[0] : audible[-1] + 1]
+    return np.log((beat + PROBABILITY_FLOOR) / off_beat)
+
+
+def _near(beat: Floats, evidence: Floats, period: float) -> Floats:
+    periods = np.arange(round(period / LEVEL_REACH), round(period * LEVEL_REACH) + 1)
+    return _tracked(beat, evidence, periods, period, OFF_CENTRE_NATS)
+
+
+def _tracked(
+    beat: Floats, evidence: Floats, periods: Ints, usual: float, unusual_nats: float
+) -> Floats:
+    changes = THRESHOLDS["tempo_change_nats"] * np.abs(np.log(periods[:, None] / periods))
+    moves = np.minimum(changes, THRESHOLDS["tempo_jump_nats"])
+    moves += unusual_nats * np.log(periods[:, None] / usual) ** 2
+    frames = _beat_frames(evidence.astype(np.float32), periods, moves.astype(np.float32))
+    around = frames[:, None] + np.arange(-BEAT_REACH_FRAMES, BEAT_REACH_FRAMES + 1)
+    around = around.clip(0, len(beat) - 1)
     weights = beat[around] ** 2 + 1e-4
-    times = (around * weights).sum(axis=1) / weights.sum(axis=1) / FRAME_RATE
-    first = downbeat[around].sum(axis=1) + PRIOR_DOWNBEATS
-    first /= beat[around].sum(axis=1) + PRIOR_BEATS
-    return make_beats(times, bar_positions(np.clip(first, *DOWNBEAT_PROBABILITY_RANGE)))
+    return (around * weights).sum(axis=1) / weights.sum(axis=1) / FRAME_RATE
 
 
-def _beat_frames(evidence: Floats) -> Ints:
-    """Viterbi over (frame of a beat, period since the last), as many frames at once as can be."""
-    shortest, longest, which = PERIODS[0], PERIODS[-1], np.arange(len(PERIODS))
-    moves = np.minimum(
-        THRESHOLDS["tempo_change_nats"] * np.abs(np.log(PERIODS[:, None] / PERIODS)),
-        THRESHOLDS["tempo_jump_nats"],
-    )
-    moves += (
-        THRESHOLDS["unusual_tempo_nats"]
-        * np.log(PERIODS[:, None] / THRESHOLDS["usual_period_frames"]) ** 2
-    )
-    moves = moves.astype(np.float32)
-    evidence = np.pad(evidence, (0, -len(evidence) % shortest))
-    came = np.empty((len(evidence), len(PERIODS)), np.int8)
-    recent = np.zeros((longest, len(PERIODS)), np.float32)
-    earlier = longest + np.arange(shortest)[:, None] - PERIODS
-    for start in range(0, len(evidence), shortest):
-        options = recent[earlier] - moves
-        best = came[start : start + shortest] = options.argmax(axis=2)
-        totals = np.take_along_axis(options, best[..., None], 2)[..., 0]
-        recent = np.concatenate(
-            [recent[shortest:], totals + evidence[start : start + shortest, None]]
-        )
-        recent -= recent.max()
-    # The last beat is less than its own period from the end.
-    ending = np.where(longest - np.arange(longest)[:, None] <= PERIODS[which], recent, -np.inf)
-    row, period = np.unravel_index(ending.argmax(), ending.shape)
-    frame, frames = len(evidence) - longest + int(row), []
-    while frame >= 0:
-        frames.append(frame)
-        frame, period = frame - PERIODS[period], came[frame, period]
-    return np.array(frames[::-1], int)
-
-
-def bar_positions(first: Floats) -> Ints:
-    """Each beat's place in its bar, from its probability of being the first."""
-    metre, position = np.array([(m, p) for m in METRES for p in range(1, m + 1)]).T
-    same, opens = metre[:, None] == metre, (position == 1)[:, None]  # to, from
-    odd_bar = np.where(position == metre, 0, THRESHOLDS["odd_bar_nats"])
-    metre_change = np.where(same, 0, THRESHOLDS["metre_change_nats"])
-    moves = np.where(opens, odd_bar + metre_change, np.inf)
-    moves[same & (position[:, None] == position + 1)] = 0
-    costs = -np.log(np.where(position == 1, first[:, None], 1 - first[:, None]))
-    _, path = cheapest_path(costs + np.where(metre == 3, TRIPLE_TIME_NATS, 0), moves)
-    return position[path]
+@numba.njit(cache=True, nogil=True)
+def _beat_frames(evidence: Floats, periods: Ints, moves: Floats) -> Ints:
+    """Viterbi over (frame of a beat, period since the last). `moves` are (to, from)."""
+    frames, count, kept = len(evidence), len(periods), periods[-1] + 1
+    came = np.zeros((frames, count), np.uint8)
+    totals = np.zeros((kept, count))  # of the latest frames, in a ring
+    last, last_period, last_total = -1, 0, -np.inf
+    for frame in range(frames):
+        for to in range(count):
+            earlier = totals[(frame - periods[to]) % kept]
+            best, best_total = 0, -np.inf
+            for before in range(count):
+                total = earlier[before] - moves[to, before]
+                if total > best_total:
+                    best, best_total = before, total
+            came[frame, to] = best
+            totals[frame % kept, to] = best_total = best_total + evidence[frame]
+            if frame + periods[to] >= frames and best_total > last_total:
+                last, last_period, last_total = frame, to, best_total
+    found, first = np.empty(frames, np.int64), frames
+    while last >= 0:
+        first -= 1
+        found[first] = last
+        last, last_period = last - periods[last_period], int(came[last, last_period])
+    return found[first:].copy()

@@ -14,7 +14,7 @@ from songsearch._transcribe.features.spectrogram import DYNAMIC_RANGE
 from songsearch._transcribe.models.heads import BEAT, DOWNBEAT, FORCES, HITS
 from songsearch._transcribe.models.manifests import manifest
 from songsearch._transcribe.models.runtime import peak_offsets, peaks, run_network, sigmoid
-from songsearch._transcribe.rhythm.beat_tracking import track_beats
+from songsearch._transcribe.rhythm.metre import find_beats
 from songsearch._transcribe.rhythm.pulse import Pulse, pooled_tones, spectral_flux
 
 WINDOW = 32 * FRAME_RATE  # frames: a multiple of FINE_FRAMES
@@ -97,17 +97,22 @@ class RhythmListener:
     def duration(self) -> float:
         return sum(map(len, self._logits)) / FRAME_RATE
 
+    @property
+    def tones(self) -> NDArray[np.uint8]:
+        """As `pooled_tones` gives them."""
+        return np.concatenate(self._tones)
+
     def pulse(self) -> Pulse:
         return Pulse(
             beat=self._heard(BEAT),
             downbeat=self._heard(DOWNBEAT),
             hits=self._heard(HITS),
             flux=np.concatenate(self._flux, dtype=np.float32),
-            tones=np.concatenate(self._tones),
+            tones=self.tones,
         )
 
     def beats(self) -> Beats:
-        return track_beats(self._heard(BEAT), self._heard(DOWNBEAT))
+        return find_beats(self.pulse())
 
     def drums(self, *, surely_there: bool = False) -> Notes:
         """Unless drums are surely there, lone hits are taken for some other instrument's attack."""

@@ -103,7 +103,7 @@ def assert_same_features(packed, expected):
     ("maker", "offline", "outdated", "runs"),
     [
         ("pitched", "voice", {"tape", "voice"}, {"pitched"}),
-        ("rhythm", None, {"tape"}, {"pitched", "rhythm"}),  # its sections need both
+        ("rhythm", None, {"tape", "voice"}, {"pitched", "rhythm", "segmenter"}),
         ("segmenter", None, {"voice"}, {"pitched", "rhythm", "segmenter"}),
         ("landmarks", None, {"tape", "voice"}, {"landmarks"}),
     ],
