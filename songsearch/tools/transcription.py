@@ -136,11 +136,11 @@ class Transcribed:
 
 def _rehearsal_marks(sections: "Sequence[Found | Section]") -> dict[float, str]:
     """Like "Chorus" or "B", by second. A piece in one section has none."""
-    marks, name = {}, None
+    marks, held = {}, None
     for section in sections:
-        if section.name != name:  # a chorus in two halves is one chorus
-            name = section.name
-            marks[section.start] = name.partition(" no. ")[0].split()[-1].capitalize()
+        mark = section.name.partition(" no. ")[0].split()[-1].capitalize()  # without its ordinal
+        if mark != held:
+            held = marks[section.start] = mark
     return marks if len(marks) > 1 else {}
 
 

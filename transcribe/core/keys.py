@@ -31,7 +31,7 @@ DEGREE_PERCENTAGES = {
     "mixolydian": (23, 0.7, 12, 1, 12, 11, 0.7, 19, 0.7, 8, 10, 2),
 }
 # These are added to the mean log likelihood of the notes.
-CHURCH_MODE_NATS = 0.05
+CHURCH_MODE_NATS = 0.05  # and as much again for each sharp or flat past two, where modes are rare
 TONIC_IN_BASS_NATS = 0.1  # times the tonic's share of the bass
 FINAL_TONIC_NATS = 0.03
 BASS_QUANTILE = 0.2
@@ -114,7 +114,12 @@ KEYS = [KeySignature.of(tonic, mode) for mode in DEGREE_PERCENTAGES for tonic in
 _SHARES = np.array([np.roll(DEGREE_PERCENTAGES[key.mode], key.tonic) for key in KEYS])
 _LOG_SHARES = np.log(_SHARES / _SHARES.sum(axis=1, keepdims=True))
 _TONICS = np.array([key.tonic for key in KEYS])
-_MODE_NATS = np.array([0 if key.mode in ("major", "minor") else CHURCH_MODE_NATS for key in KEYS])
+_MODE_NATS = np.array(
+    [
+        CHURCH_MODE_NATS * max(abs(key.sharps) - 1, 1) if key.mode not in ("major", "minor") else 0
+        for key in KEYS
+    ]
+)
 
 
 def note_name(pitch: float) -> str:

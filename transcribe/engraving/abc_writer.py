@@ -3,10 +3,12 @@
 Each voice of each staff is a `V:`. Drums are their General MIDI keys, on channel 10.
 """
 
+from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 
 from songsearch._transcribe.core.keys import KeySignature
+from songsearch._transcribe.core.written import Signs
 from songsearch._transcribe.engraving.chord_symbols import KINDS
 from songsearch._transcribe.engraving.sheet import (
     ALTO,
@@ -46,6 +48,7 @@ NO_KEY = KeySignature(0)
 
 def to_abc(sheet: Sheet) -> str:
     """At sounding pitch. A sheet with one voice has no `V:` field."""
+    sheet = replace(sheet, measures=_with_plain_repeats(sheet.measures))
     first = sheet.measures[0]
     voices = [
         _Voice(sheet, part, staff, number)
@@ -69,6 +72,21 @@ def to_abc(sheet: Sheet) -> str:
         for number, voice in enumerate(voices, 1):
             lines += [*voice.opening(number), *voice.midi(), *voice.lines()]
     return "\n".join(lines) + "\n"
+
+
+def _with_plain_repeats(measures: list[Measure]) -> list[Measure]:
+    """Few readers play a repeat more than twice, so its further passes are written out."""
+    written: list[Measure] = []
+    start = 0
+    for at, measure in enumerate(measures):
+        if measure.signs.repeat_start or measure.signs.implied_start:
+            start = at
+        written.append(measure)
+        if measure.signs.repeat_end and not measure.closes_bracket:
+            one_pass = [replace(again, signs=Signs()) for again in measures[start : at + 1]]
+            written += one_pass * (measure.signs.repeat_end - 2)
+            start = at + 1
+    return written
 
 
 def _text(text: str) -> str:
@@ -105,7 +123,9 @@ def _grouping(sheet: Sheet, voices: list["_Voice"]) -> str:
 def _length(ticks: Fraction) -> str:
     units = (ticks / UNIT_TICKS).limit_denominator(MAX_DENOMINATOR)
     top = "" if units.numerator == 1 else str(units.numerator)
-    return top + {1: "", 2: "/"}.get(units.denominator, f"/{units.denominator}")
+    if units == Fraction(1, 2):
+        return "/"
+    return top if units.denominator == 1 else f"{top}/{units.denominator}"
 
 
 def _chord_name(chord: ChordSymbol | None) -> str:

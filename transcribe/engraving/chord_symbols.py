@@ -3,7 +3,8 @@
 import numpy as np
 
 from songsearch._transcribe.core.chords import Chord, ChordSpan
-from songsearch._transcribe.core.keys import FIFTHS, KeySignature, Spelling
+from songsearch._transcribe.core.keys import EARLY_ONSET_SECONDS, FIFTHS, KeySignature, Spelling
+from songsearch._transcribe.core.notes import Ints, Notes
 from songsearch._transcribe.engraving.grid import Grid
 from songsearch._transcribe.engraving.sheet import ChordSymbol, Measure
 
@@ -45,12 +46,36 @@ def add_chord_symbols(measures: dict[int, Measure], grid: Grid, chords: list[Cho
 
 
 def chord_symbol(chord: Chord, key: KeySignature) -> ChordSymbol:
+    root = _root(chord, key.practical.sharps)
+    bass = _fifths(chord.root + chord.bass, root + FLATTEST_BASS)
+    return ChordSymbol(_spelling(root), chord.quality, _spelling(bass) if chord.bass else None)
+
+
+def spelled_in_chords(notes: Notes, sharps: Ints, signature: Ints, chords: list[ChordSpan]) -> Ints:
+    """`sharps`, with each note outside the key spelled to suit the chord over it.
+
+    So Ab stands under Fm, and G# under E. `signature` has the sharps of each note's key.
+    """
+    sharps = sharps.copy()
+    onsets = notes["onset"] + EARLY_ONSET_SECONDS
+    for start, end, chord in chords:
+        for row in range(*np.searchsorted(onsets, [start, end])):
+            pitch, key = round(notes["pitch"][row]), int(signature[row])
+            is_in_key = (7 * pitch - key + 1) % 12 < len(FIFTHS)
+            if chord and not is_in_key and pitch % 12 in chord.pitch_classes:
+                fifths = _fifths(pitch, _root(chord, key) + FLATTEST_BASS)
+                sharps[row] = _spelling(fifths).sharps
+            elif chord and not is_in_key and _root(chord, key) < key:  # on the key's flat side
+                sharps[row] = _spelling(_fifths(pitch, key + FLATTEST_BASS)).sharps
+    return sharps
+
+
+def _root(chord: Chord, signature: int) -> int:
+    """In fifths above C."""
     flattest = FLATTEST_MINOR_ROOT if "min" in chord.quality else FLATTEST_MAJOR_ROOT
     if "dim" in chord.quality:
         flattest = FLATTEST_DIMINISHED_ROOT
-    root = _fifths(chord.root, key.sharps + flattest)
-    bass = _fifths(chord.root + chord.bass, root + FLATTEST_BASS)
-    return ChordSymbol(_spelling(root), chord.quality, _spelling(bass) if chord.bass else None)
+    return _fifths(chord.root, signature + flattest)
 
 
 def _fifths(pitch: int, flattest: int) -> int:

@@ -15,12 +15,12 @@ VELOCITY_DEVIATION = 9  # of a bar's mean from its dynamic
 MAX_BAR_NATS = 3
 DYNAMIC_CHANGE_NATS = 5
 RINGING_SECONDS = 0.1  # by which a note must outlast a later onset
-MIN_RINGING_CHORDS = 2  # earlier ones that one hand still sounds, which fingers seldom do
 MAX_RINGING_NOTES = 12  # that are looked at before each note
-PEDALLED_SHARE = 0.25  # of a bar's notes that are struck over such ringing
-PEDAL_CHANGE_COST = 0.3  # in such shares, for starting or ending a pedalled passage
+PEDALLED_SHARE = 0.075  # of a bar's notes that blur into those before and after
+PEDAL_CHANGE_COST = 0.4  # in such shares, for starting or ending a pedalled passage
 CLEARED_SHARE = 0.25  # of the notes that sound before a beat, the most that outlast a new pedal
 MIN_PEDAL_BEATS = 2
+PEDAL_LIFT_TICKS = TICKS // 8  # before it is pressed again
 
 
 def played_tempi(grid: Grid, bars: range) -> dict[int, Tempo]:
@@ -67,26 +67,28 @@ def dynamics(velocity: Ints, bar: Ints, bar_count: int) -> list[str]:
 
 
 def pedalled_bars(notes: Notes, start: Ints, is_right: Bools, grid: Grid) -> Bools:
-    """The bars in which notes ring on as no hand could hold them. `start` is in ticks."""
-    over_ringing = np.zeros(len(notes), bool)
+    """The bars in which each hand's notes ring into each other. `start` is in ticks."""
+    is_blurred = np.zeros(len(notes), bool)
     for hand in (is_right, ~is_right):
-        over_ringing[hand] = _ringing_chords(notes[hand], start[hand]) >= MIN_RINGING_CHORDS
+        is_blurred[hand] = _is_blurred(notes[hand], start[hand], grid)
     bar, bar_count = grid.bar_of(start), len(grid.metres)
-    share = np.bincount(bar, over_ringing, bar_count) / np.bincount(bar, None, bar_count).clip(1)
+    share = np.bincount(bar, is_blurred, bar_count) / np.bincount(bar, None, bar_count).clip(1)
     costs = np.column_stack([share, np.full(bar_count, PEDALLED_SHARE)])
     return cheapest_path(costs, PEDAL_CHANGE_COST * (1 - np.eye(2)))[1] == 1
 
 
-def _ringing_chords(notes: Notes, start: Ints) -> Ints:
-    """For each note, from how many earlier onsets something still sounds."""
-    counts = np.zeros(len(notes), int)
-    counted = start.copy()  # the earliest start so far
+def _is_blurred(notes: Notes, start: Ints, grid: Grid) -> Bools:
+    """Whether a note rings on under a later one, though it is unlike a held voice.
+
+    A held voice is struck on a beat, and the notes before it have stopped.
+    """
+    follows, lingers = np.zeros((2, len(notes)), bool)
     for back in range(1, min(MAX_RINGING_NOTES + 1, len(notes))):
         rings = notes["offset"][:-back] > notes["onset"][back:] + RINGING_SECONDS
-        is_new = rings & (start[:-back] < counted[back:])
-        counts[back:] += is_new
-        counted[back:][is_new] = start[:-back][is_new]
-    return counts
+        rings &= start[:-back] < start[back:]
+        follows[back:] |= rings
+        lingers[:-back] |= rings
+    return lingers & (follows | ~np.isin(start, grid.ticks))
 
 
 def pedal_marks(
@@ -111,6 +113,6 @@ def pedal_marks(
             room = min(tick - pressed, int(grid.bar_lines[bar + 1]) - tick)
             beat = TICKS * min(beat_unit(*grid.metres[bar])[0], 1)
             if tick == grid.bar_lines[bar] or (clears[i] and room >= MIN_PEDAL_BEATS * beat):
-                marks[tick], pressed = "change", tick
-        marks[last - 1] = "stop"
+                marks[tick - PEDAL_LIFT_TICKS], marks[tick], pressed = "stop", "start", tick
+        marks[last - PEDAL_LIFT_TICKS] = "stop"
     return marks

@@ -9,11 +9,11 @@ import numpy as np
 
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.chords import ChordSpan
-from songsearch._transcribe.core.keys import KeySignature
+from songsearch._transcribe.core.keys import EARLY_ONSET_SECONDS, KeySignature
 from songsearch._transcribe.core.notes import Ints, Notes, in_order
 from songsearch._transcribe.core.written import Signs, Written
 from songsearch._transcribe.engraving import expression
-from songsearch._transcribe.engraving.chord_symbols import add_chord_symbols
+from songsearch._transcribe.engraving.chord_symbols import add_chord_symbols, spelled_in_chords
 from songsearch._transcribe.engraving.folding import fold
 from songsearch._transcribe.engraving.grid import Grid
 from songsearch._transcribe.engraving.lyrics import add_lyrics
@@ -56,7 +56,7 @@ def lay_out(source: Source) -> Sheet:
     bars = _excerpt_bars(grid, source.excerpt)
     shown = _written_bars(written, bars) if grid.is_exact else {bar: Signs() for bar in bars}
     notes = _notes_near(in_order(music.notes), grid, shown)
-    sharps = _sharps(notes, written, grid, keys)
+    sharps = _sharps(notes, source, grid, keys)
     players = Arranger(
         notes, sharps, grid, written.part_names, source.is_score, source.is_melody
     ).players()
@@ -126,13 +126,17 @@ def _notes_near(notes: Notes, grid: Grid, shown: dict[int, Signs]) -> Notes:
     return notes[is_near]
 
 
-def _sharps(notes: Notes, written: Written, grid: Grid, keys: list[KeySignature]) -> Ints:
-    sharps = as_written(notes, written.spellings)
-    pitched = ~notes["is_drum"]
-    if (sharps[pitched] == UNSPELLED).any():
-        bar = grid.bar_of(grid.place(notes["onset"][pitched]) + TICKS / 8)
-        found = spell(notes[pitched], np.array([key.practical.sharps for key in keys])[bar])
-        sharps[pitched] = np.where(sharps[pitched] == UNSPELLED, found, sharps[pitched])
+def _sharps(notes: Notes, source: Source, grid: Grid, keys: list[KeySignature]) -> Ints:
+    """As the score spells each note, or else as its chord symbol or its context suggests."""
+    sharps = as_written(notes, source.music.written.spellings)
+    rows = np.flatnonzero(~notes["is_drum"])
+    if (sharps[rows] == UNSPELLED).any():
+        bar = grid.bar_of(grid.place(notes["onset"][rows] + EARLY_ONSET_SECONDS))
+        signature = np.array([key.practical.sharps for key in keys])[bar]
+        found = spelled_in_chords(
+            notes[rows], spell(notes[rows], signature), signature, source.chords
+        )
+        sharps[rows] = np.where(sharps[rows] == UNSPELLED, found, sharps[rows])
     return sharps
 
 

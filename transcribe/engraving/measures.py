@@ -94,11 +94,9 @@ def _mend_pedal(bars: list[StaffBar], last_ticks: int) -> None:
     is_down = False
     for bar in bars:
         for tick, mark in sorted(bar.pedal.items()):
-            if mark != "stop":
-                bar.pedal[tick] = "change" if is_down else "start"
-            elif not is_down:
+            if is_down == (mark == "start"):
                 del bar.pedal[tick]
-            is_down = mark != "stop"
+            is_down = mark == "start"
     if is_down:
         bars[-1].pedal[last_ticks - 1] = "stop"
 

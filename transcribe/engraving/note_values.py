@@ -115,7 +115,8 @@ def _tuplets_within(edges: set[int], start: int, end: int) -> list[Tuplet]:
         return []
     parts = 3 if length in VALUES and VALUES[length].dots else 2
     cuts = [start + length * i // parts for i in range(parts + 1)]
-    if length // parts in VALUES and edges.issuperset(cuts[1:-1]):
+    cuts = [cut for cut in cuts if cut in edges or cut in (start, end)]
+    if length // parts in VALUES and len(cuts) > 2:
         return [tuplet for a, b in pairwise(cuts) for tuplet in _tuplets_within(edges, a, b)]
     for count in range(1, MAX_TUPLET_NOTES + 1):
         step = length / count

@@ -1,12 +1,16 @@
 """Engrave a sheet as SVG pages, with Verovio."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import verovio
 
+from songsearch._transcribe.core.written import Signs
+from songsearch._transcribe.engraving.clefs import MIDDLE_LINE_PITCH
 from songsearch._transcribe.engraving.musicxml import to_musicxml
-from songsearch._transcribe.engraving.sheet import Sheet
+from songsearch._transcribe.engraving.note_values import SHORTEST, VALUES
+from songsearch._transcribe.engraving.sheet import Head, Sheet, Symbol
 
 # Lengths are in tenths of a millimetre.
 A4_WIDTH = 2100
@@ -15,6 +19,12 @@ MARGIN = 130
 MAX_PAGE_HEIGHT = 60_000  # Verovio's limit
 HALF_SPACES = {1: 8.5, 2: 8, 3: 7}  # between the lines of a staff, by the number of staves
 SMALLEST_HALF_SPACE = 5.5
+OPTIONS = {
+    "footer": "none",
+    "condenseFirstPage": True,
+    "systemDivider": "none",
+    "spacingNonLinear": 0.55,  # a little tighter than Verovio's own
+}
 
 
 def printed_pages(sheet: Sheet) -> Iterator[str]:
@@ -43,7 +53,32 @@ def _loaded(sheet: Sheet, **options: Any) -> verovio.toolkit:
     """A staff that rests throughout a system is left out of it."""
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit()
-    toolkit.setOptions({"footer": "none", "condense": "auto", "condenseFirstPage": True, **options})
-    if not toolkit.loadData(to_musicxml(sheet)):
-        raise RuntimeError("Verovio could not read the sheet")
+    toolkit.setOptions(OPTIONS | options)
+    if len(sheet.parts) > 1:
+        # Only MEI can ask for that, so Verovio first converts the sheet.
+        toolkit.setOptions({"breaks": "none"})
+        _load(toolkit, to_musicxml(_with_top_staff_kept(sheet)))
+        text = toolkit.getMEI().replace("<scoreDef ", '<scoreDef optimize="true" ', 1)
+        toolkit.setOptions({"breaks": "auto"})
+    else:
+        text = to_musicxml(sheet)
+    _load(toolkit, text)
     return toolkit
+
+
+def _load(toolkit: verovio.toolkit, text: str) -> None:
+    if not toolkit.loadData(text):
+        raise RuntimeError("Verovio could not read the sheet")
+
+
+def _with_top_staff_kept(sheet: Sheet) -> Sheet:
+    """Marks would vanish with the top staff, so an unseen note keeps it wherever it has one."""
+    measures = []
+    for measure in sheet.measures:
+        top, *others = measure.staves
+        if (measure.chords or measure.signs != Signs()) and not any(s.heads for s in top.symbols):
+            heads = (Head(MIDDLE_LINE_PITCH[top.clef], 0),)
+            unseen = Symbol(0, measure.ticks, heads, VALUES[SHORTEST], is_hidden=True)
+            top = replace(top, voices={**top.voices, 1: [unseen]})
+        measures.append(replace(measure, staves=[top, *others]))
+    return replace(sheet, measures=measures)

@@ -29,9 +29,10 @@ CHORD_SPREAD_SECONDS = 0.045  # onsets this close count as one
 MAX_LAG_SECONDS = 0.08  # of a whole part behind or before the beat
 
 RELEASE_BEATS = 0.1  # by which players let a note go early
-REST_SHARE = 0.55  # of the time to the next note, which a silence must take to be written
+REST_SHARE = 0.5  # of the time to the next note, which a silence must take to be written
 MAX_FILLED_BEATS = 1  # a longer silence is always a rest
-OVERLAP_BEATS = 0.3  # by which a note must outlast the next one's start to be written as held
+OVERLAP_BEATS = 0.35  # by which a note must outlast the next one's start to be written as held
+HELD_VALUES = (TICKS // 2, TICKS, TICKS * 3 // 2)  # that may be held off the beat
 NEVER_TICKS = 1 << 60
 
 _IS_WITHIN = STEPS % STEPS[:, None] == 0  # a coarser division, of a finer one
@@ -125,6 +126,11 @@ def written_ends(notes: Notes, starts: Starts, grid: Grid, may_hold: Bools) -> I
     is_quick = following - start <= beat - half_beat
     before_rest = _before_rest(offset + RELEASE_BEATS * beat, starts, half_beat, grid)
     end = np.where(is_legato | is_quick, following, np.minimum(before_rest, following))
+    # A note that merely rings too long would clutter the staff with a voice of tied notes.
+    next_start = onsets[np.searchsorted(onsets, start, side="right")]
+    is_on_beats = np.isin(start, grid.ticks) & np.isin(end, grid.ticks)
+    is_one_value = np.isin(end - start, HELD_VALUES) & (start % (TICKS // 2) == 0)
+    end = np.where(is_on_beats | is_one_value, end, np.minimum(end, next_start))
     return np.minimum(end, grid.bar_lines[-1])
 
 

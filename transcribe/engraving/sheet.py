@@ -13,7 +13,7 @@ from songsearch._transcribe.core.written import Metre, Signs
 TICKS = 10080  # a quarter note, which 32, 9, 5 and 7 divide
 
 Stem = Literal["up", "down", ""]
-PedalMark = Literal["start", "change", "stop"]
+PedalMark = Literal["start", "stop"]
 
 
 class Clef(NamedTuple):

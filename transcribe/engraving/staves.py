@@ -151,13 +151,19 @@ class Arranger:
         notes, grid = self.notes[rows], self.grid
         starts = quantise_onsets(notes["onset"], grid)
         pedalled = np.zeros(len(grid.metres), bool)
-        if is_alone and self._who(rows)[1] in PIANOS:
+        if is_alone and not self.is_score and self._who(rows)[1] in PIANOS:
             pedalled = expression.pedalled_bars(notes, starts.ticks, is_right, grid)
-        may_hold = ~pedalled[grid.bar_of(starts.ticks)] & (is_alone or self.is_score)
+        bar = grid.bar_of(starts.ticks)
+        may_hold = ~pedalled[bar] & (is_alone or self.is_score)
+        # The pedal fills the silences in its bar, and needs no tie into the next.
+        sustained = notes.copy()
+        sustained["offset"] = np.where(pedalled[bar], grid.bar_times[bar + 1], notes["offset"])
+        is_cut = pedalled[bar] & np.isin(starts.ticks, grid.ticks)
+        limit = np.where(is_cut, grid.bar_lines[bar + 1], grid.bar_lines[-1])
         staves = []
         for hand, clefs in ((is_right, USUAL_CLEFS), (~is_right, USUAL_CLEFS[::-1])):
             own = Starts(starts.ticks[hand], starts.step[hand])
-            end = written_ends(notes[hand], own, grid, may_hold[hand])
+            end = np.minimum(written_ends(sustained[hand], own, grid, may_hold[hand]), limit[hand])
             events = self._events(
                 rows[hand], own.ticks, end, PLAYED_VOICES if may_hold.any() else 1
             )
