@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from music21 import corpus
 
+from benchmarks.abc_and_midi import abc2midi_notes, agree
 from benchmarks.harness import Bench
 from songsearch._transcribe.analysis import transcribe_audio
 from songsearch._transcribe.core.beats import Music, beat_unit, main_metre
@@ -78,7 +79,10 @@ def kern_performances(bench: Bench) -> Iterator[Performance]:
 
 
 def compare(played: Played, heard: Music, *, is_melody: bool = False) -> Figures:
-    """Staff and spelling are shares of the notes found, and values of all that were played."""
+    """Staff and spelling are shares of the notes found, and values of all that were played.
+
+    The staff means something only for a score on two staves.
+    """
     text = to_musicxml(lay_out(Source(heard, is_melody=is_melody)))
     sheet = read_notation(text.encode(), "musicxml")
     start, end = (Grid.of(sheet).place(sheet.notes[edge]) for edge in ("onset", "offset"))
@@ -161,12 +165,12 @@ def keys(bench: Bench) -> None:
         "Irish tunes": list(_tunes(bench))[1::2],
     }
     for name, scores in sets.items():
-        agree = []
+        rows = []
         for score in scores:
             (_, key), (change, _), *_ = [*score.written.keys.items(), (np.inf, None)]
             found = find_key(score.notes[score.notes["onset"] < change])
-            agree.append((found.sharps == key.sharps, found.tonic == key.tonic))
-        signature, tonic = np.array(agree).T
+            rows.append((found.sharps == key.sharps, found.tonic == key.tonic))
+        signature, tonic = np.array(rows).T
         report(f"keys, {name} ({len(scores)})", signature=signature, tonic=tonic)
 
 
@@ -175,6 +179,14 @@ def _in_quarters(music: Music) -> set[tuple[float, ...]]:
     start, end = ((grid.place(notes[edge]) / TICKS).round(2) for edge in ("onset", "offset"))
     sharps = as_written(notes, music.written.spellings)
     return set(map(tuple, np.column_stack([start, end, notes["pitch"], sharps]).tolist()))
+
+
+def _abc2midi_agrees(bench: Bench, text: str) -> bool:
+    """Whether it plays the same pitches at the same times as our reader does."""
+    theirs = abc2midi_notes(text.partition("X:1\n")[2], bench.folder("abc"))
+    return theirs is not None and agree(
+        read_abc(abc_tunes(text.encode())[0]).notes, theirs, "onset"
+    )
 
 
 def scores(bench: Bench) -> None:
@@ -193,6 +205,7 @@ def scores(bench: Bench) -> None:
             }
             for kind, music in read.items():
                 kept[kind].append(len(notes & _in_quarters(music)) / len(notes))
+            kept["abc2midi_agrees"].append(_abc2midi_agrees(bench, to_abc(sheet)))
         report(f"as written, {name} ({len(pieces)})", **kept)
 
 

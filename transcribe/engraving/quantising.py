@@ -20,6 +20,7 @@ FEEL_CHANGE_NATS = 1.5  # for going from twos to threes, or back
 HABIT_WEIGHT = 0.5  # of how seldom the piece itself uses a division, in a second pass
 MAX_ONSET_NATS = 6  # for one onset off the grid
 MERGED_ONSET_NATS = 2  # for writing two onsets as one
+SYNCOPATION_NATS = 2  # for a note on a weak step that lasts over the next, and so needs a tie
 ONSET_DEVIATION_SECONDS = 0.032
 DEVIATIONS_PER_MEDIAN_ERROR = 2.5
 DEVIATION_RANGE_SECONDS = (0.018, 0.05)
@@ -33,7 +34,7 @@ REST_SHARE = 0.5  # of the time to the next note, which a silence must take to b
 MAX_FILLED_BEATS = 1  # a longer silence is always a rest
 OVERLAP_BEATS = 0.35  # by which a note must outlast the next one's start to be written as held
 HELD_VALUES = (TICKS // 2, TICKS, TICKS * 3 // 2)  # that may be held off the beat
-NEVER_TICKS = 1 << 60
+NEVER_TICKS = 1 << 50
 
 _IS_WITHIN = STEPS % STEPS[:, None] == 0  # a coarser division, of a finer one
 _CHANGES_FEEL = (STEPS[:, None] % 3 == 0) != (STEPS % 3 == 0)
@@ -65,12 +66,15 @@ def quantise_onsets(onset: Floats, grid: Grid) -> Starts:
 
     error_seconds = (phase[:, None] - played) * np.diff(grid.times)[cell, None]
     is_merged = np.diff(ticks, axis=0, prepend=-1) == 0
+    gaps = np.diff(ticks, axis=0, append=NEVER_TICKS) * STEPS / lengths[cell, None]  # in steps
+    is_syncopated = (nearest % 2 == 1) & (nearest < STEPS) & (STEPS > 2) & (gaps.round() > 1)
+    oddity = MERGED_ONSET_NATS * is_merged + SYNCOPATION_NATS * is_syncopated
     cells, row = np.unique(cell, return_inverse=True)
 
     def decode(deviation_seconds: float, habit_nats: Floats) -> Ints:
         misfit = np.minimum((error_seconds / deviation_seconds) ** 2 / 2, MAX_ONSET_NATS)
         costs = _division_costs(grid, cells) + habit_nats
-        np.add.at(costs, row, misfit + MERGED_ONSET_NATS * is_merged)
+        np.add.at(costs, row, misfit + oddity)
         return cheapest_path(costs, _FEEL_CHANGES)[1]
 
     # A first pass shows how exactly this player keeps time, and which divisions the piece uses.

@@ -27,6 +27,7 @@ KEYBOARDS = (*PIANOS, *range(16, 22), 46)  # and the harp, which all have two st
 GUITARS = range(24, 40)  # and basses, whose strings ring on without being written so
 MIN_PART_SHARE = 0.03  # of a transcription's notes; fewer are taken for another part's
 MIN_HAND_SHARE = 0.08  # of a part's notes, which earn a second staff
+MIN_OVERLAP_SHARE = 0.15  # of notes that start early in the one before, or it is only a tune
 MAX_LEDGER_LINES = 2  # beyond the first; a note that needs more earns one too
 FAR_NOTE_SHARE = 0.02
 PLAYED_VOICES = 2
@@ -124,7 +125,7 @@ class Arranger:
         name, program = self._who(rows)
         if program in KEYBOARDS and not self.is_melody:
             is_right = in_right_hand(self.notes[rows])
-            if self._needs_two_staves(rows, is_right):
+            if self._needs_two_staves(rows, is_right, is_alone):
                 return Player(name, program, False, self._two_hands(rows, is_right, is_alone))
         starts = quantise_onsets(self.notes["onset"][rows], self.grid)
         if self.is_melody:
@@ -140,11 +141,18 @@ class Arranger:
         )
         return Player(name, program, False, [staff])
 
-    def _needs_two_staves(self, rows: Ints, is_right: Bools) -> bool:
-        pitch = self.notes["pitch"][rows]
-        far_share = min(np.mean(ledger_lines(pitch, c) > MAX_LEDGER_LINES) for c in USUAL_CLEFS)
+    def _needs_two_staves(self, rows: Ints, is_right: Bools, is_alone: bool) -> bool:
+        """If one clef cannot hold the notes, or if a soloist has work for both hands."""
+        notes = self.notes[rows]
         lesser_share = min(is_right.mean(), 1 - is_right.mean())
-        return bool(lesser_share >= MIN_HAND_SHARE or (lesser_share and far_share > FAR_NOTE_SHARE))
+        lines = (ledger_lines(notes["pitch"], clef) for clef in USUAL_CLEFS)
+        if min(np.mean(needed > MAX_LEDGER_LINES) for needed in lines) > FAR_NOTE_SHARE:
+            return bool(lesser_share)
+        overlaps = notes["onset"][1:] < (notes["onset"] + notes["offset"])[:-1] / 2
+        is_tune = overlaps.sum() < MIN_OVERLAP_SHARE * len(notes)
+        return bool(
+            lesser_share >= MIN_HAND_SHARE and not is_tune and (is_alone or not self.is_score)
+        )
 
     def _two_hands(self, rows: Ints, is_right: Bools, is_alone: bool) -> list[Staff]:
         """Under the pedal, and within a heard band, no note is written to outlast the next."""

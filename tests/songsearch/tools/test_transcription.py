@@ -6,6 +6,7 @@ from songsearch import Library
 from songsearch._transcribe.analysis import Transcription
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.notes import join_notes, make_notes
+from songsearch._transcribe.io.midi import read_midi
 from songsearch._transcribe.io.midi_writer import save_midi
 from songsearch.tools.transcription import FORMATS, Transcribed
 from tests.arrangements import general_midi
@@ -55,3 +56,18 @@ def test_a_transcription_names_only_families():
     music = Music(make_notes([0], 1, 60, program=40))
     Transcribed(Transcription("poly", music, 1)).save("out.musicxml")
     assert "<part-name>Strings<" in Path("out.musicxml").read_text()
+
+
+def test_a_catalogued_jig_is_shown_and_exported_as_written():
+    body = "A |: Bcd e2 B | ^ABc d3 | efg f2 e | d3 d2 A :|"
+    Path("jig.abc").write_text(f"X:1\nT:Jig\nM:6/8\nL:1/8\nK:Edor\n{body}\n")
+    with Library() as library:
+        library.add("jig.abc")
+        stored = library.notes("jig.abc")
+    stored.save("out.abc")
+    assert Path("out.abc").read_text().endswith(f"M:6/8\nL:1/8\nK:Edor\n{body}\n")
+    assert stored.engraved(0, 40, 2000).count('class="note"') == 18
+    stored.save("out.mid")
+    written = read_midi(Path("out.mid").read_bytes()).written
+    assert list(written.metres.values())[-1].name == "6/8"
+    assert [key.sharps for key in written.keys.values()] == [2]

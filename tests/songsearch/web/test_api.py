@@ -166,6 +166,20 @@ def test_jobs_add_transcribe_and_compare(client, tmp_path):
     assert client.get(f"/api/jobs/{job['id']}/picture").content[1:4] == b"PNG"
 
 
+def test_a_transcription_takes_the_commands_options(client):
+    files = {"file": ("x.wav", wav_bytes(strike(random_piece(0, 6))))}
+    fields = {"metre": "3/4", "key": "D", "tempo": "90", "transpose": "1", "start": "0:02"}
+    job = finished(client, client.post("/api/transcribe", files=files, data=fields | {"end": "5"}))
+    assert job["result"]["duration"] == pytest.approx(3, abs=0.05)
+    lines = client.get(f"/api/jobs/{job['id']}/notes.abc").text.splitlines()
+    assert {"M:3/4", "Q:1/4=90"} <= set(lines)
+    assert next(line for line in lines if line.startswith("K:")).startswith("K:Eb")
+    assert client.get(f"/api/jobs/{job['id']}/notes.pdf").content.startswith(b"%PDF")
+    refused = client.post("/api/transcribe", files=files, data={"metre": "jig"})
+    assert refused.status_code == 400
+    assert "like 3/4" in refused.json()["error"]
+
+
 @pytest.mark.parametrize(
     "headers",
     [

@@ -1,0 +1,119 @@
+"""A score that was read is written as it was."""
+
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from songsearch._transcribe.engraving.abc_writer import to_abc
+from songsearch._transcribe.engraving.folding import fold
+from songsearch._transcribe.engraving.layout import Source, lay_out
+from songsearch._transcribe.engraving.musicxml import to_musicxml
+from songsearch._transcribe.io.notation import read_notation
+from songsearch._transcribe.io.repeats import unfold
+from songsearch.features.written_json import written_from_json, written_to_json
+from tests.arrangements import general_midi
+from tests.transcribe.engraving.sheets import music_lines, played, read, score
+
+BODIES = [
+    ("6/8", "Edor", "A |: B3/2c/d e2 B | (3cdef g3- | g2 z [EG]2 ^A | [1 B3 B2 A :| [2 B3 _B3 |]"),
+    ("2/2", "Dmix", "|:de | fdcA (3A2 B2 c2 | d6 :| |:fg | a4 (5:4:5d/e/f/g/a/ b2 | d6 :|"),
+    ("3/4", "Gm", "!segno!G2 ^F2 __B2 | !fine!G6 || [K:G][M:2/4]B4 | !D.S.!^^F4 |]"),
+]
+
+
+def assert_same_notes(found, music):
+    ours, theirs = (np.sort(m.notes, order=["pitch", "onset"]) for m in (found, music))
+    assert ours["pitch"].tolist() == theirs["pitch"].tolist()
+    assert ours["onset"] == pytest.approx(theirs["onset"], abs=1e-3)
+    assert ours["offset"] == pytest.approx(theirs["offset"], abs=1e-3)
+
+
+def through_musicxml(sheet):
+    return read_notation(to_musicxml(sheet).encode(), "musicxml")
+
+
+@pytest.mark.parametrize(("metre", "key", "body"), BODIES)
+def test_metre_mode_upbeat_spelling_and_repeats_are_kept(metre, key, body):
+    music = score(body, metre, key)
+    sheet = lay_out(Source(music, is_score=True))
+    assert f"M:{metre}\nL:1/8\nK:{key}\n" in to_abc(sheet)
+    assert music_lines(music, is_score=True) == body
+    again = through_musicxml(sheet)
+    assert_same_notes(again, music)
+    assert again.written.keys == music.written.keys
+    assert again.written.metres == music.written.metres
+    assert again.written.bars == music.written.bars
+    assert again.written.spellings == music.written.spellings
+
+
+@pytest.mark.parametrize(("metre", "key", "body"), BODIES)
+def test_what_is_written_is_stored(metre, key, body):
+    written = score(f"[Q:1/4=90]{body}", metre, key).written
+    assert written_from_json(written_to_json(written)) == written
+
+
+def test_a_play_order_becomes_repeats():
+    music = read("X:1\nM:2/4\nL:1/8\nP:AAB\nK:C\nP:A\nC4|D4|\nP:B\nE4|\n")
+    assert music_lines(music, is_score=True) == "|:C4 | D4 :| E4 |]"
+
+
+def test_voices_with_their_own_repeats_keep_every_note():
+    music = score("V:1\n|:c4|d4:|\nV:2\nC4|D4|E4|F4|G4|", "2/4")
+    assert_same_notes(through_musicxml(lay_out(Source(music, is_score=True))), music)
+
+
+def test_each_pass_has_its_verse():
+    music = score("|:C2 D2:|\nw:hel-lo\nw:good day", "2/4")
+    root = ElementTree.fromstring(to_musicxml(lay_out(Source(music, is_score=True))))
+    words = [(lyric.get("number"), *lyric.itertext()) for lyric in root.iter("lyric")]
+    assert words == [
+        ("1", "begin", "hel"),
+        ("2", "single", "good"),
+        ("1", "end", "lo"),
+        ("2", "single", "day"),
+    ]
+
+
+LENGTHS = ["", "2", "3", "/", "3/2", "/4", "7/4", "2/3", "4/5", "2/7", "4/11", "5"]
+NOTES = st.tuples(
+    st.sampled_from(["C", "^F", "_b", "=B", "z", "[CE]", "G,,"]),
+    st.sampled_from(LENGTHS),
+    st.sampled_from(["", "", "-", "|", "&"]),
+)
+
+
+@given(st.lists(NOTES, max_size=12), st.sampled_from(["4/4", "6/8", "7/8", "3/2", "none"]))
+def test_any_rhythm_reads_back_from_musicxml(notes, metre):
+    music = score("a" + " ".join(map("".join, notes)), metre)
+    found = through_musicxml(lay_out(Source(music, is_score=True))).notes
+    starts = {(round(onset, 2), pitch) for onset, pitch in music.notes[["onset", "pitch"]].tolist()}
+    assert len(found) <= len(music.notes)
+    for onset, pitch in starts:
+        assert np.abs(found["onset"][found["pitch"] == pitch] - onset).min() < 0.006
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_abc_and_musicxml_of_any_playing_hold_the_same_notes(seed):
+    sheet = lay_out(Source(general_midi(seed), is_score=True))
+    abc, xml = (music.notes for music in (read(to_abc(sheet)), through_musicxml(sheet)))
+    assert abc["is_drum"].sum() == xml["is_drum"].sum() > 100
+    # MusicXML has no octave below C0.
+    assert sorted(abc["pitch"] % 12) == sorted(xml["pitch"] % 12)
+
+
+def test_abc_writes_out_a_third_pass():
+    music = played(4 * np.arange(12), 4, [72, 74, 76, 77] * 3)
+    sheet = lay_out(Source(music))
+    assert len(sheet.measures) == 4
+    assert_same_notes(read(to_abc(sheet)), music)
+    assert_same_notes(through_musicxml(sheet), music)
+
+
+@given(st.lists(st.text("ab", min_size=1, max_size=4), max_size=8), st.integers(1, 3))
+def test_unfolding_undoes_folding(phrases, min_bars):
+    bars = "".join(phrase * 2 + "c" * (len(phrase) % 2) for phrase in phrases)
+    kept = fold(bars, min_bars)
+    assert "".join(bars[list(kept)[i]] for i in unfold(list(kept.values()))) == bars
