@@ -31,13 +31,13 @@ from songsearch._transcribe.engraving.sheet import (
 UNIT_TICKS = TICKS // 2
 MAX_DENOMINATOR = 128
 BARS_PER_LINE = 4
-MAX_TUPLET_NOTES = 9  # that abc2midi and most editors read; longer ones are plain fractions
+MAX_TUPLET_NOTES = 19  # longer ones are written as plain fractions
 CLEFS = {
     TREBLE: "treble",
-    TENOR: "treble-8",
+    TENOR: "treble transpose=-12",  # readers disagree on whether treble-8 transposes
     ALTO: "alto",
     BASS: "bass",
-    CONTRABASS: "bass",  # readers disagree on whether bass-8 transposes
+    CONTRABASS: "bass transpose=-12",
     PERCUSSION: "perc",
 }
 ACCIDENTALS = {-2: "__", -1: "_", 0: "=", 1: "^", 2: "^^"}
@@ -243,11 +243,12 @@ class _Voice:
         """A chord symbol needs a note to stand on, so a note is split where the chord changes."""
         text, ratio = "", Fraction(1)
         names = {tick: _chord_name(c) for tick, c in chords if symbol.start <= tick < symbol.end}
-        if (tuplet := symbol.tuplet) and tuplet.actual <= MAX_TUPLET_NOTES:
+        tuplet = symbol.tuplet
+        if tuplet and Fraction(tuplet.actual, tuplet.normal).numerator <= MAX_TUPLET_NOTES:
             ratio = Fraction(tuplet.actual, tuplet.normal)
             names = {symbol.start: names[max(names)]} if names else {}
             if symbol.start == tuplet.start:
-                numbers = tuplet.actual, tuplet.normal, sum(s.tuplet == tuplet for s in symbols)
+                numbers = *ratio.as_integer_ratio(), sum(s.tuplet == tuplet for s in symbols)
                 text = "(3" if numbers == (3, 2, 3) else "({}:{}:{}".format(*numbers)
         for start, end in pairwise(sorted({symbol.start, *names, symbol.end})):
             notes = "".join(self._note(head, symbol) for head in symbol.heads)
@@ -262,8 +263,7 @@ class _Voice:
         letter, sharps, octave = head.spelling
         if sharps not in ACCIDENTALS:
             letter, sharps, octave = self.key.spell(head.pitch)
-        if self.clef == TENOR:  # which sounds an octave below its letters
-            octave += 1
+        octave -= self.clef.octave_change
         usual = self.key.signature_sharps(letter)
         expected = {self._in_force.get(place, usual) for place in (letter, (letter, octave))}
         accidental = ""

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -106,11 +107,25 @@ def _written_bars(written: Written, bars: list[int]) -> dict[int, Signs]:
     if written.signs is None:
         return {bars[i]: signs for i, signs in fold(numbers, min_bars=1).items()}
     first_playing = dict(zip(reversed(numbers), reversed(bars), strict=True))
+    repeated = _repeat_starts(written, written.signs)
     shown = {}
     for number, bar in sorted(first_playing.items()):
         signs = written.signs.get(number, Signs())
-        shown[bar] = replace(signs, section=signs.section if _is_letter(signs.section) else "")
+        shown[bar] = replace(
+            signs,
+            repeat_start=number in repeated and (number > 0 or signs.repeat_start),
+            section=signs.section if _is_letter(signs.section) else "",
+        )
     return shown
+
+
+def _repeat_starts(written: Written, signs: dict[int, Signs]) -> set[int]:
+    """Where repeats go back to. Programs differ on opening signs that are missing or stray."""
+    targets: dict[int, int] = {}
+    for bar, following in pairwise(played.number for played in written.bars):
+        if following <= bar and bar in signs and signs[bar].repeat_end:
+            targets.setdefault(bar, following)
+    return set(targets.values())
 
 
 def _is_letter(name: str) -> bool:

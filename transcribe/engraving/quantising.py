@@ -65,7 +65,7 @@ def quantise_onsets(onset: Floats, grid: Grid) -> Starts:
     ticks = np.round(grid.ticks[cell, None] + nearest / STEPS * lengths[cell, None]).astype(int)
 
     error_seconds = (phase[:, None] - played) * np.diff(grid.times)[cell, None]
-    is_merged = np.diff(ticks, axis=0, prepend=-1) == 0
+    is_merged = np.diff(ticks, axis=0, append=NEVER_TICKS) == 0  # with the next
     gaps = np.diff(ticks, axis=0, append=NEVER_TICKS) * STEPS / lengths[cell, None]  # in steps
     is_syncopated = (nearest % 2 == 1) & (nearest < STEPS) & (STEPS > 2) & (gaps.round() > 1)
     oddity = MERGED_ONSET_NATS * is_merged + SYNCOPATION_NATS * is_syncopated
