@@ -25,6 +25,7 @@ MIN_ADDED_BEAT_SECONDS = 0.1  # for the beats that are added before and after th
 TEMPO_CONTEXT_BEATS = 5  # at either end, which give the tempo of the added bars
 LONG_PAUSE_SECONDS = 120
 PAUSE_BAR_BEATS = 4
+UPBEAT_UNIT_QUARTERS = (0.5, 0.25)
 
 
 @dataclass(frozen=True)
@@ -71,25 +72,45 @@ class Timeline:
 
     def from_zero(self) -> "Timeline":
         """With the first bar cut short, so that it starts when the audio does."""
+        if upbeat := self._with_exact_upbeat():
+            return upbeat
         first = min(int(np.abs(self.times).argmin()), len(self.times) - 2)
         edges = np.unique(np.maximum(self.bar_lines - first, 0))
         times = np.append(0, self.times[first + 1 :])
         return Timeline(times, np.diff(edges).tolist(), self.quarters[first:], self.swing[first:])
 
+    def _with_exact_upbeat(self) -> "Timeline | None":
+        """If second 0 is a whole eighth or 16th within a beat, as in a score, a bar of those."""
+        stop, places = self.bars[0], self.places
+        start = float(np.interp(0, self.times, places))
+        if np.isclose(start, places[: stop + 1]).any():
+            return None
+        for unit in UPBEAT_UNIT_QUARTERS:
+            count = round((places[stop] - start) / unit)
+            if count > 0 and np.isclose(count * unit, places[stop] - start):
+                times = np.interp(start + unit * np.arange(count), places, self.times)
+                return Timeline(
+                    np.append(times, self.times[stop:]),
+                    [count, *self.bars[1:]],
+                    np.append(np.full(count, unit), self.quarters[stop:]),
+                    np.append(np.zeros(count, bool), self.swing[stop:]),
+                )
+        return None
+
     def steadied(self) -> "Timeline":
         """With as few changes of tempo as keep every beat in its place (Douglas-Peucker)."""
-        last = len(self.times) - 1
+        last, places = len(self.times) - 1, self.places
         corners, waiting = {0, last}, [(0, last)]
         while waiting:
             a, b = waiting.pop()
-            steady = np.linspace(self.times[a], self.times[b], b - a + 1)
+            steady = np.interp(places[a : b + 1], places[[a, b]], self.times[[a, b]])
             error = np.abs(self.times[a : b + 1] - steady)
             if error.max() > TEMPO_TOLERANCE_SECONDS:
                 corner = a + int(error.argmax())
                 corners.add(corner)
                 waiting += [(a, corner), (corner, b)]
         kept = sorted(corners)
-        return replace(self, times=np.interp(np.arange(len(self.times)), kept, self.times[kept]))
+        return replace(self, times=np.interp(places, places[kept], self.times[kept]))
 
     def with_slow_pauses(self, notes: Notes, max_beat_seconds: float = np.inf) -> "Timeline":
         """With as few bars as can span each long pause, in which no note starts or ends.

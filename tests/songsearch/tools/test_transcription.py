@@ -69,5 +69,5 @@ def test_a_catalogued_jig_is_shown_and_exported_as_written():
     assert stored.engraved(0, 40, 2000).count('class="note"') == 18
     stored.save("out.mid")
     written = read_midi(Path("out.mid").read_bytes()).written
-    assert list(written.metres.values())[-1].name == "6/8"
+    assert {time: metre.name for time, metre in written.metres.items()} == {0: "1/8", 0.25: "6/8"}
     assert [key.sharps for key in written.keys.values()] == [2]
