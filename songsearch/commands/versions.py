@@ -7,7 +7,14 @@ from typer import Argument, Option
 
 from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Json, Where
-from songsearch.commands.output import counted, print_json, print_table, progress_bar, tell
+from songsearch.commands.output import (
+    counted,
+    file_cell,
+    print_json,
+    print_table,
+    progress_bar,
+    tell,
+)
 from songsearch.commands.search import print_hits
 from songsearch.search.results import Version, plausible
 
@@ -21,7 +28,7 @@ def versions(
     as_json: Json = False,
     db: Db = None,
 ) -> None:
-    """Group the catalogue into works: covers, live takes and scores of one piece."""
+    """Group the catalogue into works: covers, live takes, scores and settings of one piece."""
     with open_library(db) as library:
         if name is not None:
             hits = library.versions_of(name, where=where, top=top)
@@ -48,4 +55,5 @@ def versions(
 def _cells(version: Version) -> tuple[str | None, ...]:
     mark = "*" if version.central else ""
     confidence = f"{version.centrality:.0%}"
-    return mark, version.title, version.artist, confidence, version.id, version.path
+    path = file_cell(version.path, version.number, missing=False)
+    return mark, version.title, version.artist, confidence, version.id, path

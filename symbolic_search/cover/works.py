@@ -1,87 +1,112 @@
-"""Group versions into works, from a network in which each track knows its nearest neighbours."""
+"""Group versions into works, in time that grows about linearly with their number.
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+Each track is linked to its nearest neighbours. The links are taken from the strongest down, and one
+joins two groups if their best-linked members match on average: average linkage on a sample. So a
+lone link chains nothing, and a large work takes about as few comparisons a track as a small one.
+"""
 
-import numpy as np
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import product
+from statistics import fmean, median_low
+from typing import Protocol
 
-from songsearch._transcribe.core.clustering import average_linkage
+SAME_WORK_PROBABILITY = 0.5  # the mean link between two groups above which they become one
+# Most of those links must be above this, so that a medley does not join the tunes in it.
+UNRELATED_PROBABILITY = 0.15
+SAMPLED_TRACKS = 3  # of each group
+CROWDED_LINKS = 3  # likely ones: a track with so many may have more versions than it found
 
-SAME_WORK_PROBABILITY = 0.5  # the mean link between two groups at which they become one
 
-# For each track, the probability that each of its neighbours is a version of it.
-Network = Mapping[str, Mapping[str, float]]
+class Comparison(Protocol):
+    """One way to tell versions, such as by melody or by harmony."""
+
+    def neighbours(
+        self, asking: Collection[str], among: Collection[str]
+    ) -> Iterator[tuple[str, dict[str, float]]]:
+        """For each of `asking`, the probabilities of its closest tracks of `among`."""
+
+    def probability(self, track: str, other: str) -> float:
+        """That two tracks are versions of one work."""
 
 
-def group_works(neighbours: Network) -> list[dict[str, float]]:
+def group_works(
+    tracks: Sequence[str],
+    comparisons: Sequence[Comparison],
+    progress: Callable[[int, int], object] = lambda done, total: None,
+) -> list[dict[str, float]]:
     """Groups of two or more, the largest first.
 
-    Each maps its tracks to their centrality, the highest first: the mean probability that the
-    others give them.
+    Each maps its tracks to their centrality, the highest first: the mean probability of their
+    links with those of the others that they were compared with.
     """
-    groups = _clusters(_fused(_symmetric(neighbours)))
-    works = [_centralities(group, neighbours) for group in groups if len(group) > 1]
-    return sorted(works, key=lambda work: (-len(work), min(work)))
+    grouping = _Grouping(tracks, comparisons)
+    crowded = grouping.link(tracks, tracks, progress)
+    # Many copies find only each other. So one track stands for each group, and asks again.
+    while asking := grouping.leaders(crowded):
+        leaders = grouping.leaders(tracks)
+        crowded = grouping.link(asking, leaders, lambda done, total: None)
+        if len(grouping.leaders(tracks)) == len(leaders):
+            break
+    works = [grouping.centralities(leader) for leader in grouping.leaders(tracks)]
+    return sorted((w for w in works if len(w) > 1), key=lambda work: (-len(work), min(work)))
 
 
-def _symmetric(neighbours: Network) -> Network:
-    """A link that both ends know gets the mean of their probabilities."""
-    links: dict[str, dict[str, float]] = defaultdict(dict)
-    for a, probabilities in neighbours.items():
-        for b, forwards in probabilities.items():
-            backwards = neighbours.get(b, {}).get(a, forwards)
-            links[a][b] = links[b][a] = (forwards + backwards) / 2
-    return links
+class _Grouping:
+    def __init__(self, tracks: Sequence[str], comparisons: Sequence[Comparison]) -> None:
+        self._comparisons = comparisons
+        # A group's tracks share one list, which starts with its sample.
+        self._groups = {track: [track] for track in tracks}
+        self._degrees: Counter[str] = Counter()  # likely links that each track has been found by
+        self._links: dict[str, dict[str, float]] = defaultdict(dict)
 
+    def leaders(self, tracks: Sequence[str]) -> list[str]:
+        """The first track of each of their groups."""
+        return list(dict.fromkeys(self._groups[track][0] for track in tracks))
 
-def _fused(links: Network) -> Network:
-    """One step of similarity network fusion: the mean link between two tracks' neighbourhoods.
+    def link(
+        self, asking: Sequence[str], among: Sequence[str], progress: Callable[[int, int], object]
+    ) -> list[str]:
+        """Join groups along the likely links of `asking`, and return those that have many."""
+        likely: list[tuple[str, str]] = []
+        crowded = []
+        found_by_each = (comparison.neighbours(asking, among) for comparison in self._comparisons)
+        for done, found in enumerate(zip(*found_by_each, strict=True), 1):
+            for track, neighbours in found:
+                versions = [other for other, p in neighbours.items() if p > SAME_WORK_PROBABILITY]
+                likely += [(track, other) for other in versions]
+                if len(versions) >= CROWDED_LINKS:
+                    crowded.append(track)
+            progress(done, len(asking))
+        self._degrees.update(other for _, other in likely)
+        likely.sort(key=lambda pair: -self._probability(*pair))
+        for track, other in (
+            likely + likely
+        ):  # a link that fails may hold once its groups have grown
+            self._join(self._groups[track], self._groups[other])
+        return crowded
 
-    Two versions that share their neighbours come together, and a lone link between two groups
-    is outvoted.
-    """
-    neighbourhoods = {
-        a: {b: p for b, p in own.items() if p >= SAME_WORK_PROBABILITY} | {a: 1.0}
-        for a, own in links.items()
-    }
-    fused: dict[str, dict[str, float]] = defaultdict(dict)
-    for a, ours in neighbourhoods.items():
-        within_two_steps = {b for near in ours for b in neighbourhoods[near]} - {a}
-        for b in within_two_steps:
-            theirs = neighbourhoods[b]
-            total = sum(
-                p * q * (1.0 if c == d else links[c].get(d, 0.0))
-                for c, p in ours.items()
-                for d, q in theirs.items()
-            )
-            fused[a][b] = total / sum(ours.values()) / sum(theirs.values())
-    return fused
+    def centralities(self, member: str) -> dict[str, float]:
+        group, centrality = self._groups[member], {}
+        for track in group:
+            inside = [p for other, p in self._links[track].items() if self._groups[other] is group]
+            centrality[track] = fmean(inside or [0])
+        return {t: centrality[t] for t in sorted(group, key=lambda t: (-centrality[t], t))}
 
+    def _join(self, ours: list[str], theirs: list[str]) -> None:
+        if ours is theirs:
+            return
+        sample = product(ours[:SAMPLED_TRACKS], theirs[:SAMPLED_TRACKS])
+        links = [self._probability(*pair) for pair in sample]
+        if fmean(links) > SAME_WORK_PROBABILITY and median_low(links) > UNRELATED_PROBABILITY:
+            smaller, larger = sorted((theirs, ours), key=len)
+            mixed = sorted(larger[:SAMPLED_TRACKS] + smaller, key=lambda t: -self._degrees[t])
+            larger[:SAMPLED_TRACKS] = mixed
+            self._groups.update(dict.fromkeys(smaller, larger))
 
-def _clusters(links: Network) -> Iterator[list[str]]:
-    """Average linkage within each connected component, so that no matrix holds all pairs."""
-    for tracks in _components(links):
-        similarity = np.array([[links[a].get(b, 0.0) for b in tracks] for a in tracks])
-        clusters = average_linkage(similarity, SAME_WORK_PROBABILITY)
-        for cluster in np.unique(clusters):
-            yield [tracks[i] for i in np.flatnonzero(clusters == cluster)]
-
-
-def _components(links: Network) -> Iterator[list[str]]:
-    seen: set[str] = set()
-    for first in links:
-        if first not in seen:
-            component = [first]
-            seen.add(first)
-            for track in component:  # which grows meanwhile
-                new = links[track].keys() - seen
-                component += sorted(new)
-                seen |= new
-            yield component
-
-
-def _centralities(group: list[str], neighbours: Network) -> dict[str, float]:
-    centrality = {
-        a: sum(neighbours.get(b, {}).get(a, 0.0) for b in group) / (len(group) - 1) for a in group
-    }
-    return {a: centrality[a] for a in sorted(group, key=lambda a: (-centrality[a], a))}
+    def _probability(self, track: str, other: str) -> float:
+        """The comparisons read the same notes, so the best one counts."""
+        if other not in self._links[track]:
+            best = max(comparison.probability(track, other) for comparison in self._comparisons)
+            self._links[track][other] = self._links[other][track] = best
+        return self._links[track][other]

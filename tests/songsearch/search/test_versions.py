@@ -2,13 +2,17 @@ import json
 
 import pytest
 
+from songsearch import Library
+from songsearch.search.results import plausible
 from tests.music import (
     audio_file,
     band,
+    melody,
     midi_file,
     performed,
     song_form,
 )
+from tests.tunes import ornamented, tune
 
 
 def test_a_cover_with_its_sections_in_another_order(scores, tmp_path):
@@ -55,3 +59,23 @@ def test_versions_groups_and_evaluates(scores, run, tmp_path):
     assert figures.map == 1
     assert figures.mean_rank == 1
     assert figures.errors == []
+
+
+def test_settings_of_a_tune_and_its_arrangement_are_one_work(tmp_path):
+    setting = performed(ornamented(tune("BA")), -5, 2)
+    bass = melody([38, 45, 43, 45] * 12, 1.0)
+    with Library() as library:
+        library.add(midi_file(tmp_path / "plain.mid", tune("AABB")))
+        assert library.versions() == []
+        assert library.versions_of("plain.mid") == []
+
+        library.add(midi_file(tmp_path / "setting.mid", setting))
+        library.add(midi_file(tmp_path / "arranged.mid", tune("ABAB"), bass))
+        library.add(midi_file(tmp_path / "other.mid", tune("AABB", 1)))
+        [work] = library.versions()
+        hits = {hit.title: hit for hit in plausible(library.versions_of("plain.mid"))}
+    assert {version.title for version in work} == {"plain", "setting", "arranged"}
+    assert hits["setting"].matcher == "melody"
+    assert hits["setting"].confidence > 0.95
+    assert hits["setting"].transposition == 5
+    assert hits["arranged"].confidence > 0.95
