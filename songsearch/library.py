@@ -190,6 +190,7 @@ class Library:
         using: Sequence[str] | str | None = None,
         weights: str | None = None,
         strict: bool = False,
+        fold: bool = False,
         explain: bool = False,
         log: bool = True,
         label: str | None = None,
@@ -198,14 +199,16 @@ class Library:
     ) -> SearchResult:
         """Ask with an audio or score file or typed `notes`, with the words in `text`, or with both.
 
-        `label` renames the file, and `run` names the experiment in the log.
+        `label` renames the file, and `run` names the experiment in the log. With `fold`, the
+        versions of a work are one result.
         """
         from songsearch._symbolic_search.query import Options
-        from songsearch.search.by_words import WordSearch
+        from songsearch.search.by_words import WordSearch, find_answers
         from songsearch.search.hits import to_hits
 
         question = Question(query, notes, text, label, most_seconds)
         options = {"top": top, "where": where, "using": using, "weights": weights, "strict": strict}
+        options["fold"] = fold
         with entries.entry(self._store if log else None, question, mode, options, run) as entry:
             question.check(matcher_names(using), top)
             words = music = None
@@ -220,11 +223,17 @@ class Library:
                 request = Request.of(mode, using, top, weights, strict)
                 music = MusicSearch(self._index, question, request, entry.stage)
 
-            alone = words or music
-            assert alone
-            found = words.run_with(music, only) if words and music else alone.run(only)
-            with entry.stage("results"):
-                hits = to_hits(self._store, found.answers[:top], explain, found.lines)
+            find = partial(find_answers, words, music, only)
+            if fold:
+                from songsearch.search.folding import find_works, folded_hits
+
+                found, works = find_works(find, self._index, top, entry.stage)
+                with entry.stage("results"):
+                    hits = folded_hits(self._store, works, found, explain)
+            else:
+                found = find(top)
+                with entry.stage("results"):
+                    hits = to_hits(self._store, found.answers[:top], explain, found.lines)
             return entry.finish(found, hits, explain)
 
     def scan(
@@ -239,17 +248,15 @@ class Library:
         self, where: str | None = None, *, progress: Progress = no_progress
     ) -> list[list[Version]]:
         """The works that have several versions, each with its most central one first."""
-        from songsearch._symbolic_search.cover.matcher import CoverMatcher
         from songsearch.search.versions import works
 
-        segments = self._segments(where)(CoverMatcher.index_name)
+        segments = self._segments(where)
         if left_out := self._index.fingerprints_only(self._selections.ids(where)):
             logger.warning("%d tracks have fingerprints only: run `db reindex`", left_out)
         return works(self._store, segments, progress)
 
     def versions_of(self, name: PathLike, *, where: str | None = None, top: int = 10) -> list[Hit]:
         """The tracks that are most like another version of one in the catalogue."""
-        from songsearch._symbolic_search.cover.matcher import CoverMatcher
         from songsearch.search.versions import versions_of
 
         track_id, only = self.track(name).id, self._selections.ids(where)
@@ -257,7 +264,7 @@ class Library:
         if self._index.fingerprints_only({track_id}):
             raise SongsearchError(f"{os.fspath(name)} has fingerprints only: run `db reindex`")
         searched = None if only is None else only | {track_id}
-        segments = self._index.segments(CoverMatcher.index_name, searched)
+        segments = partial(self._index.segments, only=searched)
         return versions_of(self._store, segments, track_id, top)
 
     def _segments(self, where: str | None) -> "Callable[[str], list[IndexSegment]]":

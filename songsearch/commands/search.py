@@ -88,6 +88,7 @@ def search(
     using: Using = None,
     weights: Weights = None,
     strict: Strict = False,
+    fold: Annotated[bool, Option("--fold", help="Make one result of a work's versions.")] = False,
     explain: Annotated[bool, Option("--explain", help="Show the match note by note.")] = False,
     picture: Annotated[
         Path | None, Option(metavar="FILE", help="Explain, and draw it as .png or .svg.")
@@ -114,6 +115,7 @@ def search(
             raise SongsearchError("--picture draws one query")
     options = {"mode": mode, "top": top, "where": where, "using": using, "weights": weights}
     options |= {"strict": strict, "explain": explain or bool(picture), "text": text, "run": run}
+    options["fold"] = fold
     with open_library(db) as library, ExitStack() as cleanup:
         if not len(library):
             complain(f"{library.name} is empty: add music with `songsearch add FOLDER`")
@@ -222,7 +224,9 @@ def print_result(result: SearchResult) -> None:
 
 def print_hits(hits: list[Hit], words_alone: bool = False) -> None:
     header, cells = (WORDS_HEADER, _word_cells) if words_alone else (HEADER, _cells)
-    rows = [(rank, *cells(hit)) for rank, hit in enumerate(hits, 1)]
+    ranks = [mark for rank, hit in enumerate(hits, 1) for mark in (rank, *"=" * len(hit.versions))]
+    hits = [each for hit in hits for each in (hit, *hit.versions)]
+    rows = [(rank, *cells(hit)) for rank, hit in zip(ranks, hits, strict=True)]
     if any(hit.line for hit in hits):
         lines = (hit.line and f"{hit.line_field}: {hit.line}" for hit in hits)
         print_table(

@@ -93,9 +93,10 @@ class Entry:
         heard = self._note_query(found)
         self._timed("total", self._started)
         matched = bool(hits) and hits[0].confidence >= CONFIDENT
+        listed = hits + [version for hit in hits for version in hit.versions]
         results = [
             {name: getattr(hit, name) for name in LOGGED_FIELDS} | {"path": _plain(hit.path)}
-            for hit in hits[:LOGGED_RESULTS]
+            for hit in listed[:LOGGED_RESULTS]
         ]
         self.document |= {"mode": found.mode, "matched": matched, "results": results}
         self.document["outcome"] = "matched" if matched else "no match"

@@ -1,6 +1,7 @@
 """Search with a hum, a clip, a score or typed notes."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 
 from songsearch._symbolic_search.cascade import Outcome, Stopwatch, run_cascade
@@ -28,6 +29,10 @@ class MusicSearch:
             self._query = open_query(
                 question.file, question.notes, request, question.most_seconds, question.label
             )
+
+    def keep(self, top: int) -> None:
+        """From now on, keep at least `top` tracks in the running."""
+        self._request = replace(self._request, options=replace(self._request.options, top=top))
 
     def outcome(self, only: Only) -> Outcome[Match]:
         request, segments = self._request, partial(self._index.segments, only=only)

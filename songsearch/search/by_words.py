@@ -27,6 +27,10 @@ class WordSearch:
         with stopwatch("index"):
             index.refresh()
 
+    def keep(self, top: int) -> None:
+        """From now on, keep at least `top` tracks in the running."""
+        self._options = replace(self._options, top=top)
+
     def run(self, only: Collection[str] | None) -> Found:
         with self._stopwatch(TEXT):
             matches = search_words(self._words, self._index.segments(TEXT, only), self._options)
@@ -53,3 +57,13 @@ class WordSearch:
             by_words = [answer for answer in by_words if answer.match.track_id in both]
         lines = {answer.match.track_id: answer.match for answer in by_words}
         return replace(found, answers=combine(by_music, by_words, tracks), lines=dict(lines))
+
+
+def find_answers(
+    words: WordSearch | None, music: "MusicSearch | None", only: Collection[str] | None, top: int
+) -> Found:
+    """By words, by music or by both, with at least `top` tracks in the running."""
+    searches = [search for search in (words, music) if search]
+    for search in searches:
+        search.keep(top)
+    return words.run_with(music, only) if words and music else searches[0].run(only)

@@ -48,6 +48,7 @@ class Hit:
     line: str | None = None
     line_field: str | None = None  # "title", "lyrics" and so on
     line_start: float | None = None  # None if the line is not timed
+    versions: list["Hit"] = field(default_factory=list)  # with `fold`: its work's other results
 
 
 def plausible(hits: list[Hit]) -> list[Hit]:
@@ -125,6 +126,7 @@ class Version:
     artist: str | None
     centrality: float  # the mean confidence with which the others of its work find it
     central: bool
+    number: int | None = None  # an ABC tune's `X:` field, in a file that holds several
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ async def search(
     using: Annotated[str | None, Form()] = None,
     weights: Annotated[str | None, Form()] = None,
     strict: Annotated[bool, Form()] = False,
+    fold: Annotated[bool, Form()] = False,
     explain: Annotated[bool, Form()] = False,
     run: Annotated[str | None, Form()] = None,
     form: Annotated[Format, Form(alias="format")] = "json",
@@ -46,6 +47,7 @@ async def search(
     check_format(form, served.settings)
     where = allowed_condition(where, served.settings)
     options = {"notes": notes, "mode": mode, "top": top, "where": where, "using": using}
+    options["fold"] = fold
     options |= {"weights": weights, "strict": strict, "explain": explain, "text": text, "run": run}
     work = partial(_search, served, file, options, form)
     return await to_thread.run_sync(work, limiter=served.searching)
