@@ -27,6 +27,7 @@ Model = Literal["auto", "poly", "mono", "drums", "melody"]
 MODELS = get_args(Model)
 SCORE_MODEL = "score"  # of notes that were read, not heard
 RING_OUT_SECONDS = 0.3  # that are played after the last note
+MIN_MARK_GAP_SECONDS = 15  # between two rehearsal marks that say the same
 SHEET_FORMATS = ("musicxml", "pdf", "abc")
 FORMATS = ("mid", *SHEET_FORMATS, "json", "csv", *PICTURES)
 
@@ -136,11 +137,14 @@ class Transcribed:
 
 def _rehearsal_marks(sections: "Sequence[Found | Section]") -> dict[float, str]:
     """Like "Chorus" or "B", by second. A piece in one section has none."""
-    marks, held = {}, None
+    marks: dict[float, str] = {}
+    name, marked_at = "", 0.0
     for section in sections:
         mark = section.name.partition(" no. ")[0].split()[-1].capitalize()  # without its ordinal
-        if mark != held:
-            held = marks[section.start] = mark
+        is_soon = section.start - marked_at < MIN_MARK_GAP_SECONDS
+        if section.name != name and not (is_soon and marks.get(marked_at) == mark):
+            marks[marked_at := section.start] = mark
+        name = section.name
     return marks if len(marks) > 1 else {}
 
 

@@ -82,15 +82,13 @@ def mixed(path: Path, signal: Floats, other: Floats, snr_db: float) -> Path:
     return write_wav(path, MIX_PEAK * mix / np.abs(mix).max())
 
 
-def rendered(midi: Path, folder: Path | None = None) -> Path:
-    """Through a soundfont that training never saw. One in a `folder` is kept for the next run."""
+def rendered(midi: Path, folder: Path | None = None, soundfont: str = UNSEEN_SOUNDFONT) -> Path:
+    """By default through a soundfont that training never saw. One in a `folder` is kept."""
     wav = (folder or midi.parent) / f"{midi.stem}.wav"
     if folder and wav.exists():
         return wav
     options = ["-ni", "-q", "-g", str(RENDER_GAIN), "-r", str(RENDER_RATE), "-F", str(wav)]
-    subprocess.run(
-        ["fluidsynth", *options, UNSEEN_SOUNDFONT, midi], check=True, capture_output=True
-    )
+    subprocess.run(["fluidsynth", *options, soundfont, midi], check=True, capture_output=True)
     return wav
 
 

@@ -1,12 +1,11 @@
 """What surrounds each note, and the small perceptrons that judge a note by that."""
 
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 
 from songsearch._transcribe.core.notes import Floats, Ints, Notes
+from songsearch._transcribe.models.perceptron import perceptron
 
 NEIGHBOURS = 32  # notes each way, in order of onset
 CHORD_SECONDS = 0.045  # onsets this close sound together
@@ -68,20 +67,7 @@ def in_blocks(count: int, judge: Callable[[slice], Floats]) -> Floats:
     return np.concatenate(found)
 
 
-def weights_file(name: str) -> Path:
-    """`training.fitting.notation` writes it."""
-    return Path(__file__).with_name(f"{name}.npz")
-
-
-@cache
-def _layers(name: str) -> list[Floats]:
-    with np.load(weights_file(name)) as stored:
-        return [stored[layer].astype(np.float32) for layer in stored.files]
-
-
 def log_odds(name: str, features: Floats) -> Floats:
-    """A perceptron's output for each row. The last row of each layer's matrix is its bias."""
-    *hidden, last = _layers(name)
-    for layer in hidden:
-        features = np.maximum(features @ layer[:-1] + layer[-1], 0)
-    return np.asarray(features @ last[:-1] + last[-1])[:, 0]
+    """For each row, by a perceptron of two classes that `training.fitting.notation` fits."""
+    logits = perceptron(name).logits(features)
+    return logits[:, 1] - logits[:, 0]

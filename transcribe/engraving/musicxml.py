@@ -1,11 +1,9 @@
 """Write a sheet as partwise MusicXML 4.0, whose schema fixes the order of the elements."""
 
 from itertools import cycle
-from pathlib import Path
 from textwrap import shorten
 from xml.etree.ElementTree import Element, tostring
 
-from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.instruments import (
     DRUM_CHANNEL,
     PITCHED_CHANNELS,
@@ -15,7 +13,6 @@ from songsearch._transcribe.core.instruments import (
 from songsearch._transcribe.core.keys import Spelling
 from songsearch._transcribe.core.written import Signs
 from songsearch._transcribe.engraving.chord_symbols import KINDS
-from songsearch._transcribe.engraving.layout import Source, lay_out
 from songsearch._transcribe.engraving.musicxml_notes import StaffWriter, add, instrument_id
 from songsearch._transcribe.engraving.note_values import VALUES
 from songsearch._transcribe.engraving.sheet import (
@@ -224,7 +221,3 @@ def _add_right_bar_line(bar: Element, measure: Measure, after: Measure | None, e
             _direction(bar, "words", f"{signs.repeat_end} times", halign="right")
     if len(line):
         bar.append(line)
-
-
-def save_musicxml(music: Music, path: Path) -> None:
-    path.write_text(to_musicxml(lay_out(Source(music))), encoding="utf-8")

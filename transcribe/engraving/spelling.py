@@ -13,7 +13,7 @@ from songsearch._transcribe.engraving.context import Context, in_blocks, log_odd
 FLATTEST_FIFTHS = -9  # from the major tonic: B double flat in C major
 MAX_STEP_SEMITONES = 2
 MAX_ACCIDENTALS = 2
-DOUBLE_ACCIDENTAL_NATS = 1.0  # a stray note in a transcription should not get one
+DOUBLE_ACCIDENTAL_NATS = 2.0  # a stray note in a transcription should not get one
 UNSPELLED = 99
 
 

@@ -18,6 +18,7 @@ from songsearch._transcribe.engraving.clefs import (
 )
 from songsearch._transcribe.engraving.grid import Grid
 from songsearch._transcribe.engraving.hands import in_right_hand
+from songsearch._transcribe.engraving.lengths import likeliest_ends
 from songsearch._transcribe.engraving.quantising import Starts, quantise_onsets, written_ends
 from songsearch._transcribe.engraving.sheet import PERCUSSION, Clef, Head, PedalMark
 from songsearch._transcribe.engraving.voices import Event, in_voices
@@ -159,7 +160,8 @@ class Arranger:
         notes, grid = self.notes[rows], self.grid
         starts = quantise_onsets(notes["onset"], grid)
         pedalled = np.zeros(len(grid.metres), bool)
-        if is_alone and not self.is_score and self._who(rows)[1] in PIANOS:
+        is_solo_piano = is_alone and not self.is_score and self._who(rows)[1] in PIANOS
+        if is_solo_piano:
             pedalled = expression.pedalled_bars(notes, starts.ticks, is_right, grid)
         bar = grid.bar_of(starts.ticks)
         may_hold = ~pedalled[bar] & (is_alone or self.is_score)
@@ -171,7 +173,10 @@ class Arranger:
         staves = []
         for hand, clefs in ((is_right, USUAL_CLEFS), (~is_right, USUAL_CLEFS[::-1])):
             own = Starts(starts.ticks[hand], starts.step[hand])
-            end = np.minimum(written_ends(sustained[hand], own, grid, may_hold[hand]), limit[hand])
+            end = written_ends(sustained[hand], own, grid, may_hold[hand])
+            if is_solo_piano:
+                end = np.where(may_hold[hand], likeliest_ends(notes[hand], own, end, grid), end)
+            end = np.minimum(end, limit[hand])
             events = self._events(
                 rows[hand], own.ticks, end, PLAYED_VOICES if may_hold.any() else 1
             )
