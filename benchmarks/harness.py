@@ -16,6 +16,7 @@ PEER_PACKAGES = {
     "basic-pitch": ["basic-pitch", "onnxruntime", "numpy<2", "setuptools<80"],
     "essentia": ["essentia", "librosa"],
     "audfprint": ["audfprint2"],
+    "partitura": ["partitura"],
     "schemathesis": ["schemathesis"],
     "as-seg": [
         *("librosa", "scikit-learn", "tensorly", "mir_eval", "mirdata", "smart_open", "IPython"),

@@ -150,6 +150,17 @@ def from_sound(bench: Bench) -> None:
     _report("kern", _heard(bench, islice(kern_performances(bench), 0, None, RENDERED_EVERY)))
 
 
+def ps13(bench: Bench) -> None:
+    """The peer's spelling of the same notes as in `from_notes`."""
+    pieces = [played for _, played in kern_performances(bench)]
+    files = [bench.folder("ps13") / f"{number}.npy" for number in range(len(pieces))]
+    for played, path in zip(pieces, files, strict=True):
+        np.save(path, played.music.notes)
+    answers = bench.peer("partitura", "ps13_spelling.py", files)
+    shares = [np.mean(p.sharps == a["sharps"]) for p, a in zip(pieces, answers, strict=True)]
+    report("ps13, kern", spelling=shares)
+
+
 def _tunes(bench: Bench) -> Iterator[Music]:
     for name in irish_tunes(bench):
         try:
@@ -210,4 +221,4 @@ def scores(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(Bench, from_notes, from_sound, keys, scores)
+    run_parts(Bench, from_notes, from_sound, ps13, keys, scores)

@@ -100,14 +100,10 @@ class Transcribed:
         return Source(
             self._heard.written,
             is_score=self.model == SCORE_MODEL,
-            is_melody=self.model == "melody" or (self.model == "mono" and self._is_one_line()),
+            is_melody=self.model in ("melody", "mono"),
             chords=self._sheet_chords(),
             sections=self._sheet_sections(),
         )
-
-    def _is_one_line(self) -> bool:
-        """A stored hum has the polyphonic network's notes, which may overlap."""
-        return bool((self.notes["offset"][:-1] <= self.notes["onset"][1:] + 1e-6).all())
 
     def _sheet_chords(self) -> "list[ChordSpan]":
         """Over a melody and over a band. A soloist's notes already say it all."""

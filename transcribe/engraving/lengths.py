@@ -19,6 +19,7 @@ LATER_ONSETS = 4  # of the same hand, at which a note may end
 NEIGHBOURS = 12  # later notes of the same hand that are looked at
 SEMITONE_EDGES = (0, 2, 5)  # the same key, a step, a small leap
 FAR_SEMITONES = 12
+SECOND_VOICE_NATS = 0.7  # in doubt, one voice is easier to read
 MAX_ERROR = 2  # in beats, and as a logarithm
 
 
@@ -32,6 +33,9 @@ def likeliest_ends(notes: Notes, starts: Starts, by_rule: Ints, grid: Grid) -> I
     """In ticks, for one hand's notes in order. `by_rule` is what `written_ends` gives."""
     ends = candidate_ends(notes, starts, by_rule, grid)
     logits = perceptron("lengths").logits(ends.features)[..., 0]
+    onsets = np.append(np.unique(starts.ticks), grid.bar_lines[-1])
+    next_start = onsets[np.searchsorted(onsets[:-1], starts.ticks, side="right")]
+    logits -= SECOND_VOICE_NATS * (ends.ticks > next_start[:, None])
     best = np.where(ends.is_possible, logits, -np.inf).argmax(axis=1)
     return ends.ticks[np.arange(len(notes)), best]
 

@@ -14,6 +14,7 @@ FLATTEST_FIFTHS = -9  # from the major tonic: B double flat in C major
 MAX_STEP_SEMITONES = 2
 MAX_ACCIDENTALS = 2
 DOUBLE_ACCIDENTAL_NATS = 2.0  # a stray note in a transcription should not get one
+DOUBLING_SECONDS = 0.08  # octaves that are struck this close together are spelled alike
 UNSPELLED = 99
 
 
@@ -49,6 +50,9 @@ def spell(notes: Notes, signature: Ints) -> Ints:
         lambda rows: log_odds("spelling", spelling_features(notes[rows], signature[rows])),
     )
     fifths = flatter_names(notes, signature)
+    chord = np.cumsum(np.diff(notes["onset"], prepend=-np.inf) > DOUBLING_SECONDS)
+    _, doubling = np.unique(np.column_stack([chord, fifths]), axis=0, return_inverse=True)
+    odds = (np.bincount(doubling, odds) / np.bincount(doubling))[doubling]
     flatter, sharper = sharps_of(fifths), sharps_of(fifths + 12)
     odds[flatter == -MAX_ACCIDENTALS] += DOUBLE_ACCIDENTAL_NATS
     odds[sharper == MAX_ACCIDENTALS] -= DOUBLE_ACCIDENTAL_NATS

@@ -61,3 +61,21 @@ def test_from_the_microphone_to_playback_and_round_the_page(tunes, folder, tmp_p
         assert "100%" in find(".tiles").text
         assert browser.title == "Log – songsearch"
     assert [track.title for track in tunes.tracks("artist:nobody")] == ["new"]
+
+
+def test_a_transcription_is_made_again_with_a_guess_overruled(tunes, tmp_path):
+    sung = audio_file(tmp_path / "sung.wav", hum(performed(TUNES["Ode to Joy"].notes[:15])))
+    with server() as address, chromium(sung) as browser:
+
+        def find(selector):
+            return browser.find_element("css selector", selector)
+
+        browser.get(f"{address}#/transcribe")
+        find("input[name=metre]").send_keys("waltz")
+        find("input[type=file]").send_keys(str(sung))
+        assert "like 3/4" in find("[role=alert]").text
+        find("input[name=metre]").clear()
+        find("input[name=metre]").send_keys("3/4")
+        find("input[name=end]").send_keys("0:04", Keys.ENTER)
+        WebDriverWait(browser, 30).until(lambda _: find("img.sheet").get_property("naturalHeight"))
+        assert "notes in 0:04" in find("main").text
