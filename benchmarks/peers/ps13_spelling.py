@@ -8,6 +8,7 @@ from partitura.musicanalysis import estimate_spelling
 
 for path in sys.argv[1:]:
     notes = np.load(path)
-    columns = notes["onset"], notes["offset"] - notes["onset"], notes["pitch"].astype(int)
-    table = np.rec.fromarrays(columns, names=("onset_sec", "duration_sec", "pitch"))
-    print(json.dumps({"sharps": estimate_spelling(np.asarray(table))["alter"].tolist()}))
+    table = np.zeros(len(notes), [("onset_sec", float), ("duration_sec", float), ("pitch", int)])
+    table["onset_sec"], table["pitch"] = notes["onset"], notes["pitch"]
+    table["duration_sec"] = notes["offset"] - notes["onset"]
+    print(json.dumps({"sharps": estimate_spelling(table)["alter"].tolist()}))

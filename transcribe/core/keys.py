@@ -152,11 +152,17 @@ def find_key(notes: Notes) -> KeySignature:
         return C_MAJOR
     is_bass = pitch <= np.quantile(pitch, BASS_QUANTILE)
     bass = pitch_class_histogram(pitch[is_bass], weight[is_bass])
-    fit = _LOG_SHARES @ histogram / histogram.sum() - _MODE_NATS
-    fit += TONIC_IN_BASS_NATS * bass[_TONICS] / (bass.sum() or 1)
+    prior = TONIC_IN_BASS_NATS * bass[_TONICS] / (bass.sum() or 1) - _MODE_NATS
     is_last = pitched["offset"] >= pitched["onset"].max()
-    fit[round(pitch[is_last].min()) % 12 == _TONICS] += FINAL_TONIC_NATS
-    return KEYS[int(fit.argmax())]
+    prior[round(pitch[is_last].min()) % 12 == _TONICS] += FINAL_TONIC_NATS
+
+    def fit(weights: Floats) -> Floats:
+        return prior + _LOG_SHARES @ weights / weights.sum()
+
+    # Which notes occur tells the signature, even over a drone. How long they last tells the tonic.
+    sharps = KEYS[fit(np.sqrt(histogram)).argmax()].sharps
+    has_signature = [key.sharps == sharps for key in KEYS]
+    return KEYS[np.where(has_signature, fit(histogram), -np.inf).argmax()]
 
 
 def find_keys(notes: Notes, bar_starts: Floats) -> dict[int, KeySignature]:

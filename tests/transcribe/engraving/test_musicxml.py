@@ -15,6 +15,7 @@ from songsearch._transcribe.export import save_sheet
 from songsearch._transcribe.io.notation import read_notation
 from tests.arrangements import general_midi, steady_beats, with_stray_note
 from tests.music import TUNES, melody, performed
+from tests.transcribe.engraving.sheets import score
 
 PATH = Path("a.musicxml")
 FLUTE = 73
@@ -51,11 +52,11 @@ def test_a_loosely_played_tune_is_written_as_composed():
     notes["program"] = FLUTE
     notes["offset"] -= (notes["offset"] - notes["onset"]) * rng.uniform(0, 0.2, len(notes))
     notes["onset"] = np.abs(notes["onset"] + rng.normal(0, 0.015, len(notes)))
-    score = written(Music(notes, tune.beats)).flatten()
+    sheet = written(Music(notes, tune.beats)).flatten()
     composed = 2 * (tune.notes["offset"] - tune.notes["onset"])
-    assert [n.quarterLength for n in score.notes] == list(composed)
-    assert [n.name for n in score.notes[:4]] == ["G", "G", "A-", "B-"]
-    assert score.getElementsByClass("KeySignature")[0].sharps == -3
+    assert [n.quarterLength for n in sheet.notes] == list(composed)
+    assert [n.name for n in sheet.notes[:4]] == ["G", "G", "A-", "B-"]
+    assert sheet.getElementsByClass("KeySignature")[0].sharps == -3
 
 
 def test_triplets_rests_and_ties():
@@ -68,8 +69,7 @@ def test_triplets_rests_and_ties():
 
 
 def test_an_accidental_holds_until_the_bar_ends():
-    pitches = [78, 78, 79, 77, 78, 79, 77, 76, 76, 79, 72, 77, 74, 79, 76, 72]
-    notes = elements(flute(range(16), 1, pitches), "note")
+    notes = elements(score("^f2 f2 g2 =f2|^f2 g2 =f2 e2|f8|"), "note")
     marked = {i: n.findtext("accidental") for i, n in enumerate(notes) if n.findtext("accidental")}
     assert marked == {0: "sharp", 3: "natural", 4: "sharp", 6: "natural"}
 
