@@ -86,6 +86,12 @@ def _ask_words(
         "phrases of lyrics": [phrase_of(rng.choice(sung), rng) for _ in range(count)],
         "absent titles": [track["title"] for track in rng.sample(absent, count)],
     }
+    credited = [track for track in present if "artist" in track]
+    titles_by_query = {f"{t['artist']} {t['title']}": t["title"] for t in credited}
+    meant["artists and titles"] = rng.choices(list(titles_by_query), k=count)
+    meant["artists and absent titles"] = [
+        f"{rng.choice(credited)['artist']} {title}" for title in meant["absent titles"]
+    ]
     report(f"{store}, first search", cpu_seconds=_cpu_seconds(lambda: library.search(text="a")))
     for kind, wanted in meant.items():
         right, matched, wall_ms, cpu_ms = [], [], [], []
@@ -96,8 +102,11 @@ def _ask_words(
             wall_ms.append(1000 * (time.perf_counter() - wall))
             cpu_ms.append(1000 * (time.process_time() - cpu))
             first = library.track(result.results[0].id).metadata if result.results else {}
-            is_title = folded(first.get("title", "")) == folded(text)
-            right.append(is_title if kind == "titles" else has_words(first, text))
+            if kind in ("titles", "artists and titles"):
+                title = titles_by_query.get(text, text)
+                right.append(folded(first.get("title", "")) == folded(title))
+            else:
+                right.append(has_words(first, text))
             matched.append(result.matched)
         report(
             f"{store}, {kind} with a typo", top_1=right, matched=matched,

@@ -22,6 +22,9 @@ SPACING_COST = 0.02  # `every day` for `everyday`
 WORD_ORDER_COST = 0.3  # for the right words in another order, or with gaps
 UNFINISHED_TYPOS = 1.5  # at most, for a query that stops within a word
 MIN_UNFINISHED_LETTERS = 5
+MIN_RESPACED_LETTERS = 8  # fewer than these span two words of a long text by chance
+MAX_SPAN_RATIO = 2  # of a fit's length to the query's
+MIN_NAME_SHARE = 0.5  # of an artist's letters, that name the artist; `the` alone is too little
 
 
 class Fit(NamedTuple):
@@ -48,6 +51,27 @@ def best_fit(words: list[str], texts: list[FoldedText]) -> Fit | None:
     return min(fits, key=lambda fit: fit.cost, default=None)
 
 
+def letters_at_stake(words: list[str], texts: list[FoldedText]) -> int:
+    """The query's letters, less those that name the artist, which must excuse no wrong title."""
+    counts = [len("".join(words))]
+    for name in (running_text(text).split() for text in texts if text.field in ARTISTS):
+        rest = [word for word in words if word not in name]
+        if rest and _names([word for word in words if word in name], name):
+            counts.append(len("".join(rest)))
+    return min(counts)
+
+
+def context_of(fit: Fit, texts: list[FoldedText]) -> str:
+    """The whole name, or the words of the lyrics, that a fit lies in; and the track's artists."""
+    running = running_text(fit.text)
+    own = running[fit.start : fit.stop] if fit.text.field == LYRICS else running
+    return " ".join([own, *(running_text(text) for text in texts if text.field in ARTISTS)])
+
+
+def _names(words: list[str], name: list[str]) -> bool:
+    return len("".join(words)) >= MIN_NAME_SHARE * len("".join(name)) > 0
+
+
 def _fits(words: list[str], texts: list[FoldedText]) -> Iterator[Fit]:
     query = " ".join(words)
     for text in texts:
@@ -70,18 +94,19 @@ def _spans(query: str, running: str) -> set[tuple[int, int]]:
     first, last = min(near.dest_start, len(running) - 1), max(near.dest_end - 2, 1)
     starts = {running.rfind(" ", 0, first + 1) + 1, running.find(" ", first) + 1}
     stops = {running.rfind(" ", 0, last), f"{running} ".find(" ", last - 1)}
-    return {
-        (start, stop) for start in starts for stop in stops if 0 < stop - start < 2 * len(query)
-    }
+    longest = MAX_SPAN_RATIO * len(query)
+    return {(start, stop) for start in starts for stop in stops if 0 < stop - start < longest}
 
 
 def _fit(query: str, text: FoldedText, running: str, start: int, stop: int) -> Fit:
     found = running[start:stop]
     ours, theirs = query.replace(" ", ""), found.replace(" ", "")
-    typos: float = min(OSA.distance(ours, theirs), OSA.distance(query, found))
+    coverage = 0.0 if text.field == LYRICS else len(found) / len(running)
+    typos: float = OSA.distance(query, found)
+    if coverage == 1 or len(ours) >= MIN_RESPACED_LETTERS:
+        typos = min(typos, OSA.distance(ours, theirs))
     if len(ours) >= MIN_UNFINISHED_LETTERS and found.startswith(query):
         typos = min(typos, UNFINISHED_TYPOS)
-    coverage = 0.0 if text.field == LYRICS else len(found) / len(running)
     cost = typos + _place_cost(text.field, coverage)
     if query.count(" ") != found.count(" "):
         cost += SPACING_COST
@@ -99,7 +124,7 @@ def _without_name(words: list[str], name: list[str]) -> list[str]:
     """What is left of a query that starts or ends with some of a name; else nothing."""
     for ordered, step in ((words, 1), (words[::-1], -1)):
         count = next((i for i, word in enumerate(ordered) if word not in name), 0)
-        if 2 * len("".join(ordered[:count])) >= len("".join(name)) > 0:  # `the` alone is too little
+        if _names(ordered[:count], name):
             return ordered[count:][::step]
     return []
 

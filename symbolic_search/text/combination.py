@@ -31,13 +31,14 @@ def combine(
 
     A track keeps the music's match and place, unless the music speaks against it.
     """
-    if not by_music or not by_words:
-        return [*by_music, *by_words]
+    if not by_words:
+        return list(by_music)
     priors = _priors(by_words)
     log_size = math.log(tracks + PRIOR_TRACKS)
     elsewhere = 1 - sum(priors.values())
     # Music that surely is another track's was not merely sung too badly.
-    unheard = math.log(max(UNHEARD * (1 - by_music[0].confidence), MIN_PROBABILITY))
+    surest = by_music[0].confidence if by_music else 0.0
+    unheard = math.log(max(UNHEARD * (1 - surest), MIN_PROBABILITY))
     combined = {
         answer.match.track_id: replace(answer, log_odds=answer.log_odds + math.log(elsewhere))
         for answer in by_music

@@ -15,8 +15,11 @@ SPELLED_OUT = {"&": " and ", "#": "#", "♯": "#", "♭": "b"}  # C# is not C
 OPTIONAL_MARK = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f]")
 DOT_IN_ACRONYM = re.compile(r"\.(?<=\b[^\W\d]\.)(?=[^\W\d]\b)")
 NUMBER_SIGN = re.compile(r"#(?<![a-g]#)")  # one that follows no note's name
-# Thai, Lao, kana and Chinese characters, which are written without spaces.
-UNSPACED_LETTER = re.compile("([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff])")
+# Thai, Lao, kana and Chinese characters, which are written without spaces; and Hangul, which joins
+# particles and compounds to a word.
+UNSPACED_LETTER = re.compile(
+    "([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff])"
+)
 SPACES = re.compile("  +")
 
 

@@ -9,12 +9,20 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from songsearch._symbolic_search.decision import PRIOR_TRACKS, Answer
 from songsearch._symbolic_search.matcher import Evidence, Match, Step
 from songsearch._symbolic_search.query import Options
 from songsearch._symbolic_search.segments import IndexSegment
-from songsearch._symbolic_search.text.alignment import Fit, best_fit, running_text
+from songsearch._symbolic_search.text.alignment import (
+    Fit,
+    best_fit,
+    context_of,
+    letters_at_stake,
+    running_text,
+)
+from songsearch._symbolic_search.text.designations import contradicts
 from songsearch._symbolic_search.text.folding import folded_words
 from songsearch._symbolic_search.text.index import texts_of
 from songsearch._symbolic_search.text.shortlist import Candidate, shortlist
@@ -26,7 +34,7 @@ CALIBRATION_FILE = Path(__file__).with_name("calibration.json")  # by training/f
 CALIBRATION: dict[str, float] = json.loads(CALIBRATION_FILE.read_text(encoding="utf-8"))
 MAX_CHARACTERS = 500
 SHORTLIST_TRACKS = 40
-MAX_TYPO_SHARE = 0.45  # of the query's letters
+MAX_TYPO_SHARE = 0.45  # of the letters at stake
 MIN_RIGHT_LETTERS = 3  # beside any typo
 EXACT_LOG_ODDS = 7.0  # less the fit's cost: a track that has the very words leaves little doubt
 MAX_INEXACT_LOG_ODDS = 5.0
@@ -39,6 +47,7 @@ class TextMatch(Match):
 
     fit: Fit
     line: TextLine  # as it is written; several are joined by " / "
+    is_other_piece: bool  # it has another number or key than the query
 
     def alignment(self) -> list[Step]:
         return []
@@ -51,6 +60,13 @@ class TextMatch(Match):
             starts.append(_line_at(self.fit._replace(start=at, stop=at + 1)).start)
             at = running.find(phrase, at + len(phrase) - 1)
         return [start for start in starts if start is not None]
+
+
+class TrackFit(NamedTuple):
+    track_id: str
+    fit: Fit
+    letters: int  # of the query, that are at stake
+    is_other_piece: bool
 
 
 def query_words(text: str) -> list[str]:
@@ -76,16 +92,20 @@ def search_words(
     candidates: dict[str, Candidate] = {}
     for among in filter(None, [segments, favoured]):
         candidates |= {str(c.segment.ids[c.track]): c for c in shortlist(words, among, count)}
-    letters = len("".join(words))
-    most_typos = 0 if options.strict else min(MAX_TYPO_SHARE * letters, letters - MIN_RIGHT_LETTERS)
     fits = []
     for track_id, (segment, track) in candidates.items():
-        fit = best_fit(words, texts_of(segment.arrays, track))
-        if fit and fit.typos <= max(most_typos, 0):
-            fits.append((track_id, fit))
-    fits.sort(key=lambda each: each[1].cost)
+        texts = texts_of(segment.arrays, track)
+        fit, letters = best_fit(words, texts), letters_at_stake(words, texts)
+        if fit and fit.typos <= (0 if options.strict else _most_typos(letters)):
+            is_other_piece = contradicts(" ".join(words), context_of(fit, texts))
+            fits.append(TrackFit(track_id, fit, letters, is_other_piece))
+    fits.sort(key=lambda each: each.fit.cost)
     searched = sum(int(segment.mask.sum()) for segment in segments)
-    return list(_matches(fits, letters, searched))
+    return list(_matches(fits, searched))
+
+
+def _most_typos(letters: int) -> float:
+    return max(min(MAX_TYPO_SHARE * letters, letters - MIN_RIGHT_LETTERS), 0)
 
 
 def answers_of(matches: list[TextMatch]) -> list[Answer[TextMatch]]:
@@ -94,14 +114,14 @@ def answers_of(matches: list[TextMatch]) -> list[Answer[TextMatch]]:
     return sorted(answers, key=lambda answer: -answer.log_odds)
 
 
-def _matches(fits: list[tuple[str, Fit]], letters: int, searched: int) -> Iterator[TextMatch]:
-    for track_id, fit in fits:
+def _matches(fits: list[TrackFit], searched: int) -> Iterator[TextMatch]:
+    for track_id, fit, letters, is_other_piece in fits:
         features = {
             "typos": fit.typos,
             "typo_share": fit.typos / letters,
             "log_right_letters": math.log(letters - fit.typos),
             "coverage": fit.coverage,
-            "behind": min(fit.cost - fits[0][1].cost, MAX_BEHIND_TYPOS),
+            "behind": min(fit.cost - fits[0].fit.cost, MAX_BEHIND_TYPOS),
             "log_size": math.log1p(searched / PRIOR_TRACKS),
         }
         line = _line_at(fit)
@@ -116,14 +136,18 @@ def _matches(fits: list[tuple[str, Fit]], letters: int, searched: int) -> Iterat
             tempo_ratio=None,
             fit=fit,
             line=line,
+            is_other_piece=is_other_piece,
         )
 
 
 def _log_odds(match: TextMatch) -> float:
     if match.evidence is None:
-        return EXACT_LOG_ODDS - match.fit.cost
-    weighed = (CALIBRATION[name] * value for name, value in match.evidence.features.items())
-    return min(CALIBRATION["bias"] + sum(weighed), MAX_INEXACT_LOG_ODDS)
+        log_odds, most = EXACT_LOG_ODDS - match.fit.cost, EXACT_LOG_ODDS
+    else:
+        weighed = (CALIBRATION[name] * value for name, value in match.evidence.features.items())
+        log_odds, most = CALIBRATION["bias"] + sum(weighed), MAX_INEXACT_LOG_ODDS
+    log_odds = min(log_odds, most)
+    return log_odds - most if match.is_other_piece else log_odds  # which has even odds at best
 
 
 def _line_at(fit: Fit) -> TextLine:

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from songsearch._symbolic_search.query import Options
 from songsearch._symbolic_search.segments import IndexSegment
+from songsearch._symbolic_search.text.combination import combine
 from songsearch._symbolic_search.text.folding import folded_words
 from songsearch._symbolic_search.text.index import Text, index_texts
 from songsearch._symbolic_search.text.matcher import answers_of, search_words
@@ -18,6 +19,11 @@ TRACKS = {
     "other tea": {"title": "Tea", "artist": "The Lanterns"},
     "moon": {"title": "月亮代表我的心"},
     "every": {"title": "Everyday"},
+    "river": {"title": "한강노래"},
+    "long name": {"title": "Tops", "artist": "Crestwater Lighthouse Revival"},
+    "fifth": {"title": "Symphony No. 5 in C minor, Op. 67", "composer": "Beethoven"},
+    "prelude": {"title": "Prelude in E-flat major"},
+    "second": {"title": "Another Stone in the Well, Part II"},
 }
 
 
@@ -49,6 +55,12 @@ def answers(text, tracks=TRACKS):
         ("put the ketle on", "sung"),
         ("代表我的", "moon"),
         ("every day", "every"),
+        ("한강", "river"),
+        ("crestwater lighthose revival tops", "long name"),
+        ("crestwater lighthouse revivl", "long name"),
+        ("beethoven symphny no 05", "fifth"),
+        ("prelude in Eb major", "prelude"),
+        ("another stone in the well part 2", "second"),
     ],
 )
 def test_the_first_answer(text, track):
@@ -65,7 +77,24 @@ def test_a_phrase_across_a_line_break_shows_both_lines():
     assert answers("kettle on well")[0].match.line.text == "Put the kettle on, / we’ll all be home"
 
 
-@pytest.mark.parametrize("text", ["purple rain", "copper kettle", "xylophone", "sea"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "purple rain",
+        "copper kettle",
+        "xylophone",
+        "sea",
+        "crestwater lighthouse revival lodi",
+        "time crestwater lighthouse revival",
+        "crestwater lighthose revival lodi",
+        "beethoven symphony no 9",
+        "symphony no 5 in d minor",
+        "symphony no 5 in c major",
+        "prelude in e major",
+        "another stone in the well part iii",
+        "another stone in the well part 1",
+    ],
+)
 def test_other_words_are_no_confident_match(text):
     assert all(answer.confidence < 0.75 for answer in answers(text))
 
@@ -80,3 +109,13 @@ def test_any_title_is_found_by_itself_and_any_query_is_answered(titles, query):
         assert answers(text, tracks)[0].match.fit.typos == 0
     for text in filter(folded_words, [query[::-1], query + titles[0]]):
         assert all(0 <= answer.confidence <= 1 for answer in answers(text, tracks))
+
+
+def test_a_short_word_across_two_of_the_lyrics_is_not_exact():
+    assert answers("allbe")[0].match.fit.typos == 1
+
+
+def test_words_that_several_tracks_have_decide_nothing_when_the_music_finds_nothing():
+    combined = combine([], answers("lanterns"), len(TRACKS))
+    assert len(combined) == 2
+    assert all(answer.confidence < 0.5 for answer in combined)
