@@ -15,6 +15,9 @@ from songsearch._transcribe.io.containers import container_of
 STATED_LENGTH_FORMATS = {"aiff", "au", "caf", "flac", "mov", "wv", "ape", "tta"}
 MISSING_SECONDS = 0.25  # more than a coder's delay and padding
 
+# A download may be given its whole size at first, as zeros.
+UNWRITTEN_BYTES = 1024
+
 UNKNOWN_WAV_BYTES = 0x7FFF0000  # a writer that cannot seek states at least this size
 MAX_WAV_CHUNKS = 100
 
@@ -53,11 +56,19 @@ def is_truncated(path: Path, stream: AudioStream, ticks: int, packet: Packet) ->
         # FFmpeg skips a coder's delay only where a Xing header gave it, with the length.
         # But for files that were joined it guesses the length, from the size and the bit rate.
         stated_bytes = stated * (stream.codec_context.bit_rate or 0) / 8
-        is_guess = 0 < stated_bytes <= path.stat().st_size
+        is_guess = 0 < stated_bytes <= path.stat().st_size and not _ends_unwritten(path)
         if stream.start_time and not is_guess and stated > seconds + MISSING_SECONDS:
             return True
         return len(last) < _mp3_frame_bytes(last)
+    if kind == "mov" and stream.codec_context.name in ("aac", "alac") and not any(last):
+        return True  # not even their silence is all zeros
     return kind in STATED_LENGTH_FORMATS and stated > seconds + MISSING_SECONDS
+
+
+def _ends_unwritten(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - UNWRITTEN_BYTES, 0))
+        return not any(file.read())
 
 
 def _wav_lacks_data(path: Path) -> bool:
