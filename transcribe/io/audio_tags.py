@@ -4,6 +4,7 @@ TinyTag reads the values. FFmpeg gives the fields their names, and the tags of t
 fields that TinyTag does not know.
 """
 
+import re
 from pathlib import Path
 
 import av
@@ -29,6 +30,7 @@ COMMON_FIELDS = {  # TinyTag's name, and FFmpeg's
 }
 ID3V1_FIELDS = {"title", "artist", "album", "date", "comment"}  # what follows a NUL is padding
 REPLACEMENT = "\ufffd"
+LRC_TIME = re.compile(r"\[[0-9]+:")
 
 
 def read_tags(path: Path, stream: av.AudioStream) -> dict[str, str]:
@@ -39,6 +41,7 @@ def read_tags(path: Path, stream: av.AudioStream) -> dict[str, str]:
         if name.lower() not in TECHNICAL_TAGS and not name.startswith("id3v2_priv")
     }
     fields = _library_fields(path, stream.container.format.name)
+    _add_lyrics(tags, _values("lyrics", fields.pop("lyrics", [])))
     if "artists" in tags and "artist" in tags:
         # TinyTag adds the single names of ARTISTS to a credit like "Ann feat. Bob".
         names = _values("artists", fields.get("artist", []))
@@ -57,6 +60,15 @@ def read_tags(path: Path, stream: av.AudioStream) -> dict[str, str]:
     if tags.get("language") == UNDETERMINED_LANGUAGE:
         del tags["language"]
     return tags
+
+
+def _add_lyrics(tags: dict[str, str], texts: list[str]) -> None:
+    """Those that FFmpeg does not read, such as ID3's SYLT frame, which TinyTag gives as LRC."""
+    known = [" ".join(value.split()) for name, value in tags.items() if "lyrics" in name]
+    for text in texts:
+        if not any(" ".join(text.split()) in each for each in known):
+            name = "synced_lyrics" if LRC_TIME.match(text) else "lyrics"
+            tags[name] = f"{tags.get(name, '')}\n{text}".lstrip()
 
 
 def _library_fields(path: Path, container_name: str) -> dict[str, list[str]]:

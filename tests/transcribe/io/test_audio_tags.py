@@ -80,3 +80,10 @@ def test_an_undetermined_language_is_no_field():
 def test_a_known_language_is_a_field():
     path = media_file(Path("a.flac"), SOUND, codec="flac", language="gle")
     assert identify_audio(path).tags["language"] == "gle"
+
+
+def test_timed_lyrics_are_kept_beside_plain_ones():
+    milliseconds = (2304).to_bytes(4).decode()
+    timed = "eng\2\1", "silver spoons", milliseconds
+    tags = mp3_tags(id3v2(USLT=["eng", "plain words"], SYLT=timed))
+    assert tags == {"lyrics-eng": "plain words", "synced_lyrics": "[00:02.30]silver spoons"}
