@@ -130,3 +130,13 @@ def test_an_excerpt_has_the_bars_that_start_in_it():
     music = score("C8|D8|E8-|E8|G8|")
     assert music_lines(music, is_score=True, excerpt=(1, 5)) == "D8 | E8 |]"
     assert music_lines(music, is_score=True, excerpt=(5, 99)) == "E8 | G8 |]"
+
+
+def test_a_piano_chord_that_fades_early_keeps_its_value():
+    starts = np.repeat(np.arange(8), 4)
+    chords = [48, 55, 64, 72, 53, 57, 65, 72, 55, 59, 62, 74, 45, 57, 64, 72] * 2
+    lengths = np.random.default_rng(0).uniform(0.6, 0.95, len(starts))
+    sheet = lay_out(Source(played(starts, lengths, chords, program=0)))
+    symbols = [s for measure in sheet.measures for staff in measure.staves for s in staff.symbols]
+    assert {symbol.value.name for symbol in symbols} == {"quarter"}
+    assert all(symbol.heads for symbol in symbols)
