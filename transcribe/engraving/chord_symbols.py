@@ -30,7 +30,7 @@ ROOT_NAMES = range(-7, 11)  # in fifths from C: Cb to A#
 
 
 def add_chord_symbols(measures: dict[int, Measure], grid: Grid, chords: list[ChordSpan]) -> None:
-    """Each on its nearest beat. The first measure also shows the chord that is sounding."""
+    """Each on its nearest beat. The first measure and each section restate the one that holds."""
     first = min(measures)
     opening = int(grid.bar_lines[first]) + measures[first].skipped
     beats = np.interp([span.start for span in chords], grid.times, np.arange(len(grid.times)))
@@ -43,6 +43,12 @@ def add_chord_symbols(measures: dict[int, Measure], grid: Grid, chords: list[Cho
         held, measure = span.chord, measures[bar]
         place = tick - int(grid.bar_lines[bar]) - measure.skipped
         measure.chords[place] = held and chord_symbol(held, measure.key)
+    symbol = None
+    for measure in measures.values():
+        if measure.signs.section and symbol:
+            measure.chords = {0: symbol} | measure.chords
+        if measure.chords:
+            symbol = measure.chords[max(measure.chords)]
 
 
 def chord_symbol(chord: Chord, key: KeySignature) -> ChordSymbol:

@@ -67,8 +67,8 @@ def lay_out(source: Source) -> Sheet:
     measures = _measures(shown, grid, keys, staves, has_upbeat=source.excerpt[0] == 0)
     _add_tempi(measures, grid, written)
     add_lyrics(measures, grid, written, [staff.instruments for staff in staves])
-    add_chord_symbols(measures, grid, source.chords)
     _add_sections(measures, grid, source.sections)
+    add_chord_symbols(measures, grid, source.chords)
     in_turn = list(measures.values())
     if not grid.is_exact:
         in_turn = _folded(in_turn)

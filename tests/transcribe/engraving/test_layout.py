@@ -121,6 +121,12 @@ def test_a_lead_sheet_has_chords_sections_and_accidentals_that_suit_them():
     assert text == '"^Intro""C/G"z8 || "^Verse""Fm7"_A4 G4 | "E7"^G8 |]'
 
 
+def test_a_section_restates_its_chord():
+    music = in_key(played([0, 4], 4, 72), C_MAJOR)
+    chords, sections = [ChordSpan(0, 8 * BEAT_SECONDS, Chord(9, "min"))], {4 * BEAT_SECONDS: "B"}
+    assert music_lines(music, chords=chords, sections=sections) == '"Am"c8 || "^B""Am"c8 |]'
+
+
 def test_an_ornament_does_not_make_a_chord_in_a_melody():
     music = in_key(played([0, 0.06, 2], [0.06, 1.94, 2], [74, 72, 76]), C_MAJOR)
     assert music_lines(music, is_melody=True) == "c4 e4 |]"
