@@ -22,6 +22,7 @@ from training.data.chord_sets import chord_scores, held_out_songs, true_chords
 from training.data.hearings import heard_polyphony, heard_rhythm
 from training.data.workspace import read_rows, rendered, report, run_parts
 
+CLEAR_QMAX = 130
 FAMILY_OF_QUALITY = {quality: family[0] for family in FAMILIES for quality in family}
 
 
@@ -44,13 +45,18 @@ def recording(bench: Bench, audio: Path) -> Version:
     return Version(polyphony.chroma, heard_chords(polyphony, listener.tones, listener.beats()))
 
 
-def agreement(ours: Version, theirs: Version) -> float:
-    """The share of their best local alignment in which two versions have the same triad."""
+class Agreement(NamedTuple):
+    share: float  # of two versions' best local alignment, in which they have the same triad
+    is_aligned: bool  # clearly enough for that to be about their chords
+
+
+def agreement(ours: Version, theirs: Version) -> Agreement:
     first, second = qmax.contrasts(ours.chroma), qmax.contrasts(theirs.chroma)
-    _, key = qmax.best_key(first, second, qmax.optimal_transpositions(first, second))
+    score, key = qmax.best_key(first, second, qmax.optimal_transpositions(first, second))
     path = qmax.best_passage(qmax.gains(first, second, key), key).path
     pairs = zip(ours.triads(path[:, 0], key), theirs.triads(path[:, 1]), strict=True)
-    return float(np.mean([a is not None and a == b for a, b in pairs]))
+    share = float(np.mean([a is not None and a == b for a, b in pairs]))
+    return Agreement(share, score >= CLEAR_QMAX)
 
 
 def cover_works(bench: Bench) -> dict[str, list[Path]]:
@@ -74,11 +80,13 @@ def pop909(bench: Bench) -> None:
 
 
 def covers(bench: Bench) -> None:
-    shares = []
+    pairs: list[Agreement] = []
     for paths in cover_works(bench).values():
         versions = [recording(bench, path) for path in paths]
-        shares.append(np.mean([agreement(*pair) for pair in combinations(versions, 2)]))
-    report("covers agree", mean=shares, median=np.median(shares), odd_works=shares[1::2])
+        pairs += (agreement(*pair) for pair in combinations(versions, 2))
+    aligned = [pair.share for pair in pairs if pair.is_aligned]
+    report(f"{len(pairs)} pairs of covers agree", share=[pair.share for pair in pairs])
+    report(f"{len(aligned)} that align clearly", share=aligned)
 
 
 def _arranged_works(bench: Bench) -> Iterator[tuple[str, Path]]:
@@ -94,7 +102,9 @@ def arrangements(bench: Bench) -> None:
         read = read_piece(midi, only_piece(midi))
         written = Version(unpack(pack(read)).chroma, written_chords(read.music))
         paths = cover_works(bench)[work]
-        report(work, **{path.stem: agreement(recording(bench, path), written) for path in paths})
+        report(
+            work, **{path.stem: agreement(recording(bench, path), written).share for path in paths}
+        )
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from training.data.scenes import Scene, Studio
 from training.data.workspace import Workspace
 
 SECONDS = 24
-SONGS = 160
+EXCERPTS_PER_SONG = 3
 BAND_CHANCE = 0.45  # or else a piano plays every part
 BAND_PROGRAMS = (0, 4, 16, 24, 25, 25, 27, 29, 48)
 QUIET_CHANCE = 0.8
@@ -57,7 +57,7 @@ def chord_scenes(workspace: Workspace) -> list[ChordScene]:
     def render() -> list[ChordScene]:
         rng = np.random.default_rng(0)
         studio, scenes = ChordStudio(workspace.work, rng), []
-        for song in training_songs(workspace)[-SONGS:]:
+        for number, song in enumerate(training_songs(workspace) * EXCERPTS_PER_SONG):
             music, chords = arrangement(workspace, song), true_chords(workspace, song)
             notes, beats = music.notes, music.beats
             start = rng.uniform(notes["onset"][0], notes["onset"][-1] - SECONDS)
@@ -65,7 +65,7 @@ def chord_scenes(workspace: Workspace) -> list[ChordScene]:
                 times -= start
             notes = notes[(notes["onset"] >= 0) & (notes["onset"] < SECONDS)]
             audio = studio.played(Music(notes, beats[beats["time"] < SECONDS + 2])).audio
-            path = write_wav(workspace.folder("chord-scenes") / f"{song}.wav", audio)
+            path = write_wav(workspace.folder("chord-scenes") / f"{number}.wav", audio)
             scenes.append(ChordScene(path, beats[beats["time"] > 0], chords))
         return scenes
 

@@ -27,15 +27,18 @@ class Labels(NamedTuple):
         return mir_eval.util.interpolate_intervals(self.intervals, self.names, seconds, "N")
 
 
-def held_out_songs(workspace: Workspace) -> list[Path]:
-    """The MIDI files that the benchmarks render. No fit of chords sees them."""
+def _songs(workspace: Workspace) -> list[Path]:
     return sorted((workspace.data / "structure-pop909").glob("*.mid"))
 
 
+def held_out_songs(workspace: Workspace) -> list[Path]:
+    """The odd MIDI files. No fit of chords sees them."""
+    return _songs(workspace)[1::2]
+
+
 def training_songs(workspace: Workspace) -> list[str]:
-    held_out = {path.stem for path in held_out_songs(workspace)}
-    folders = sorted((workspace.work / POP909).glob("[0-9]*"))
-    return [folder.name for folder in folders if folder.name not in held_out]
+    """The even ones' names."""
+    return [path.stem for path in _songs(workspace)[::2]]
 
 
 def true_chords(workspace: Workspace, song: str) -> Labels:

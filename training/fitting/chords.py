@@ -32,8 +32,6 @@ from training.fitting.perceptrons import Examples, Settings, fit_perceptron, joi
 
 WRITTEN_SETTINGS = Settings(hidden=48, steps=2500, batch=96, noise=0.25, decay=0.1)
 HEARD_SETTINGS = Settings(hidden=48, steps=2500, batch=96, noise=0.7, decay=0.2)
-WRITTEN_SONGS = 240
-STEPS_PER_SONG = 150
 ARRANGED_KINDS = ("band", "drumless_band", "piano")
 
 
@@ -59,17 +57,14 @@ def examples(views: Floats, edges: Floats, places: Floats, truth: Labels) -> Exa
 
 
 def _written_examples(workspace: Workspace) -> Iterator[Examples]:
-    rng = np.random.default_rng(0)
-    for number, song in enumerate(training_songs(workspace)[:WRITTEN_SONGS]):
+    for song in training_songs(workspace):
         music, truth = arrangement(workspace, song), true_chords(workspace, song)
         edges, places = chord_steps(music.beats, music.notes["offset"].max())
-        if number % 3 == 0:  # a chord to each step or two, as in hymns
-            is_kept = np.isin(places, (0, 0.5))
-            edges = np.append(edges[:-1][is_kept], edges[-1])
-            places = np.arange(len(edges) - 1) % 4 / 4
-        whole = examples(note_views(music.notes, edges), edges, places, truth)
-        some = rng.permutation(len(places))[:STEPS_PER_SONG]
-        yield Examples(whole.features[some], whole.is_right[some], whole.weights[some])
+        yield examples(note_views(music.notes, edges), edges, places, truth)
+        # Half bars as steps: a chord to each step or two, as in hymns.
+        edges = np.append(edges[:-1][np.isin(places, (0, 0.5))], edges[-1])
+        places = np.arange(len(edges) - 1) % 4 / 4
+        yield examples(note_views(music.notes, edges), edges, places, truth)
 
 
 def written(workspace: Workspace) -> None:
