@@ -1,6 +1,6 @@
-"""Sections on rendered POP909: `python -m benchmarks.structure DATA WORK`.
+"""Sections: `python -m benchmarks.structure DATA WORK`.
 
-The segmenter is fitted to these songs, so each half is scored with weights from the other.
+The segmenter is fitted to the rendered songs, so each half is scored with weights from the other.
 """
 
 import json
@@ -10,6 +10,7 @@ from functools import partial
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import soundfile
 
 from benchmarks.harness import Bench
 from songsearch import Library
@@ -23,21 +24,24 @@ from songsearch._transcribe.structure import labelling
 from songsearch._transcribe.structure.bars import HeardBars, autosimilarity, balanced, uncompressed
 from songsearch._transcribe.structure.block_matching import boundaries
 from songsearch._transcribe.structure.compression import compressor
-from songsearch._transcribe.structure.sections import find_sections
+from songsearch._transcribe.structure.heard_boundaries import heard_start_probabilities
+from songsearch._transcribe.structure.roles import CHORUS, bar_roles
+from songsearch._transcribe.structure.sections import Found, find_sections
 from songsearch.features.extraction import read_piece
 from songsearch.tools.structure import METHODS
-from training.data.labelled_songs import Song, labelled_songs
+from training.data.labelled_songs import Song, band_songs, heard_bars, labelled_songs
 from training.data.workspace import load, report, run_parts
-from training.fitting.sections import fitted_weights
+from training.fitting.sections import chorus_weights, heard_weights
 
 SLOW_EVERY = 10  # the autoencoders get every tenth song
+NAME_STEP_SECONDS = 0.5
 FFT_SAMPLES = 1024
 MEL_BREAK_HZ = 700
 LOG_COMPRESSION = 1000
 
 
 def _cross_validated(songs: list[Song], similarities: list[Floats]) -> list[dict[str, float]]:
-    return [fitted_weights(songs[1 - fold :: 2], similarities[1 - fold :: 2]) for fold in (0, 1)]
+    return [heard_weights(songs[1 - fold :: 2], similarities[1 - fold :: 2]) for fold in (0, 1)]
 
 
 def _report(name: str, rows: list[dict[str, float]]) -> None:
@@ -48,7 +52,8 @@ def _scored(
     song: Song, similar: Callable[[], Floats], weights: dict[str, float]
 ) -> dict[str, float]:
     started = time.process_time()
-    cuts = boundaries(similarity := similar(), song.edges, weights)
+    starts = heard_start_probabilities(similarity := similar(), song.edges, song.cues, weights)
+    cuts = boundaries(similarity, starts)
     labels = labelling.letters(labelling.section_similarity(similarity, cuts))
     spent = 1000 * (time.process_time() - started)
     return song.scores(song.edges[cuts], labels) | {"ms": spent}
@@ -56,7 +61,8 @@ def _scored(
 
 def methods(bench: Bench) -> None:
     songs = labelled_songs(bench)
-    weights = _cross_validated(songs, [song.similarity() for song in songs])
+    every = songs + band_songs(bench)
+    weights = _cross_validated(every, [song.similarity() for song in every])
     for method in METHODS:
         compress = compressor(method)
         is_slow = "autoencoder" in method
@@ -69,6 +75,51 @@ def methods(bench: Bench) -> None:
         _report(method, rows)
         if method == "none":
             _report("none, every tenth song", rows[::SLOW_EVERY])
+
+
+def bands(bench: Bench) -> None:
+    """The arrangements with markers: their boundaries, and choruses told from verses."""
+    marked = band_songs(bench)
+    every = marked + labelled_songs(bench)
+    weights = _cross_validated(every, [song.similarity() for song in every])
+    rows = [_scored(song, song.similarity, weights[i % 2]) for i, song in enumerate(marked)]
+    choruses, right = [chorus_weights(marked[1 - fold :: 2]) for fold in (0, 1)], []
+    for i, song in enumerate(marked):
+        similarity, labels = song.similarity(), song.bar_labels()
+        starts = heard_start_probabilities(similarity, song.edges, song.cues, weights[i % 2])
+        roles = bar_roles(similarity, song.labelled_voice(), song.edges, starts, choruses[i % 2])
+        if "chorus" in labels:
+            right.append(np.mean(((roles == CHORUS) == (labels == "chorus"))[labels != "other"]))
+    report("bands", F_at_3_s=[row["F_at_3_s"] for row in rows], chorus_or_verse=right)
+
+
+def _names(sections: list[Found], seconds: Floats) -> list[str]:
+    starts = [section.start for section in sections]
+    return [sections[i - 1].name for i in np.searchsorted(starts, seconds, side="right")]
+
+
+def encodings(bench: Bench) -> None:
+    """covers80's odd files beside MP3 copies of them. The even ones chose the constants."""
+    rows = []
+    for path in sorted((bench.data / "covers80/recordings").iterdir())[1::2]:
+        soundfile.write(
+            copy := bench.folder("recoded") / f"{path.stem}.mp3", load(path), SAMPLE_RATE
+        )
+        first, second = (find_sections(*heard_bars(bench, file)) for file in (path, copy))
+        seconds = np.arange(0, first[-1].end, NAME_STEP_SECONDS)
+        pairs = list(zip(_names(first, seconds), _names(second, seconds), strict=True))
+        choruses = {section.name for section in first if "chorus" in section.name}
+        rows.append(
+            {
+                "same_name": float(np.mean([a == b for a, b in pairs])),
+                "but_for_its_number": float(
+                    np.mean([a.split()[-1] == b.split()[-1] for a, b in pairs])
+                ),
+                "with_a_chorus": len(choruses) > 0,
+                "with_two": len(choruses) > 1,
+            }
+        )
+    _report("two encodings", rows)
 
 
 def features(bench: Bench) -> None:
@@ -121,7 +172,7 @@ def cost(bench: Bench) -> None:
         for path in (paths := sorted((bench.data / name).iterdir())[::step]):
             read, middle = read_piece(path, only_piece(path)), time.process_time()
             assert read.bars
-            find_sections(read.bars, read.edges, read.sung)
+            find_sections(read.bars, read.edges)
             spent.append(time.process_time() - middle)
         with TemporaryDirectory() as folder, Library(f"{folder}/new.db", cache=folder) as library:
             library.add(paths[0])
@@ -136,4 +187,4 @@ def cost(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(Bench, methods, features, peer, cost)
+    run_parts(Bench, methods, bands, encodings, features, peer, cost)

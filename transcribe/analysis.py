@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.chords import ChordSpan
 from songsearch._transcribe.core.instruments import VOICE
-from songsearch._transcribe.core.notes import Floats, join_notes
+from songsearch._transcribe.core.notes import Floats, Notes, join_notes, make_notes
 from songsearch._transcribe.features.f0 import TRACK_RATE, track_pitch
 from songsearch._transcribe.features.spectrogram import spectrogram_blocks
 from songsearch._transcribe.harmony.recognition import heard_chords, written_chords
@@ -22,6 +22,7 @@ from songsearch._transcribe.pitch.polyphonic import Polyphony, transcribe_polyph
 from songsearch._transcribe.pitch.tuning import resolve_tuning
 from songsearch._transcribe.rhythm.beats_from_notes import one_voice_beats
 from songsearch._transcribe.rhythm.drums_and_beats import RhythmListener
+from songsearch._transcribe.structure.bars import HeardBars
 
 ONE_VOICE = 0.12  # the most Polyphony.accompaniment that one voice in a room shows
 MIN_HITS_PER_SECOND = 0.7  # of drums, over the whole recording, that rule one voice out
@@ -35,12 +36,22 @@ class Transcription:
     polyphony: Polyphony | None = None
     voice: Voice | None = None
     tones: NDArray[np.uint8] | None = None  # a `Pulse`'s, if the rhythm network ran
+    drums: Notes = field(default_factory=make_notes)  # whether or not `music` has them
 
     @cached_property
     def written(self) -> Music:
         """With whole pitches: for one voice, the ones that the singer meant."""
         notes = self.music.notes
         return replace(self.music, notes=resolve_tuning(notes) if self.voice else notes)
+
+    @property
+    def bars(self) -> HeardBars | None:
+        """What sections are cut from, if the pitched network ran."""
+        if not (heard := self.polyphony):
+            return None
+        return HeardBars(
+            heard.activity, self.drums, heard.lead[heard.lead["program"] == VOICE.program]
+        )
 
     @cached_property
     def chords(self) -> list[ChordSpan]:
@@ -74,15 +85,17 @@ def transcribe_audio(
     listener = RhythmListener()
     heard = transcribe_polyphony(tap(read_audio(path)), None if known_rhythm else listener)
     notes = heard.lead if model == "melody" else heard.notes
+    drums = known_rhythm.notes if known_rhythm else listener.drums()
     if model == "auto":
-        drums = known_rhythm.notes if known_rhythm else listener.drums()
         has_drums = len(drums) >= MIN_HITS_PER_SECOND * heard.duration
         if heard.accompaniment <= ONE_VOICE and not has_drums:
             return _one_voice(path, heard, _listened(path) if known_rhythm else listener)
         model, notes = "poly", join_notes([notes, drums])
     beats = known_rhythm.beats if known_rhythm else listener.beats()
     tones = None if known_rhythm else listener.tones
-    return Transcription(model, Music(notes, beats), heard.duration, heard, tones=tones)
+    return Transcription(
+        model, Music(notes, beats), heard.duration, heard, tones=tones, drums=drums
+    )
 
 
 def _listened(path: Path) -> RhythmListener:

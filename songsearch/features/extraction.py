@@ -21,11 +21,10 @@ from songsearch._symbolic_search.melody.lines import (
 )
 from songsearch._symbolic_search.melody.strings import readable_strings
 from songsearch._transcribe.core.beats import Music
-from songsearch._transcribe.core.instruments import VOICE
 from songsearch._transcribe.core.notes import Floats, make_notes
 from songsearch._transcribe.features.landmarks import LandmarkListener
 from songsearch._transcribe.io.sources import Piece
-from songsearch._transcribe.structure.bars import HeardBars, WrittenBars
+from songsearch._transcribe.structure.bars import WrittenBars
 from songsearch._transcribe.structure.sections import find_sections
 from songsearch.features.kinds import (
     FINGERPRINTS,
@@ -123,8 +122,7 @@ def _transcribe(
         [line for line in lines if len(line) >= FEWEST_NOTES],
         heard.duration,
         heard.model,
-        bars=HeardBars(polyphony.activity),
-        sung=polyphony.lead[polyphony.lead["program"] == VOICE.program],
+        bars=heard.bars,
         chroma=polyphony.chroma,
         find_chords=lambda: heard.chords,
     )
@@ -134,8 +132,7 @@ def _sections(read: Reading) -> list[SectionDocument]:
     if read.bars is None:
         return []
     return [
-        cast(SectionDocument, vars(section))
-        for section in find_sections(read.bars, read.edges, read.sung)
+        cast(SectionDocument, vars(section)) for section in find_sections(read.bars, read.edges)
     ]
 
 

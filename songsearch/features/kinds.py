@@ -13,7 +13,7 @@ from songsearch._db import AnalysisDocument
 from songsearch._transcribe.features import landmarks
 from songsearch._transcribe.models.manifests import digest, manifest
 from songsearch._transcribe.models.perceptron import perceptron_digest
-from songsearch._transcribe.structure import block_matching
+from songsearch._transcribe.structure import block_matching, heard_boundaries, roles
 
 FINGERPRINTS = "fingerprints"  # the `model` of an analysis that has nothing else
 
@@ -37,13 +37,13 @@ RECIPES: dict[str | None, dict[str, list[str]]] = {
         LANDMARKS: ["peak picking"],
         NOTES: ["pitched"],
         RHYTHM: ["rhythm", "metre"],
-        SECTIONS: ["pitched", "rhythm", "metre", "section weights"],
+        SECTIONS: ["pitched", "rhythm", "metre", "heard sections"],
     },
     "mono": {
         LANDMARKS: ["peak picking"],
         NOTES: ["pitched", "segmenter"],
         RHYTHM: ["segmenter", "rhythm", "metre"],  # one voice's beats may be counted from its notes
-        SECTIONS: ["pitched", "segmenter", "rhythm", "metre", "section weights"],
+        SECTIONS: ["pitched", "segmenter", "rhythm", "metre", "heard sections"],
     },
 }
 
@@ -71,6 +71,8 @@ def maker(name: str) -> str:
             return digest([perceptron_digest("downbeats"), perceptron_digest("metre")])
         case "section weights":
             return digest(block_matching.WEIGHTS)
+        case "heard sections":
+            return digest([heard_boundaries.WEIGHTS, roles.WEIGHTS])
     return digest(manifest(name))
 
 

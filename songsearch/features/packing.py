@@ -40,7 +40,7 @@ USUAL_BEAT = make_beats([0], [1])
 class Reading:
     """All that is read from a score, or heard in a recording.
 
-    `bars`, `sung` and `find_chords` are not stored.
+    `bars` and `find_chords` are not stored.
     """
 
     music: Music
@@ -48,7 +48,6 @@ class Reading:
     duration: float
     model: str | None = None  # None for a score
     bars: Barwise | None = None
-    sung: Notes = field(default_factory=make_notes)
     landmarks: Landmarks = field(default_factory=no_landmarks)
     chroma: Floats = field(default_factory=no_chroma)
     find_chords: Callable[[], list[ChordSpan]] = list

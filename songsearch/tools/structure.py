@@ -113,7 +113,7 @@ def structure(music: str | os.PathLike[str], *, method: str = "none") -> Structu
         chords=chords,
         beats=times.tolist(),
         downbeats=times[beats["position"] == 1].tolist(),
-        sections=[Section(**vars(found)) for found in label_sections(parts, read.sung)],
+        sections=[Section(**vars(found)) for found in label_sections(parts)],
         _source=Path(music),
         _reading=read,
         _parts=parts,

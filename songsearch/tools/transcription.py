@@ -113,15 +113,12 @@ class Transcribed:
         return self._heard.chords if is_band or self.model == "melody" else []
 
     def _sheet_sections(self) -> dict[float, str]:
-        from songsearch._transcribe.core.instruments import VOICE
-        from songsearch._transcribe.structure.bars import HeardBars, bar_edges
+        from songsearch._transcribe.structure.bars import bar_edges
         from songsearch._transcribe.structure.sections import find_sections
 
-        if self._sections is not None or not (heard := self._heard.polyphony):
+        if self._sections is not None or not (bars := self._heard.bars):
             return self._sections or {}
-        edges = bar_edges(self.beats, self.duration)
-        sung = heard.lead[heard.lead["program"] == VOICE.program]
-        return _rehearsal_marks(find_sections(HeardBars(heard.activity), edges, sung))
+        return _rehearsal_marks(find_sections(bars, bar_edges(self.beats, self.duration)))
 
     def _transposed(self, semitones: int) -> "Transcribed":
         from songsearch._transcribe.transposition import transposed, transposed_chords

@@ -13,7 +13,7 @@ from tests.music import TUNES, audio_file, band, midi_file, performed, random_pi
 from tests.released.samples import FIRST_RELEASE, SAMPLES, everything
 
 # Of each sample's five tracks. It rises when a network, a reader or a kind of feature is new.
-OUTDATED = 3  # the scores
+OUTDATED = 4  # all but the one with fingerprints only
 each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
 
 

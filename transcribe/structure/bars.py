@@ -1,7 +1,7 @@
 """Music cut at its downbeats into a tensor of bar, time within the bar, and frequency."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from songsearch._transcribe.core.axes import KEYS, LOWEST_PITCH
 from songsearch._transcribe.core.beats import Beats
 from songsearch._transcribe.core.chroma import FINE_RATE
-from songsearch._transcribe.core.notes import Floats, Notes
+from songsearch._transcribe.core.notes import Floats, Notes, make_notes
+from songsearch._transcribe.core.spans import span_means
 
 SPECTRUM, ONSETS, LEAD = range(VIEWS := 3)  # the frequency axis is these, KEYS wide each
 VIEW_WEIGHTS = np.array([1, 1, 1.2], np.float32)
@@ -37,18 +38,13 @@ class HeardBars:
     """A recording's bars, in which a step is the mean of the frames that it covers."""
 
     activity: NDArray[np.uint8]  # (frames at FINE_RATE, VIEWS, KEYS)
+    drums: Notes = field(default_factory=make_notes)
+    sung: Notes = field(default_factory=make_notes)
 
     def tensor(self, edges: Floats) -> Floats:
         ticks = np.interp(np.arange(STEPS * (len(edges) - 1) + 1) / STEPS, range(len(edges)), edges)
-        ticks = np.clip(ticks * FINE_RATE, 0, len(self.activity) - 1e-3)
-        first, whole = int(ticks[0]), ticks.astype(int)
-        frames = self.activity[first : whole[-1] + 1]
-        late = (ticks - whole).astype(np.float32)[:, None, None]
-        sums = np.cumsum(frames, axis=0, dtype=np.int32)[whole - first]
-        covered = np.diff(sums, axis=0).astype(np.float32)
-        covered += np.diff((late - 1) * frames[whole - first], axis=0)
-        covered /= 255 * np.maximum(np.diff(ticks), 1e-3).astype(np.float32)[:, None, None]
-        return np.maximum(covered, 0).reshape(-1, STEPS, VIEWS, KEYS)
+        means = span_means(self.activity, ticks * FINE_RATE) / np.float32(255)
+        return np.maximum(means, 0).reshape(-1, STEPS, VIEWS, KEYS)
 
 
 @dataclass(frozen=True)

@@ -31,17 +31,21 @@ START_FEATURES = ("novelty2", "novelty4", "begin2", "end2", "begin4", "end4")
 WEIGHTS: dict[str, float] = json.loads(FILE.read_text(encoding="utf-8"))
 
 
-def boundaries(similarity: Floats, edges: Floats, weights: dict[str, float] = WEIGHTS) -> Ints:
-    """The bars at which sections start, and then the number of bars.
-
-    `similarity` has shape (bars, bars), and `edges` are the bars' in seconds.
-    """
-    features = block_features(similarity, edges)
-    scores = np.zeros((len(similarity), MAX_SECTION_BARS))
+def start_probabilities(features: dict[str, Floats], weights: dict[str, float]) -> Floats:
+    """For each bar, the probability that a section starts there."""
+    scores = np.zeros(features["block"].shape)
     for name, weight in weights.items():
         scores += weight * features[name]
     _, posteriors = block_posteriors(scores)
-    cuts = _best_boundaries(posteriors.sum(axis=1) - MIN_BOUNDARY_PROBABILITY)
+    return posteriors.sum(axis=1)
+
+
+def boundaries(similarity: Floats, probabilities: Floats) -> Ints:
+    """The bars at which sections start, and then the number of bars.
+
+    `similarity` has shape (bars, bars), and `probabilities` are each bar's of starting a section.
+    """
+    cuts = _best_boundaries(probabilities - MIN_BOUNDARY_PROBABILITY)
     kept = [0]
     for cut, end in zip(cuts[1:-1], cuts[2:], strict=True):
         if similarity[kept[-1] : cut, cut:end].mean() < UNIFORM_SIMILARITY:
@@ -49,8 +53,13 @@ def boundaries(similarity: Floats, edges: Floats, weights: dict[str, float] = WE
     return np.array([*kept, cuts[-1]])
 
 
-def block_features(similarity: Floats, edges: Floats) -> dict[str, Floats]:
-    """Each feature broadcasts to (bars, MAX_SECTION_BARS): by first bar and length less one."""
+def block_features(
+    similarity: Floats, edges: Floats, at_starts: dict[str, Floats] | None = None
+) -> dict[str, Floats]:
+    """Each feature broadcasts to (bars, MAX_SECTION_BARS): by first bar and length less one.
+
+    `edges` are the bars' in seconds. `at_starts` are further features, with a value for each bar.
+    """
     count = len(similarity)
     first, length = np.arange(count)[:, None], np.arange(1, MAX_SECTION_BARS + 1)
     inner = (first > 0) & (first + length < count)  # the ends are rarely whole phrases
@@ -63,6 +72,7 @@ def block_features(similarity: Floats, edges: Floats) -> dict[str, Floats]:
     repeats = np.maximum(ahead, 0) ** REPEAT_SHARPNESS
     repeats /= repeats.sum(axis=1, keepdims=True) + REPEAT_WEIGHT_FLOOR
     starts |= {f"echo_{name}": repeats @ starts[name] for name in ("novelty4", "begin4")}
+    starts |= {name: (own + repeats @ own) / 2 for name, own in (at_starts or {}).items()}
     features |= {name: values[:, None] for name, values in starts.items()}
     return features | {
         "bias": np.ones((1, 1)),

@@ -1,7 +1,5 @@
-"""Say which sections are the same, and what a listener would call them."""
+"""Say which sections are the same."""
 
-from collections import Counter
-from itertools import pairwise
 from string import ascii_uppercase
 
 import numpy as np
@@ -12,11 +10,6 @@ from songsearch._transcribe.core.notes import Floats, Ints
 SAME_LABEL_SIMILARITY = 0.29
 SAME_LETTER_SIMILARITY = 0.22
 BOUNDARY_ERROR_BARS = 2
-ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
-SUNG_SHARE = 0.25  # of a section's time with a voice, from which it has words
-# What makes a chorus, beside its loudness in standard deviations and the log of its count.
-LATENESS_WEIGHT = 2
-FIRST_SUNG_PENALTY = 0.5
 
 
 def section_similarity(similarity: Floats, cuts: Ints) -> Floats:
@@ -59,48 +52,3 @@ def letters(similarity: Floats, taken: int = 0) -> list[str]:
         primes = "'" * variants[family].index(cluster)
         labels.append(f"{ascii_uppercase[letter]}{lap + 1 if lap else ''}{primes}")
     return labels
-
-
-def names(labels: list[str], loudness: Floats, sung: Floats) -> list[str]:
-    """Like "second chorus" in a song, and like "second B" in music without a voice.
-
-    `sung` is the share of each section's time that has a voice.
-    """
-    kinds = [label.rstrip("'") for label in labels]
-    counts = Counter(kinds)
-    roles = _roles(kinds, loudness, sung)
-    named, seen = [], Counter[str]()
-    for previous, kind in pairwise(["", *kinds]):
-        if kind not in roles or kind != previous:  # a chorus in two halves is one chorus
-            seen[kind] += 1
-        role = roles.get(kind, kind)
-        if counts[kind] == 1:
-            named.append(role)
-        elif seen[kind] <= len(ORDINALS):
-            named.append(f"{ORDINALS[seen[kind] - 1]} {role}")
-        else:
-            named.append(f"{role} no. {seen[kind]}")
-    return named
-
-
-def _roles(kinds: list[str], loudness: Floats, sung: Floats) -> dict[str, str]:
-    """Which letters are the chorus, the verse, the intro and the outro, if any are."""
-    if sung.max() < SUNG_SHARE:
-        return {}
-    counts = Counter(kinds)
-    members = {kind: np.array(kinds) == kind for kind in counts}
-    roles = {}
-    voiced = [k for k in counts if counts[k] > 1 and sung[members[k]].mean() >= SUNG_SHARE]
-    if len(voiced) > 1:
-        # A chorus is loud, comes often and late, and is seldom the first thing sung.
-        loud = (loudness - loudness.mean()) / (loudness.std() + 1e-6)
-        evidence = loud + LATENESS_WEIGHT * np.linspace(0, 1, len(kinds))
-        merit = {kind: evidence[members[kind]].mean() + np.log(counts[kind]) for kind in voiced}
-        merit[voiced[0]] -= FIRST_SUNG_PENALTY
-        chorus = max(voiced, key=merit.__getitem__)
-        roles[chorus] = "chorus"
-        roles[next(kind for kind in voiced if kind != chorus)] = "verse"
-    for at, role in ((-1, "outro"), (0, "intro")):
-        if counts[kinds[at]] == 1 and sung[at] < SUNG_SHARE:
-            roles[kinds[at]] = role
-    return roles

@@ -1,7 +1,7 @@
 import pytest
 
 from songsearch._transcribe.models.manifests import manifest
-from songsearch._transcribe.structure import block_matching
+from songsearch._transcribe.structure import block_matching, heard_boundaries, roles
 from songsearch.features import kinds
 from songsearch.features.kinds import LANDMARKS, NOTES, RHYTHM, SECTIONS, Kinds
 from tests.songsearch.features import probes
@@ -34,9 +34,12 @@ def test_a_network_outdates_its_own_kinds_and_those_derived(network, model, outd
     assert Kinds().is_outdated(analysis) == bool(outdated)
 
 
-def test_section_weights_outdate_sections_alone(monkeypatch):
-    analysis = stored_today("poly")
-    monkeypatch.setitem(block_matching.WEIGHTS, "another", 1.0)
+@pytest.mark.parametrize(
+    ("model", "module"), [(None, block_matching), ("poly", heard_boundaries), ("poly", roles)]
+)
+def test_section_weights_outdate_sections_alone(model, module, monkeypatch):
+    analysis = stored_today(model)
+    monkeypatch.setitem(module.WEIGHTS, "another", 1.0)
     assert analysis["made_by"].keys() - Kinds().current(analysis) == {SECTIONS}
 
 
