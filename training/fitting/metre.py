@@ -32,8 +32,6 @@ METRE_SETTINGS = Settings(hidden=32, steps=2500, batch=64, noise=0.5, decay=0.3,
 REAL_WEIGHT = 2.5  # of a recording, beside a scene
 MIN_BEAT_F = 0.6  # of the best candidate, in a clip that teaches anything
 NEARLY_BEST = 0.94  # of that F-measure
-RUNNING_QUARTER_SECONDS = 0.36  # 4/4 that is faster may as well be 2/2
-TEMPO_TOLERANCE = 0.1
 # The seconds that a beat lasts when people play for dancing, by its length in quarter notes.
 DANCE_PERIODS = {QUARTER: (0.3, 0.7), DOTTED_QUARTER: (0.38, 0.95), HALF: (0.42, 0.95)}
 
@@ -75,12 +73,12 @@ def _labelled(levels: Levels, beats: Beats, feels: list[Feel], weight: float) ->
 
 
 def _bar_beats(beats: Beats) -> set[int]:
-    """Bars of two and of four beats are hard to tell apart, in compound time above all."""
+    """Any number, where the bars are not labelled."""
     return {int(beats["position"].max())} if beats["position"].all() else {2, 3, 4}
 
 
 def _clip_feels(beats: Beats) -> list[Feel]:
-    """GTZAN's labels say nothing of how a beat divides. Four beats may be two bars of 6/8."""
+    """GTZAN's labels say nothing of how a beat divides."""
     counts = _bar_beats(beats)
     return [feel for feel in FEELS if feel.beats in counts and feel.quarters != HALF]
 

@@ -20,6 +20,8 @@ TONE_EXPONENT = 3  # of a log level, so that the noise floor counts for little
 QUIET_VIEW = 0.3  # of a view's usual peak: a step that is fainter stays faint
 KEY_STEPS = 32  # each way, whose mean tells the key
 MAIN_VIEWS = 4  # the first ones, which a step also sees of its neighbours and its bar
+BLOCK_STEPS = 1000  # that are worked on at once
+BAR_REACH_STEPS = 4  # each way, beyond which a step sees no more of its bar
 ALL_NOTES, LOWEST_NOTE = 0, 1  # views
 ROTATIONS = (np.arange(12)[:, None] + np.arange(12)) % 12
 
@@ -68,12 +70,18 @@ def note_views(notes: Notes, edges: Floats) -> Floats:
     return np.stack([each @ CLASSES for each in rolls], axis=1, dtype=np.float32)
 
 
+def _step_means(levels: NDArray[np.uint8], edges: Floats) -> Floats:
+    """From bytes at FINE_RATE to shares; a block at a time, since a recording may last hours."""
+    blocks = (edges[at : at + BLOCK_STEPS + 1] for at in range(0, len(edges) - 1, BLOCK_STEPS))
+    return np.concatenate([span_means(levels, block * FINE_RATE) for block in blocks]) / 255
+
+
 def heard_views(heard: Polyphony, tones: NDArray[np.uint8], edges: Floats) -> Floats:
     """Shape (steps, views, 12): the notes, the activations behind them, and the spectrum."""
     notes = note_views(heard.notes, edges)
     chroma = span_means(heard.chroma, edges * CHROMA_RATE)
-    _, attacks, lead = span_means(heard.activity, edges * FINE_RATE).transpose(1, 0, 2) / 255
-    levels = (span_means(tones, edges * FINE_RATE)[:, :KEYS] / 255) ** TONE_EXPONENT
+    _, attacks, lead = _step_means(heard.activity, edges).transpose(1, 0, 2)
+    levels = _step_means(tones, edges)[:, :KEYS] ** TONE_EXPONENT
     registers = (slice(MIDDLE_KEYS.start), MIDDLE_KEYS, slice(MIDDLE_KEYS.stop, None))
     low, middle, high = (levels[:, keys] @ CLASSES[keys] for keys in registers)
     accompaniment = np.maximum(chroma[:, SOUNDING] - chroma[:, LEAD], 0)
@@ -106,8 +114,8 @@ def step_features(views: Floats, places: Floats) -> tuple[Floats, Floats]:
     def between(is_start: NDArray[np.bool_]) -> Floats:
         starts = np.union1d([0, len(steps)], np.flatnonzero(is_start))
         following = np.searchsorted(starts, steps, side="right")
-        first = np.maximum(starts[following - 1], steps - 4)
-        return means(first, np.minimum(starts[following], steps + 5))
+        first = np.maximum(starts[following - 1], steps - BAR_REACH_STEPS)
+        return means(first, np.minimum(starts[following], steps + BAR_REACH_STEPS + 1))
 
     key = means(steps - KEY_STEPS, steps + KEY_STEPS)[:, :2]
     turning = [

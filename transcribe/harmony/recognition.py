@@ -10,6 +10,7 @@ from songsearch._transcribe.core.chords import QUALITIES, Chord, ChordSpan
 from songsearch._transcribe.core.notes import Floats, Notes
 from songsearch._transcribe.core.viterbi import cheapest_path
 from songsearch._transcribe.harmony.features import (
+    BLOCK_STEPS,
     LOWEST_NOTE,
     by_root,
     chord_steps,
@@ -39,7 +40,6 @@ REPEAT_STEPS = 8  # each way, over which two places must be alike
 REPEATS = 4  # the most that lend their evidence to a step
 MIN_REPEAT_SIMILARITY = 0.6
 REPEAT_WEIGHT = 0.7  # of an exact one, beside the step's own evidence
-BLOCK_STEPS = 1000  # that are classified at once
 
 
 def written_chords(music: Music) -> list[ChordSpan]:

@@ -46,7 +46,8 @@ FEEL_CHANGE_NATS = 9
 TEMPO_CHANGE_NATS = 7
 LEVEL_CHANGE_NATS = 30  # to half or double time, which the music seldom means
 SAME_BEAT_SECONDS = 0.07
-LEVEL_TOLERANCE = 0.08  # octaves of tempo
+SAME_BEATS_SHARE = 0.85
+LEVEL_TOLERANCE = 0.16  # octaves of tempo
 AUDIBLE_BEAT = 0.1  # the probability under which the first and last beats are dropped
 MIN_SEAM_GAP = 0.6  # of the next beat's length
 
@@ -124,7 +125,7 @@ def _are_same(candidates: list[Floats], start: float, end: float) -> Bools:
     )
     owned = owner[:, None] == np.arange(len(within))
     shares = has_beat.astype(float) @ owned / np.maximum(owned.sum(axis=0), 1)
-    return np.minimum(shares, shares.T) > 0.85
+    return np.minimum(shares, shares.T) > SAME_BEATS_SHARE
 
 
 def _change_costs(levels: Levels, passage: int) -> Floats:
@@ -132,7 +133,7 @@ def _change_costs(levels: Levels, passage: int) -> Floats:
     edge = levels.edges[passage + 1]
     span = edge - PASSAGE_SECONDS / 2, edge + PASSAGE_SECONDS / 2
     octaves = np.log2([len(times) + 1 for times in _within(levels.times, *span)])
-    is_other_level = np.abs(np.abs(octaves[:, None] - octaves) - 1) < 2 * LEVEL_TOLERANCE
+    is_other_level = np.abs(np.abs(octaves[:, None] - octaves) - 1) < LEVEL_TOLERANCE
     tempo = np.where(is_other_level, LEVEL_CHANGE_NATS, TEMPO_CHANGE_NATS)
     tempo[_are_same(levels.times, *span)] = 0
     feel = FEEL_CHANGE_NATS * (1 - np.eye(len(FEELS)))
