@@ -8,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 
 from songsearch._db import TrackDocument
 from songsearch._transcribe.core.errors import UnreadableError
+from songsearch._transcribe.io.lyrics import parse_lyrics
 from songsearch.catalogue.track import REAL_BYTES, Track
 
 # As taggers name them: `lyrics`, `lyrics_eng`, `unsyncedlyrics` and the like.
@@ -34,9 +35,14 @@ def _bitrate(track: TrackDocument) -> int | None:
     return bitrate(path) if path and track["type"] == "audio" else None
 
 
+def sung_words(lyrics: str) -> str:
+    """Without the times and the headers of LRC, which tags often hold."""
+    return "\n".join(line.text for line in parse_lyrics(lyrics)) if "[" in lyrics else lyrics
+
+
 def _lyrics(track: TrackDocument) -> str:
     fields = track["metadata"].items()
-    return "\n".join(text for name, text in fields if LYRICS_FIELD.fullmatch(name))
+    return "\n".join(sung_words(text) for name, text in fields if LYRICS_FIELD.fullmatch(name))
 
 
 # A fact that is None or empty is a field that the track lacks.

@@ -116,6 +116,11 @@ def test_a_duration_is_found_as_it_is_listed(condition):
         ('title:"the morning dew"', "in the morning,\r\ndew", True),
         ("title:rem", "R.E.M.", True),
         ('title:"rock and roll"', "Rock & Roll", True),
+        ("title:acdc", "AC/DC", True),
+        ('title:"J.S. Bach"', "J. S. Bach", True),
+        ('title:"J. S. Bach"', "J.S. Bach", True),
+        ("title:heart", "The Art", False),
+        ('title:"no 12"', "No. 1/2", False),
         ("title=Celine", "Céline", False),
         ("title=céline", "CÉLINE", True),
         ('title="oh pretty woman"', "Oh, Pretty Woman", False),
@@ -149,6 +154,10 @@ def test_text_is_folded_except_by_equals(condition, title, accepted):
 )
 def test_keys_are_compared_as_keys(condition, key, accepted):
     assert Where(condition).accepts({"key": key}) == accepted
+
+
+def test_a_persons_own_length_may_be_words():
+    assert Where("length:long").accepts({"length": "Long"})
 
 
 def test_punctuation_counts_in_a_path():

@@ -111,6 +111,9 @@ def test_lyrics_in_tags(name, codec):
     with Library() as library:
         library.add(audio_file(name, song(0), codec, **{"lyrics-eng": LRC}), fingerprints_only=True)
         assert best(library, "and wait").line_start == 6
+        library.edit(name, {"lyrics": "other words"})
+        assert len(list(library.tracks('lyrics:"kettle on and wait"'))) == 1
+        assert len(list(library.tracks('"kettle on and wait"'))) == 1
 
 
 def test_the_index_follows_another_writer(library, location, folder, monkeypatch):
