@@ -33,6 +33,7 @@ from songsearch._db.store import (
     TooLargeError,
     check_format,
     check_size,
+    next_revision,
 )
 
 DEFAULT_DATABASE = "songsearch"
@@ -140,7 +141,7 @@ class MongoStore:
     def update_track(self, track: TrackDocument, features: bytes | None = None) -> bool:
         check_size(track)
         unchanged = {"_id": track["id"], "revision": track["revision"]}
-        revised = _stored({**track, "revision": track["revision"] + 1})
+        revised = _stored({**track, "revision": next_revision(track)})
         with self._guarded():
             if features is not None:
                 self._put_features(track["stamp"], features)

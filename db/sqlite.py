@@ -24,6 +24,7 @@ from songsearch._db.store import (
     State,
     StoreError,
     check_size,
+    next_revision,
 )
 
 PAGE_ROWS = 500
@@ -66,7 +67,7 @@ class SqliteStore:
 
     def update_track(self, track: TrackDocument, features: bytes | None = None) -> bool:
         check_size(track)
-        revised: TrackDocument = {**track, "revision": track["revision"] + 1}
+        revised: TrackDocument = {**track, "revision": next_revision(track)}
         with self._file.transaction():
             old = self._rows("SELECT stamp FROM tracks WHERE id = ?", track["id"])
             stored = self._file.change(

@@ -1,6 +1,7 @@
 """What every back end does. docs/storage.md describes the documents."""
 
 import json
+import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple, Protocol
@@ -20,6 +21,12 @@ COUNTED = ("mode", "outcome", "feedback")  # the fields by which queries are cou
 REJECTED = ("later", "none")  # the feedback on a first result that was wrong
 CHECKSUM_MODULUS = 1 << 32  # small enough that a sum over a billion tracks fits 64 bits
 MAX_TRACK_BYTES = 16_000_000  # as JSON, which leaves room within MongoDB's 16 MiB of BSON
+MAX_REVISION_STEP = 1 << 20
+
+
+def next_revision(track: TrackDocument) -> int:
+    """By a random step, so that edits to a restored backup do not repeat a sum of revisions."""
+    return track["revision"] + 1 + secrets.randbelow(MAX_REVISION_STEP)
 
 
 class State(NamedTuple):

@@ -3,32 +3,51 @@
 An edit changes a track's words and not its features, so its key holds its revision too.
 """
 
-from collections.abc import Iterable, Iterator
+import hashlib
+import inspect
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
+
+import anyascii
+import numpy as np
 
 from songsearch._db import Store, StoreError, TrackDocument, UnreachableError
 from songsearch._db.store import CHECKSUM_MODULUS
 from songsearch._symbolic_search.segments import Arrays
-from songsearch._symbolic_search.text.alignment import ARTISTS
-from songsearch._symbolic_search.text.index import LYRICS, TITLE, Text, index_texts
+from songsearch._symbolic_search.text.index import Text, index_texts
 from songsearch._symbolic_search.text.matcher import NAME
-from songsearch._transcribe.core.text_lines import TextLine
-from songsearch._transcribe.io.lyrics import parse_lyrics
-from songsearch.catalogue.fields import LYRICS_FIELD
-from songsearch.catalogue.track import Track
 from songsearch.index.segment_cache import SegmentCache
+from songsearch.index.track_texts import track_texts
 
 SEGMENT_CHARACTERS = 20_000_000
 TRACK_CHARACTERS = 100  # that a track costs beside its text
 MAX_SINGLE_READS = 2000  # for more tracks, it is faster to read the whole catalogue
 KEY_MODULUS = 1 << 63
+READERS = (
+    "_transcribe.io.lyrics",
+    "_transcribe.io.ultrastar",
+    "catalogue.fields",
+    "catalogue.track",
+)
 
 
-class WordIndex(SegmentCache[list[Text]]):
+class TrackWords(NamedTuple):
+    texts: list[Text]
+    is_outdated: bool  # a score that release 0.1 read, without its lyrics
+
+
+class WordIndex(SegmentCache[TrackWords]):
     def __init__(self, store: Store, cache: Path) -> None:
         self._store = store
-        super().__init__(cache, f"the words of {store.name}", "", SEGMENT_CHARACTERS)
+        super().__init__(cache, f"the words of {store.name}", _readers_digest(), SEGMENT_CHARACTERS)
+
+    def outdated(self, only: Collection[str] | None = None) -> int:
+        """How many scores may have lyrics that have not been read yet."""
+        return self._count("outdated", only)
 
     def _stored_checksum(self) -> tuple[int, int]:
         state = self._store.state()
@@ -37,12 +56,13 @@ class WordIndex(SegmentCache[list[Text]]):
     def _stored_keys(self) -> dict[int, str]:
         return {_key(stamp, revision): i for i, stamp, revision in self._store.track_revisions()}
 
-    def _read(self, ids: dict[int, str]) -> Iterator[tuple[int, list[Text]]]:
+    def _read(self, ids: dict[int, str]) -> Iterator[tuple[int, TrackWords]]:
         is_few = len(ids) <= MAX_SINGLE_READS
         for track in self._tracks(ids.values()) if is_few else self._store.tracks():
             with suppress(KeyError, TypeError, AttributeError):  # `db check` names the damage
                 if (key := _key(track["stamp"], track["revision"])) in ids:
-                    yield key, [*_names(track), *_lyrics(self._store, track)]
+                    is_outdated = track["type"] == "score" and "made_by" not in track["analysis"]
+                    yield key, TrackWords(track_texts(self._store, track), is_outdated)
 
     def _tracks(self, ids: Iterable[str]) -> Iterator[TrackDocument]:
         for track_id in ids:
@@ -54,11 +74,13 @@ class WordIndex(SegmentCache[list[Text]]):
             except StoreError:
                 continue  # a damaged document
 
-    def _size(self, track: list[Text]) -> int:
-        return TRACK_CHARACTERS + sum(len(line.text) for text in track for line in text.lines)
+    def _size(self, track: TrackWords) -> int:
+        return TRACK_CHARACTERS + sum(len(line.text) for text in track.texts for line in text.lines)
 
-    def _arrays(self, batch: dict[int, list[Text]]) -> Arrays:
-        return {f"{NAME}.{name}": a for name, a in index_texts(list(batch.values())).items()}
+    def _arrays(self, batch: dict[int, TrackWords]) -> Arrays:
+        indexed = index_texts([track.texts for track in batch.values()])
+        arrays = {f"{NAME}.{name}": array for name, array in indexed.items()}
+        return arrays | {"outdated": np.array([track.is_outdated for track in batch.values()])}
 
 
 def _key(stamp: int, revision: int) -> int:
@@ -66,44 +88,10 @@ def _key(stamp: int, revision: int) -> int:
     return (stamp + revision + revision * CHECKSUM_MODULUS) % KEY_MODULUS
 
 
-def _names(track: TrackDocument) -> Iterator[Text]:
-    fields = track["metadata"]
-    for name in (TITLE, "other_titles", *ARTISTS):
-        values = fields.get(name, "")
-        for value in filter(None, [values] if name == TITLE else values.split("; ")):
-            yield Text(name, [TextLine(value)])
-    for part in Track.of(track).ranges if track["ranges"] else ():
-        yield Text("range", [TextLine(part.title, part.start, part.end)])
-
-
-def _lyrics(store: Store, track: TrackDocument) -> Iterator[Text]:
-    """Timed ones first, so that they win a tie. A person's edit hides all others."""
-    fields = track["metadata"]
-    if LYRICS in track["edits"]:
-        found = [parse_lyrics(fields.get(LYRICS, ""))]
-    else:
-        given = track["tags"] | track["imported"]
-        texts = [
-            fields[n] for n in fields if LYRICS_FIELD.fullmatch(n) and (n != LYRICS or n in given)
-        ]
-        found = list(map(parse_lyrics, dict.fromkeys(texts)))
-        if file := track.get("lyrics_file"):
-            found.append(parse_lyrics(file["text"]))
-        if track["type"] == "score" and LYRICS in track["tags"]:
-            found.append(_sung_lines(store, track))
-    for lines in sorted(filter(None, found), key=lambda lines: lines[0].start is None):
-        yield Text(LYRICS, lines)
-
-
-def _sung_lines(store: Store, track: TrackDocument) -> list[TextLine]:
-    """A score's lyrics. Those that have no place in the music are stored whole, at time 0."""
-    from songsearch.features.packing import UNPACK_ERRORS, unpack_music
-
-    lines = []
-    for _, packed in store.features([track["stamp"]]):
-        with suppress(*UNPACK_ERRORS):
-            for line in unpack_music(packed).written.lyrics:
-                end = line.syllables[-1].time
-                times = (round(line.time, 3), round(end, 3)) if end else ()
-                lines.append(TextLine(line.text, *times))
-    return list(dict.fromkeys(lines))
+@cache
+def _readers_digest() -> str:
+    """Of what decides a track's words, outside the packages that every index is keyed by."""
+    hashed = hashlib.sha256(anyascii.__version__.encode())
+    for name in READERS:
+        hashed.update(Path(inspect.getfile(import_module(f"songsearch.{name}"))).read_bytes())
+    return hashed.hexdigest()

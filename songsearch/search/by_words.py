@@ -35,7 +35,8 @@ class WordSearch:
         with self._stopwatch(TEXT):
             matches = search_words(self._words, self._index.segments(TEXT, only), self._options)
         lines = {match.track_id: match for match in matches}
-        return Found(answers_of(matches), TEXT, self._index.track_count(), lines=dict(lines))
+        tracks, outdated = self._index.track_count(), self._index.outdated(only)
+        return Found(answers_of(matches), TEXT, tracks, outdated=outdated, lines=dict(lines))
 
     def run_with(self, music: "MusicSearch", only: Collection[str] | None) -> Found:
         """Each also judges the tracks that the other found, however low it would rank them."""

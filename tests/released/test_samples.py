@@ -58,10 +58,12 @@ def test_it_opens_whole_and_answers(sample, location):
         assert library.reindex().changed == 0
         assert len(list(library.tracks("tempo>0 AND key:*"))) == 4  # one has fingerprints only
     reindexed = everything(location)
-    for track in reindexed.tracks:  # which have gained their tempo and key, and nothing else
+    original = everything("sample.db")
+    for track, before in zip(reindexed.tracks, original.tracks, strict=True):
+        # They have gained their tempo and key, and nothing else.
         del track["measured"]
-        track["revision"] -= 1
-    assert reindexed == everything("sample.db")
+        track["revision"] = before["revision"]
+    assert reindexed == original
 
 
 @each_sample

@@ -130,6 +130,24 @@ def test_the_index_follows_another_writer(library, location, folder, monkeypatch
         assert best(library, "gotterfunken") is None
 
 
+def test_the_index_follows_a_restored_backup(folder):
+    with Library("a.db") as library:
+        library.add(folder)
+    shutil.copy("a.db", "backup.db")
+    for title in ("Undone", "Kept"):
+        with Library(shutil.copy("backup.db", "a.db")) as library:
+            library.edit(folder / "Ode to Joy.mid", {"title": title})
+            assert best(library, title).title == title
+
+
+def test_scores_whose_lyrics_the_release_did_not_read_are_counted(tunes):
+    assert tunes.search(text="purple kettle").outdated == 0
+    sample = Path(__file__).parents[2] / "released" / "format-1.db"
+    with Library(shutil.copy(sample, "old.db")) as library:
+        scores = len(list(library.tracks("type=score")))
+        assert library.search(text="purple kettle").outdated == scores > 0
+
+
 def test_words_choose_between_two_settings_of_a_tune(tunes):
     tunes.add(midi_file("Evening Hymn.mid", performed(TUNES["Ode to Joy"].notes, 2)))
     for text, title in (("evening", "Evening Hymn"), ("joy", "Ode to Joy")):
