@@ -28,6 +28,8 @@ from songsearch.ingest.upgrade import is_from_first_release
 from songsearch.ingest.workers import Workers
 from songsearch.progress import Progress
 
+LYRICS_ALONE = "lyrics are read with their track: add the music file of the same name"
+
 
 @dataclass(frozen=True)
 class AddOptions:
@@ -57,6 +59,9 @@ def add(
     lyrics = lyrics_files(job.path for job in found if not ranges.is_cue_sheet(job.path))
     texts = {text for job in found if job.expected for text in lyrics.get(job.path, ())}
     files = [job for job in found if job.path not in texts and not ranges.is_cue_sheet(job.path)]
+    if strays := {job.path for job in files if job.expected and job.path.suffix.lower() == ".lrc"}:
+        files = [job for job in files if job.path not in strays]
+        report.errors += [f"{path}: {LYRICS_ALONE}" for path in sorted(strays)]
     music = [job.path for job in files]
     rows = read_metadata(options.metadata, music, report.errors) if options.metadata else {}
     given = ranges.given_ranges(options.ranges, music, report.errors) if options.ranges else {}

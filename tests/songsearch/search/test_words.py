@@ -70,6 +70,22 @@ def test_lyrics_files_are_followed_as_they_come_change_and_go(library, folder):
     assert best(library, "words of thanks") is None
 
 
+def test_an_emptied_lyrics_file_hides_no_other(tunes, folder):
+    (folder / "Ode to Joy.txt").write_text("Plain words of thanks")
+    for text, found in ((LRC, "purple kettle"), ("[ar:Ann]\n", "words of thanks")):
+        (folder / "Ode to Joy.lrc").write_text(text)
+        tunes.add(folder)
+        assert best(tunes, found).title == "Ode to Joy"
+
+
+def test_a_lyrics_file_may_name_its_language(tunes, folder):
+    (folder / "Ode to Joy.en-GB.lrc").write_text(LRC)
+    tunes.add(folder)
+    assert best(tunes, "purple kettle").title == "Ode to Joy"
+    [error] = tunes.add(folder / "Ode to Joy.en-GB.lrc").errors
+    assert "add the music file" in error
+
+
 def test_a_file_that_moves_without_its_lyrics_keeps_them(tunes, folder):
     (folder / "Ode to Joy.lrc").write_text(LRC)
     tunes.add(folder / "Ode to Joy.mid")
