@@ -306,7 +306,7 @@ class Library:
         segments = self._segments(where)(FingerprintMatcher.index_name)
         only = self._selections.ids(where)
         tracks = (track for track in self.tracks() if only is None or track.id in only)
-        return duplicate_groups(tracks, segments, progress)
+        return duplicate_groups(self._store, tracks, segments, progress)
 
     def evaluate(
         self,

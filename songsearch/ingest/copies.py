@@ -46,14 +46,18 @@ class Copies:
         left = (file["path"] for file in track["files"] if not self._may_hold(file, track))
         return next(left, None)
 
+    def contents(self, path: str) -> set[str] | None:
+        """The content hashes at a stored path now, perhaps with tune hashes. None if unreadable."""
+        if path not in self._contents:
+            self._contents[path] = self._read(path)
+        return self._contents[path]
+
     def _may_hold(self, file: FileDocument, track: TrackDocument) -> bool:
         if not is_in_reach(file):
             return True
         if is_deleted(file):
             return False
-        if file["path"] not in self._contents:
-            self._contents[file["path"]] = self._read(file["path"])
-        contents = self._contents[file["path"]]
+        contents = self.contents(file["path"])
         if contents is None or track["content_hash"] in contents:
             return True
         return self._any_header and file.get("tune_hash") in contents

@@ -10,6 +10,7 @@ DuplicateKind = Literal[
     "copy",  # the very content of the file before it, whatever its tags
     "encoding",  # the whole of the same sound
     "edit",  # a part of it
+    "tune",  # a book that has the tune among others
 ]
 
 
