@@ -20,6 +20,7 @@ from songsearch.errors import SongsearchError
 
 # These name no track. Features are fetched by a random stamp, which only their track tells.
 PASSED_THROUGH = frozenset({"checksum", "close", "features", "name", "revisions"})
+DISK_SECONDS = 30  # for which `missing` and `bitrate` are remembered; one search asks many times
 
 
 def refuse(*arguments: object, **options: object) -> NoReturn:
@@ -35,7 +36,7 @@ class RestrictedStore:
     def __init__(self, whole: Store, only: str) -> None:
         self._whole = whole
         self._only = only
-        self._selections = Selections(whole)
+        self._selections = Selections(whole, DISK_SECONDS)
         self._condition = Where(only)
 
     def __getattr__(self, name: str) -> Any:

@@ -1,5 +1,6 @@
 """Which tracks a name or a condition means."""
 
+import time
 from collections.abc import Iterator, Set
 from functools import lru_cache
 from typing import NamedTuple
@@ -21,8 +22,9 @@ class Selection(NamedTuple):
 class Selections:
     """The tracks that meet recent conditions, remembered until any track changes."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, disk_seconds: float = 0) -> None:
+        """A condition that looks at the files is remembered for at most `disk_seconds`."""
+        self._store, self._disk_seconds = store, disk_seconds
         self._cached = lru_cache(CACHED_CONDITIONS)(self._read)
 
     def tracks(
@@ -47,9 +49,13 @@ class Selections:
         return list(map(Track.of, find_tracks(self._store, name)))
 
     def _selection(self, where: str) -> Selection:
+        period = None
         if Where(where).fields & FROM_THE_DISK:
-            return self._read(where, cache_key=None)
-        return self._cached(where, (self._store.checksum(), self._store.revisions()))
+            if not self._disk_seconds:
+                return self._read(where, cache_key=None)
+            period = time.monotonic() // self._disk_seconds
+        store = self._store  # whose count, if it is restricted, may change with the files too
+        return self._cached(where, (store.checksum(), store.revisions(), store.count(), period))
 
     def _read(self, where: str, cache_key: object) -> Selection:
         condition = Where(where)

@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from songsearch.catalogue.where import Where
 from songsearch.web.settings import Settings
 
-OWNERS_FIELDS = {"path", "bitrate"}  # the second opens every file
+REFUSED_FIELDS = {"path", "bitrate"}  # a condition on the bitrate opens every file
 PATH_FIELD = re.compile(r"(^|_)paths?$")
 # A folder's name may hold spaces, so this runs from where a path starts to the last separator.
 FOLDERS_IN_TEXT = re.compile(r"""(?<![^\s'"(])(?:[A-Za-z]:)?[\\/].*[\\/]""", re.DOTALL)
@@ -29,7 +29,7 @@ def without_folders(value: object, field: str = "") -> object:
 
 def allowed_condition(where: str | None, settings: Settings) -> str | None:
     """A visitor's condition. With `path`, they could spell out a folder letter by letter."""
-    if where and not settings.shows_folders and (named := Where(where).fields & OWNERS_FIELDS):
+    if where and not settings.shows_folders and (named := Where(where).fields & REFUSED_FIELDS):
         message = f"this server is read-only, and takes no condition on `{max(named)}`"
         raise HTTPException(403, message)
     return where or None

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers, MutableHeaders, QueryParams
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -125,6 +125,9 @@ class Guard:
 def _kind(scope: Scope) -> str:
     if re.search(r"/(sheet|notes\.\w+)$", scope["path"]):
         return "export"
+    if (scope["method"], scope["path"]) == ("GET", "/api/tracks"):
+        is_page = QueryParams(scope["query_string"]).get("format", "json") == "json"
+        return "other" if is_page else "export"
     if scope["method"] == "POST" and scope["path"] == "/api/search":
         return "search"
     if scope["method"] == "POST" and scope["path"] in JOB_PATHS:

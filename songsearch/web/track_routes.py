@@ -60,11 +60,12 @@ def edit_all(served: Server, where: str, fields: Fields, pretend: bool = False) 
 @router.get("/duplicates")
 def duplicates(served: Server, where: str | None = None) -> Response:
     """The lines of `songsearch duplicates --json`. One request is worked on at a time."""
-    where = allowed_condition(where, served.settings)
+    if served.settings.read_only:
+        raise HTTPException(403, "this server is read-only, and does not look for duplicates")
     if not served.comparing.acquire(blocking=False):
         raise HTTPException(429, "the server is looking for duplicates: try again in a moment")
     try:
-        groups = enumerate(served.library.duplicates(where), 1)
+        groups = enumerate(served.library.duplicates(where or None), 1)
     finally:
         served.comparing.release()
     return answer({"groups": [{"group": n, "files": list(map(asdict, g))} for n, g in groups]})

@@ -7,6 +7,7 @@ import uvicorn
 
 from songsearch import Library
 from songsearch.ingest import watching
+from songsearch.web import guard
 from tests.music import TUNES
 from tests.songsearch.web.test_api import serving
 
@@ -41,14 +42,21 @@ def test_a_read_only_server_keeps_its_folders(tunes, folder, tmp_path):
     with serving(tmp_path, read_only=True) as client:
         for response in (
             client.get("/api/tracks?format=csv"),
-            client.get("/api/tracks/duplicates"),
             client.post("/api/search", data={"text": "joy", "format": "csv"}),
         ):
             assert "joy.mid" in response.text
             assert str(folder) not in response.text
+        assert client.get("/api/tracks/duplicates").status_code == 403
         assert client.get("/api/tracks?format=m3u").status_code == 403
         assert client.post("/api/search", data={"text": "joy", "format": "m3u"}).status_code == 403
         assert client.patch("/api/tracks?where=joy", json={"a": "b"}).status_code == 403
+
+
+def test_the_whole_list_counts_as_an_export(tunes, tmp_path, monkeypatch):
+    monkeypatch.setitem(guard.QUOTAS, "export", guard.Quota(max_bytes=1, max_requests=0))
+    with serving(tmp_path) as client:
+        assert client.get("/api/tracks?format=csv").status_code == 429
+        assert client.get("/api/tracks").status_code == 200
 
 
 def test_serve_watches_a_folder(folder, run, monkeypatch):
