@@ -58,8 +58,9 @@ def add(
     with open_library(db, adds=True) as library:
         try:
             if watch:
+                reports = library.watch(paths, **options)
                 tell(f"Watching {', '.join(map(str, paths))}; Ctrl-C stops it.")
-                return keep_up(library, library.watch(paths, **options), as_json)
+                return keep_up(library, reports, as_json)
             with progress_bar("Adding") as progress:
                 report = library.add(paths, progress=progress, **options)
         except KeyboardInterrupt:

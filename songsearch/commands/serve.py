@@ -8,14 +8,13 @@ from typing import Annotated
 
 from typer import Option
 
-from songsearch._db import StoreError
 from songsearch.commands.add import keep_up
 from songsearch.commands.opening import open_library
 from songsearch.commands.options import Db, Where
 from songsearch.commands.output import complain, tell
-from songsearch.errors import SongsearchError
 
 WATCH_PATIENCE_SECONDS = 3600  # for one file. With a limit, it is analysed in another process.
+SILENT_WAIT_SECONDS = 1
 
 
 def serve(
@@ -74,7 +73,7 @@ def _watching(db: str | None, folders: list[Path]) -> Iterator[None]:
                     progress=check_for_stop,
                 )
                 keep_up(library, reports)
-        except (SongsearchError, StoreError, OSError) as error:
+        except Exception as error:  # whatever it is, the server goes on
             if not stop.is_set():
                 complain(f"the folders are no longer watched: {error}")
 
@@ -84,4 +83,7 @@ def _watching(db: str | None, folders: list[Path]) -> Iterator[None]:
         yield
     finally:
         stop.set()
-        thread.join()
+        thread.join(SILENT_WAIT_SECONDS)
+        if thread.is_alive():
+            tell("Finishing the file that is being added…")
+            thread.join()

@@ -14,10 +14,10 @@ from pathlib import Path
 from songsearch._db import StoreError
 from songsearch.catalogue.files import find_files
 from songsearch.errors import SongsearchError
-from songsearch.ingest.report import AddReport
+from songsearch.ingest.report import AddReport, Missing
 
 SETTLE_SECONDS = 3.0  # for which a file must stay as it is
-MIN_REST_RATIO = 10  # of the time between two looks to the time of one, in a large collection
+MIN_PAUSE_RATIO = 10  # of the time between two looks to the time of one, in a large collection
 UNFINISHED_SUFFIXES = (".part", ".partial", ".crdownload", ".download", ".tmp", ".!qb", ".!ut")
 
 Snapshot = dict[Path, object]  # for each file, what changes whenever it does
@@ -30,7 +30,8 @@ class Watcher:
         self._paths, self._add = paths, add
         self._seen = _snapshot(paths)  # at the last look
         self._handled: Snapshot | None = None
-        self._told: set[object] = set()  # the errors, warnings and missing tracks that still hold
+        self._reported_messages: set[str] = set()  # errors and warnings
+        self._reported_missing: set[Missing] = set()
 
     def look(self) -> AddReport | None:
         """Add what has not changed since the last look. None if there was nothing to do."""
@@ -49,15 +50,22 @@ class Watcher:
         report = self._add(lambda path: path in due and _state(path) == now[path])
         kept = {path: state for path, state in handled.items() if path not in gone}
         self._handled = kept | {path: now[path] for path in due}
-        return self._news(report)
+        self._forget_messages((changed - busy) | gone)
+        return self._unreported(report)
 
-    def _news(self, report: AddReport) -> AddReport:
-        told = self._told
-        self._told = {each for each in told if isinstance(each, str)}
-        self._told.update(report.errors, report.warnings, report.missing)
-        report.errors = [error for error in report.errors if error not in told]
-        report.warnings = [warning for warning in report.warnings if warning not in told]
-        report.missing = [track for track in report.missing if track not in told]
+    def _forget_messages(self, paths: set[Path]) -> None:
+        """So that another bad file at one of these paths is reported too."""
+        # A worker process names a file by its absolute path.
+        starts = tuple(f"{name}{end}" for p in paths for name in (p, p.absolute()) for end in ":,")
+        self._reported_messages = {m for m in self._reported_messages if not m.startswith(starts)}
+
+    def _unreported(self, report: AddReport) -> AddReport:
+        messages, missing = self._reported_messages, self._reported_missing
+        self._reported_messages = messages | {*report.errors, *report.warnings}
+        self._reported_missing = set(report.missing)
+        report.errors = [error for error in report.errors if error not in messages]
+        report.warnings = [warning for warning in report.warnings if warning not in messages]
+        report.missing = [track for track in report.missing if track not in missing]
         return report
 
 
@@ -66,8 +74,13 @@ def watch(paths: list[Path], add: AddDue, stop: threading.Event) -> Iterator[Add
     for path in paths:
         if not path.exists():
             raise SongsearchError(f"{path}: there is no such folder to watch")
-    watcher, rest, failure, has_started = Watcher(paths, add), SETTLE_SECONDS, None, False
-    while not stop.wait(rest):
+    return _reports(paths, add, stop)
+
+
+def _reports(paths: list[Path], add: AddDue, stop: threading.Event) -> Iterator[AddReport]:
+    watcher, pause = Watcher(paths, add), SETTLE_SECONDS
+    failure, has_started = None, False
+    while not stop.wait(pause):
         started = time.monotonic()
         try:
             report = watcher.look()
@@ -81,7 +94,7 @@ def watch(paths: list[Path], add: AddDue, stop: threading.Event) -> Iterator[Add
         if report:
             yield report
         else:
-            rest = max(SETTLE_SECONDS, MIN_REST_RATIO * (time.monotonic() - started))
+            pause = max(SETTLE_SECONDS, MIN_PAUSE_RATIO * (time.monotonic() - started))
 
 
 def _snapshot(paths: list[Path]) -> Snapshot:

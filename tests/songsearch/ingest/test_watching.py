@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 import threading
 from functools import partial
 
@@ -58,6 +59,7 @@ def test_a_file_is_added_once_it_stops_growing(watcher, folder, tmp_path):
     assert report.errors == []
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells who is writing")
 def test_a_stalled_writer_is_waited_for(watcher, folder, tmp_path):
     data = midi_file(tmp_path / "new.mid", NEW_TUNE).read_bytes()
     with open(folder / "new.mid", "wb", buffering=0) as file:
@@ -89,13 +91,24 @@ def test_a_bad_file_is_told_once_and_late_lyrics_are_read(watcher, tunes, folder
     assert tunes.search(text="purple kettle").matched
 
 
+def test_another_bad_file_of_the_same_name_is_told_too(watcher, folder):
+    for text in ("no music", "still no music"):
+        (folder / "bad.mid").write_text(text)
+        watcher.look()
+        assert len(watcher.look().errors) == 1
+
+
 def test_a_watch_runs_until_it_is_stopped(library, folder, monkeypatch):
     monkeypatch.setattr(watching, "SETTLE_SECONDS", 0.01)
     reports = library.watch(folder, stop=(stop := threading.Event()), jobs=1)
+    timeout = threading.Timer(120, stop.set)
+    timeout.daemon = True
+    timeout.start()
     assert next(reports).added == len(TUNES)
     midi_file(folder / "new.mid", NEW_TUNE)
     assert next(reports).added == 1
+    timeout.cancel()
     stop.set()
     assert list(reports) == []
     with pytest.raises(SongsearchError, match="no such folder"):
-        next(library.watch("nowhere"))
+        library.watch("nowhere")
