@@ -15,7 +15,7 @@ from songsearch.errors import SongsearchError
 from songsearch.library import Library
 from songsearch.querylog.summary import PERCENTILES
 
-RECENT_SEARCHES = 10
+LISTED_SEARCHES = 10  # by default
 SHOWN_QUERY_CHARACTERS = 40
 HOURS_PER_UNIT = {"h": 1, "d": 24, "w": 24 * 7, "y": 24 * 365}
 AGE = re.compile(r"(?P<count>[0-9]+) ?(?P<unit>h|hours?|d|days?|w|weeks?|y|years?)")
@@ -46,7 +46,7 @@ def log(
         str | None, Option(metavar="WHEN", help="Delete the searches before a date or age.")
     ] = None,
     unanswered: Annotated[
-        bool, Option("--unanswered", help="List the tunes that were hummed in vain.")
+        bool, Option("--unanswered", help="List the tunes that were hummed and not found.")
     ] = False,
     feedback: Annotated[
         tuple[str, str] | None,
@@ -87,7 +87,7 @@ def log(
             for query in islice(library.log(start, **wanted), limit):
                 print_json(query)
         else:
-            count = RECENT_SEARCHES if limit is None else limit
+            count = LISTED_SEARCHES if limit is None else limit
             _print_recent(list(islice(library.log(start, **wanted), count)))
             _print_summary(library.log_summary(start, **wanted))
 

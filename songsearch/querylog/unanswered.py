@@ -1,6 +1,6 @@
 """The tunes that were hummed more than once and not found: what the catalogue lacks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import islice
 
@@ -12,6 +12,7 @@ from songsearch._symbolic_search.melody.lines import PITCH, describe
 from songsearch._transcribe.core.keys import note_name
 from songsearch._transcribe.core.notes import Floats, make_notes
 from songsearch.querylog.summary import RECENT_SEARCHES
+from songsearch.search.question import BASELINE, matcher_names
 
 MAX_GROUPED_HUMS = 1000
 MIN_HUM_INTERVALS = 6  # without repeated notes
@@ -26,7 +27,7 @@ HIGHEST_PITCH = 108
 def unanswered_groups(queries: Iterable[Document]) -> list[Document]:
     """The commonest first. `queries` are logged searches, newest first."""
     unanswered = filter(_is_unanswered_hum, islice(queries, RECENT_SEARCHES))
-    hums = list(islice(unanswered, MAX_GROUPED_HUMS))
+    hums = list(islice(_each_once(unanswered), MAX_GROUPED_HUMS))
     lines = list(map(_line, hums))
     return [
         {
@@ -39,9 +40,21 @@ def unanswered_groups(queries: Iterable[Document]) -> list[Document]:
     ]
 
 
+def _each_once(queries: Iterable[Document]) -> Iterator[Document]:
+    """One recording that is tried again is no second hum."""
+    seen = set()
+    for query in queries:
+        if (key := query.get("query_hash") or query["id"]) not in seen:
+            seen.add(key)
+            yield query
+
+
 def _is_unanswered_hum(query: Document) -> bool:
     if query["mode"] != "hum" or query.get("truth") or query.get("notes") == []:
         return False  # an evaluation's tune is in the catalogue, and Parsons code has no pitches
+    options = query["options"]
+    if options.get("where") or BASELINE in matcher_names(options.get("using")):
+        return False  # the catalogue may well have the tune
     missed = query["feedback"] == "none" or (query["outcome"] == "no match" and not query["chosen"])
     moves = [s for line in query["strings"][:1] for s in line["intervals"].split() if s != "0"]
     return bool(missed) and len(moves) >= MIN_HUM_INTERVALS

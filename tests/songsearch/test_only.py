@@ -126,8 +126,8 @@ def test_it_answers_as_if_the_hidden_track_were_not_there(library, location, sec
     audio_file("hum.wav", hum(performed(notes[:30], -10)))
     midi_file("query.mid", notes[:15])
     Path("queries.csv").write_text(f"query,targets\nquery.mid,{secret.id}\n")
-    for _ in range(2):
-        library.search(notes=UNKNOWN_TUNE)
+    library.search(notes=UNKNOWN_TUNE)
+    library.search(notes=f"{UNKNOWN_TUNE} C4")
     assert library.unanswered()
     tracks, log = list(library.tracks()), list(library.log())
 

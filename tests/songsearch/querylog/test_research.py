@@ -95,3 +95,14 @@ def test_only_hums_of_one_tune_are_grouped(tunes, run):
 
     as_released = [{k: v for k, v in query.items() if k != "notes"} for query in tunes.log()]
     assert [group["count"] for group in unanswered_groups(as_released)] == [3]
+
+
+def test_a_retry_a_condition_and_the_baseline_make_no_group(tunes):
+    notes = "G3 A3 D4 C4 F#4 E4 B3 C#4 F#3 G#3 D#4 A#3"
+    tunes.search(notes=notes)
+    tunes.search(notes=notes)
+    tunes.search(notes=f"{notes} C4", where="joy")
+    tunes.search(notes=f"{notes} D4", using="baseline")
+    assert tunes.unanswered() == []
+    tunes.search(notes=f"{notes} E4")
+    assert [group["count"] for group in tunes.unanswered()] == [2]
