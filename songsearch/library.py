@@ -210,7 +210,7 @@ class Library:
         options = {"top": top, "where": where, "using": using, "weights": weights, "strict": strict}
         options["fold"] = fold
         with entries.entry(self._store if log else None, question, mode, options, run) as entry:
-            question.check(matcher_names(using), top)
+            question.check(mode, matcher_names(using), top)
             words = music = None
             with entry.stage("index"):
                 only = self._selections.ids(where)
@@ -324,10 +324,11 @@ class Library:
         """
         from songsearch.search.evaluation import evaluate
 
-        if baseline and options.get("using"):
-            raise SongsearchError("the baseline takes no other matcher")
+        if baseline:
+            if options.get("using"):
+                raise SongsearchError("the baseline takes no other matcher")
+            options["using"] = BASELINE
         options |= {"log": log or run is not None, "run": run}
-        options |= {"using": BASELINE} if baseline else {}
         return evaluate(self, Path(csv), options, progress, partial(note_truth, self._store))
 
     def tracks(self, where: str | None = None) -> Iterator[Track]:

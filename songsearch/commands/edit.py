@@ -1,5 +1,6 @@
 """`songsearch edit`."""
 
+import os
 from dataclasses import asdict
 from typing import Annotated
 
@@ -36,7 +37,8 @@ def edit(
     arguments = arguments or []
     is_named = bool(arguments) and (where is None or "=" not in arguments[0])
     names, given = (arguments[:1], arguments[1:]) if is_named else ([], arguments)
-    if not names and where is None:
+    has_fields_only = bool(names) and "=" in names[0] and not given and not os.path.exists(names[0])
+    if where is None and (not names or (has_fields_only and ranges is None)):
         raise SongsearchError("name the track to edit, or give a condition with --where")
     if not given and ranges is None:
         raise SongsearchError('give a field to set, like title="Blue in Green", or --ranges')

@@ -130,10 +130,11 @@ def search(
         results = [_ask(library, question, options, form, words) for question in asked]
         answered = [result for result in results if result]
         _print_together(answered, form)
-        for result in answered if play else ():
-            _play(library, result)
-    if picture and results[0] and results[0].results:
-        results[0].save_picture(picture, overwrite=overwrite)
+        if picture and results[0] and results[0].results:
+            results[0].save_picture(picture, overwrite=overwrite)
+        if play:
+            for result in answered:
+                _play(library, result)
     raise Exit(max(map(_exit_status, results)))
 
 
@@ -228,12 +229,18 @@ def print_hits(hits: list[Hit], words_alone: bool = False) -> None:
     hits = [each for hit in hits for each in (hit, *hit.versions)]
     rows = [(rank, *cells(hit)) for rank, hit in zip(ranks, hits, strict=True)]
     if any(hit.line for hit in hits):
-        lines = (hit.line and f"{hit.line_field}: {hit.line}" for hit in hits)
+        lines = (_line_cell(hit, with_time=not words_alone) for hit in hits)
         print_table(
             (*header, "line"), [(*row, line) for row, line in zip(rows, lines, strict=True)]
         )
     else:
         print_table(header, rows)
+
+
+def _line_cell(hit: Hit, with_time: bool) -> str | None:
+    if with_time and hit.line_start is not None:
+        return f"{hit.line_field} at {clock(hit.line_start)}: {hit.line}"
+    return hit.line and f"{hit.line_field}: {hit.line}"
 
 
 def _titled(text: str | None, part: Range | None) -> str:

@@ -37,7 +37,7 @@ def to_csv(items: SearchResult | Iterable[Track]) -> str:
 
 
 def track_rows(tracks: Iterable[Track]) -> Sequence[Row]:
-    """A person's own field gives way to no column but the id and the path."""
+    """A field of a column's name takes its place, except for the id and the path."""
     rows = []
     for track in tracks:
         facts: Row = {name: getattr(track, name) for name in TRACK_COLUMNS}

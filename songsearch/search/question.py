@@ -1,4 +1,4 @@
-"""What a person asks with, and what a search finds before it is dressed."""
+"""What a person asks with, and what a search finds before it becomes results."""
 
 import os
 from collections.abc import Sequence
@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 from songsearch._transcribe.core.limits import MAX_HOURS
 from songsearch.errors import SongsearchError
+from songsearch.search.modes import MODES
 
 if TYPE_CHECKING:
     from songsearch._symbolic_search.decision import Answer
     from songsearch._symbolic_search.matcher import Match
     from songsearch._symbolic_search.query import Melody
 
+# These two repeat their matchers' names, whose modules a listing is too quick to import.
 TEXT = "text"  # the matcher of words, and the mode of a search by words alone
 BASELINE = "baseline"  # the plain melody search, which runs only when it is named
 MOST_RESULTS = 10_000
@@ -37,12 +39,18 @@ class Question:
         music = os.fspath(self.label or self.file or self.notes or "")
         return " + ".join(filter(None, [music, self.text]))
 
-    def check(self, matchers: set[str], top: int) -> None:
+    def check(self, mode: str, matchers: set[str], top: int) -> None:
         """`matchers` are those that were named, if any."""
         if not self.has_music and self.text is None:
             raise SongsearchError("give a file, notes or words to search with")
         if not 1 <= top <= MOST_RESULTS:
             raise SongsearchError(f"the number of results must be from 1 to {MOST_RESULTS:,}")
+        if mode not in MODES:
+            raise SongsearchError(f"the mode must be one of {', '.join(MODES)}")
+        if self.text is not None and BASELINE in matchers:
+            raise SongsearchError("the baseline searches with a melody alone, and takes no words")
+        if not self.has_music and (others := matchers - {TEXT}):
+            raise SongsearchError(f"words alone take no matcher but text, so not {min(others)}")
         if self.text is not None and matchers and TEXT not in matchers:
             raise SongsearchError("words need the matcher named text")
         if self.has_music and matchers == {TEXT}:

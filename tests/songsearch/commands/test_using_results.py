@@ -5,6 +5,7 @@ import io
 import json
 import os
 import sys
+import wave
 from types import SimpleNamespace
 
 import pytest
@@ -51,7 +52,8 @@ def test_play_starts_at_the_place(tunes, folder, run, monkeypatch):
     (folder / "Ode to Joy.lrc").write_text("[00:04]Purple kettle")
     tunes.add(folder)
     assert run("search", "--text", "purple kettle", "--play")[0] == 0
-    assert tunes.excerpt(folder / "Ode to Joy.mid", 4).endswith(played[0])
+    with wave.open(io.BytesIO(tunes.excerpt(folder / "Ode to Joy.mid", 4))) as excerpt:
+        assert played == [excerpt.readframes(excerpt.getnframes())]
     assert run("search", "--text", "xylophone", "--play")[0] == 1
     assert len(played) == 1
 
@@ -70,19 +72,20 @@ def test_edit_where(library, location, folder, run):
 
 
 @pytest.mark.parametrize(
-    "arguments",
+    ("arguments", "message"),
     [
-        ["--where", "NOT gnere:x", "year=1"],
-        ["--where", "title:*", "id=1"],
-        ["--where", "title:*"],
-        ["--where", "title:*", "--ranges", ""],
-        ["--where", "", "year=1"],
-        ["year=1"],
+        (["--where", "NOT gnere:x", "year=1"], "no track has a field named gnere"),
+        (["--where", "title:*", "id=1"], "not a field that can be edited"),
+        (["--where", "title:*"], "give a field to set"),
+        (["--where", "title:*", "--ranges", ""], "--ranges goes with neither"),
+        (["--where", "", "year=1"], "cannot read the condition"),
+        (["year=1"], "name the track"),
     ],
 )
-def test_a_mistake_edits_nothing(tunes, run, arguments):
+def test_a_mistake_edits_nothing(tunes, run, arguments, message):
     before = list(tunes.tracks())
     status, _, err = run("edit", *arguments)
     assert status == 2
     assert len(err.splitlines()) == 1
+    assert message in err
     assert list(tunes.tracks()) == before

@@ -204,12 +204,25 @@ def test_strict_takes_no_typo(tunes):
         {"text": "?!"},
         {"text": "a" * 501},
         {"text": "a", "using": "melody"},
+        {"text": "a", "using": "text,bogus"},
+        {"notes": ODE, "text": "a", "using": "baseline"},
         {"notes": ODE, "using": "text"},
     ],
 )
 def test_bad_words_are_refused(tunes, asked):
     with pytest.raises(SongsearchError, match="words"):
         tunes.search(**asked)
+
+
+def test_an_unknown_mode_is_refused_with_words_too(tunes):
+    with pytest.raises(SongsearchError, match="the mode must be"):
+        tunes.search(text="joy", mode="nonsense")
+
+
+def test_the_table_gives_the_lines_time_beside_the_musics(tunes, folder, run):
+    (folder / "Ode to Joy.lrc").write_text(LRC)
+    tunes.add(folder)
+    assert "lyrics at 0:06: and wait" in run("search", "--text", "and wait", "--notes", ODE)[1]
 
 
 def test_the_command(tunes, run):
