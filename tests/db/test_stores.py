@@ -6,7 +6,7 @@ import re
 import sqlite3
 import uuid
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -234,3 +234,13 @@ def test_a_track_past_the_limit_is_refused_and_one_under_it_is_stored(store, let
     assert store.track("id1") == largest
     assert store.count() == 1
     assert dict(store.features([largest["stamp"], 5, 6])) == {largest["stamp"]: b"old"}
+
+
+def test_mongodb_notices_a_writer_that_does_not_raise_the_counter(mongo_server, monkeypatch):
+    monkeypatch.setattr("songsearch._db.mongo.TRUSTED_SECONDS", 0)
+    address = f"{mongo_server}/t{uuid.uuid4().hex}"
+    with closing(open_store(address)) as store, pymongo.MongoClient(address) as client:
+        store.insert_track(track(1), b"")
+        assert store.state().revisions == 0
+        client.get_default_database().tracks.update_one({}, {"$inc": {"revision": 1}})
+        assert store.state().revisions == 1
