@@ -34,6 +34,7 @@ class Fit(NamedTuple):
     text: FoldedText
     start: int  # characters in the text's folded lines, joined by `running_text`
     stop: int
+    is_scattered: bool = False  # the words are in another order, or have gaps
 
 
 def running_text(text: FoldedText) -> str:
@@ -144,4 +145,4 @@ def _in_any_order(words: list[str], names: list[FoldedText]) -> list[Fit]:
         return []
     coverage = min(covered / len("".join(own)), 1)
     cost = typos + WORD_ORDER_COST + _place_cost(main.field, coverage)
-    return [Fit(cost, typos, coverage, main, 0, len(running_text(main)))]
+    return [Fit(cost, typos, coverage, main, 0, len(running_text(main)), is_scattered=True)]

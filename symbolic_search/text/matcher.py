@@ -121,6 +121,7 @@ def _matches(fits: list[TrackFit], searched: int) -> Iterator[TextMatch]:
             "typo_share": fit.typos / letters,
             "log_right_letters": math.log(letters - fit.typos),
             "coverage": fit.coverage,
+            "skipped": 1 - fit.coverage if fit.is_scattered else 0.0,
             "behind": min(fit.cost - fits[0].fit.cost, MAX_BEHIND_TYPOS),
             "log_size": math.log1p(searched / PRIOR_TRACKS),
         }
