@@ -106,7 +106,8 @@ def _ask_words(
                 title = titles_by_query.get(text, text)
                 right.append(folded(first.get("title", "")) == folded(title))
             else:
-                right.append(has_words(first, text))
+                credit = f"{first.get('artist', '')} {first.get('title', '')}"
+                right.append(has_words(first | {"credit": credit}, text))
             matched.append(result.matched)
         report(
             f"{store}, {kind} with a typo", top_1=right, matched=matched,
