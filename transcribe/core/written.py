@@ -103,13 +103,13 @@ class Written:
     signs: dict[int, Signs] | None = None
 
     def keys_or_found(self, notes: Notes, bar_starts: Floats) -> dict[int, KeySignature]:
-        """By bar from 0: the written keys, or else those that the notes suggest."""
+        """By bar from 0: the written keys, each with a mode, or else those of the notes."""
         if not self.keys:
             return find_keys(notes, bar_starts)
         bars = np.searchsorted(bar_starts, np.array(list(self.keys)) - TOLERANCE_SECONDS)
         bars[0] = 0
         changes = zip(bars.tolist(), self.keys.values(), strict=True)
-        return {bar: key for bar, key in changes if bar < len(bar_starts)}
+        return {bar: with_mode(key, notes) for bar, key in changes if bar < len(bar_starts)}
 
 
 def written_tags(written: Written, notes: Notes) -> dict[str, str]:

@@ -42,7 +42,7 @@ def add_chord_symbols(measures: dict[int, Measure], grid: Grid, chords: list[Cho
             continue
         held, measure = span.chord, measures[bar]
         place = tick - int(grid.bar_lines[bar]) - measure.skipped
-        measure.chords[place] = held and chord_symbol(held, measure.key)
+        measure.chords[place] = chord_symbol(held, measure.key) if held else None
     symbol = None
     for measure in measures.values():
         if measure.signs.section and symbol:

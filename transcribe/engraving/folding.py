@@ -1,9 +1,12 @@
 """Fold bars that are played again into repeats and endings: the inverse of `io.repeats.unfold`."""
 
+import re
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
-from songsearch._transcribe.core.written import Signs
+from songsearch._transcribe.core.written import Signs, Written
 
 MAX_REPEAT_BARS = 256
 MAX_ENDING_BARS = 4
@@ -60,3 +63,35 @@ def _repeat_at(names: list[int], at: int, min_bars: int) -> _Repeat | None:
         if best is None or repeat.saved > best.saved:
             best = repeat
     return best
+
+
+def written_bars(written: Written, bars: list[int]) -> dict[int, Signs]:
+    """The first playing of each written bar among `bars`, in the order of the page."""
+    numbers = [written.bars[bar].number for bar in bars]
+    if written.signs is None:
+        return {bars[i]: signs for i, signs in fold(numbers, min_bars=1).items()}
+    first_playing = dict(zip(reversed(numbers), reversed(bars), strict=True))
+    repeated = _repeat_starts(written, written.signs)
+    shown = {}
+    for number, bar in sorted(first_playing.items()):
+        signs = written.signs.get(number, Signs())
+        shown[bar] = replace(
+            signs,
+            repeat_start=number in repeated and (number > 0 or signs.repeat_start),
+            section=signs.section if _is_letter(signs.section) else "",
+        )
+    return shown
+
+
+def _repeat_starts(written: Written, signs: dict[int, Signs]) -> set[int]:
+    """Where repeats go back to. Programs differ on opening signs that are missing or stray."""
+    targets: dict[int, int] = {}
+    for bar, following in pairwise(played.number for played in written.bars):
+        if following <= bar and bar in signs and signs[bar].repeat_end:
+            targets.setdefault(bar, following)
+    return set(targets.values())
+
+
+def _is_letter(name: str) -> bool:
+    """Other names of sections, such as kern's A1, only serve to encode the order of play."""
+    return bool(re.fullmatch("[A-Z]", name))

@@ -1,9 +1,8 @@
 """Lay music out as a sheet. A score keeps its own bars, keys, spelling and repeats."""
 
-import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import accumulate
 from typing import TypeVar
 
 import numpy as np
@@ -15,17 +14,18 @@ from songsearch._transcribe.core.notes import Ints, Notes, in_order
 from songsearch._transcribe.core.written import Signs, Written
 from songsearch._transcribe.engraving import expression
 from songsearch._transcribe.engraving.chord_symbols import add_chord_symbols, spelled_in_chords
-from songsearch._transcribe.engraving.folding import fold
+from songsearch._transcribe.engraving.folding import fold, written_bars
 from songsearch._transcribe.engraving.grid import Grid
 from songsearch._transcribe.engraving.lyrics import add_lyrics
 from songsearch._transcribe.engraving.measures import (
     close_brackets,
     content,
     drop_loose_ends,
+    mark_accidentals,
     staff_bar,
 )
-from songsearch._transcribe.engraving.note_values import pulse_of
-from songsearch._transcribe.engraving.sheet import TICKS, Measure, Sheet, SheetPart
+from songsearch._transcribe.engraving.note_values import counting_of
+from songsearch._transcribe.engraving.sheet import TICKS, Measure, Sheet, SheetPart, printable
 from songsearch._transcribe.engraving.spelling import UNSPELLED, as_written, spell
 from songsearch._transcribe.engraving.staves import Arranger, Player, Staff
 from songsearch._transcribe.engraving.voices import Event
@@ -55,7 +55,7 @@ def lay_out(source: Source) -> Sheet:
     grid = Grid.of(music)
     keys = _in_force(written.keys_or_found(music.notes, grid.bar_times[:-1]), len(grid.metres))
     bars = _excerpt_bars(grid, source.excerpt)
-    shown = _written_bars(written, bars) if grid.is_exact else {bar: Signs() for bar in bars}
+    shown = written_bars(written, bars) if grid.is_exact else {bar: Signs() for bar in bars}
     notes = _notes_near(in_order(music.notes), grid, shown)
     sharps = _sharps(notes, source, grid, keys)
     players = Arranger(
@@ -74,17 +74,15 @@ def lay_out(source: Source) -> Sheet:
         in_turn = _folded(in_turn)
     drop_loose_ends(in_turn)
     close_brackets(in_turn)
+    for measure in in_turn:
+        mark_accidentals(measure)
     return Sheet(
-        title=_printable(music.tags.get("title", "")),
-        composer=_printable(music.tags.get("composer", "")),
+        title=printable(music.tags.get("title", "")),
+        composer=printable(music.tags.get("composer", "")),
         parts=_sheet_parts(players),
         measures=in_turn,
         has_metre=bool(written.metres) or not grid.is_exact,
     )
-
-
-def _printable(text: str) -> str:
-    return "".join(filter(str.isprintable, " ".join(text.split())))
 
 
 def _in_force(changes: dict[int, Value], count: int) -> list[Value]:
@@ -99,38 +97,6 @@ def _excerpt_bars(grid: Grid, excerpt: tuple[float, float]) -> list[int]:
     first, stop = np.searchsorted(grid.bar_times[bars].clip(0), excerpt)
     first = min(first, len(bars) - 1)
     return list(bars[first : max(stop, first + 1)].tolist())
-
-
-def _written_bars(written: Written, bars: list[int]) -> dict[int, Signs]:
-    """The first playing of each written bar among `bars`, in the order of the page."""
-    numbers = [written.bars[bar].number for bar in bars]
-    if written.signs is None:
-        return {bars[i]: signs for i, signs in fold(numbers, min_bars=1).items()}
-    first_playing = dict(zip(reversed(numbers), reversed(bars), strict=True))
-    repeated = _repeat_starts(written, written.signs)
-    shown = {}
-    for number, bar in sorted(first_playing.items()):
-        signs = written.signs.get(number, Signs())
-        shown[bar] = replace(
-            signs,
-            repeat_start=number in repeated and (number > 0 or signs.repeat_start),
-            section=signs.section if _is_letter(signs.section) else "",
-        )
-    return shown
-
-
-def _repeat_starts(written: Written, signs: dict[int, Signs]) -> set[int]:
-    """Where repeats go back to. Programs differ on opening signs that are missing or stray."""
-    targets: dict[int, int] = {}
-    for bar, following in pairwise(played.number for played in written.bars):
-        if following <= bar and bar in signs and signs[bar].repeat_end:
-            targets.setdefault(bar, following)
-    return set(targets.values())
-
-
-def _is_letter(name: str) -> bool:
-    """Other names of sections, such as kern's A1, only serve to encode the order of play."""
-    return bool(re.fullmatch("[A-Z]", name))
 
 
 def _notes_near(notes: Notes, grid: Grid, shown: dict[int, Signs]) -> Notes:
@@ -185,7 +151,7 @@ def _measures(
         ticks, skipped = range(lines[bar], lines[bar + 1]), int(grid.skipped[bar])
         events = [of_staff.get(bar, []) for of_staff in by_bar]
         if has_upbeat and not measures and not grid.is_exact and len(shown) > 1:
-            skipped = _silent_opening(events, ticks, pulse_of(grid.metres[bar]).beat)
+            skipped = _silent_opening(events, ticks, counting_of(grid.metres[bar]).beat)
             ticks = ticks[skipped:]
         measure = Measure(len(ticks), grid.metres[bar], skipped, keys[bar], [], signs=signs)
         measure.swing = is_swung[bar]
@@ -237,12 +203,13 @@ def _add_sections(measures: dict[int, Measure], grid: Grid, sections: dict[float
     for second, name in sections.items():
         bar = int(np.abs(grid.bar_times - second).argmin())
         if max(bar, first) in measures:
-            measures[max(bar, first)].signs.section = _printable(name)
+            measures[max(bar, first)].signs.section = printable(name)
 
 
 def _folded(measures: list[Measure]) -> list[Measure]:
-    """Only bars that are written exactly alike are folded, so that no note is lost."""
-    kept = fold([content(measure) for measure in measures], MIN_REPEAT_BARS)
+    """Only bars that are written exactly alike are folded, so that no note or mark is lost."""
+    sections = accumulate((m.signs.section for m in measures), lambda held, new: new or held)
+    kept = fold(list(zip(map(content, measures), sections, strict=True)), MIN_REPEAT_BARS)
     for index, signs in kept.items():
         measures[index].signs = replace(signs, section=measures[index].signs.section)
     return [measures[index] for index in kept]
@@ -252,6 +219,6 @@ def _sheet_parts(players: list[Player]) -> list[SheetPart]:
     parts, first = [], 0
     for player in players:
         staves = range(first, first + len(player.staves))
-        parts.append(SheetPart(_printable(player.name), player.program, player.is_drum, staves))
+        parts.append(SheetPart(printable(player.name), player.program, player.is_drum, staves))
         first = staves.stop
     return parts

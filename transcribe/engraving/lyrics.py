@@ -6,7 +6,7 @@ import numpy as np
 
 from songsearch._transcribe.core.written import Written
 from songsearch._transcribe.engraving.grid import Grid
-from songsearch._transcribe.engraving.sheet import Lyric, Measure
+from songsearch._transcribe.engraving.sheet import Lyric, Measure, printable
 
 
 def add_lyrics(
@@ -26,8 +26,7 @@ def add_lyrics(
         ticks = grid.place(np.array([syllable.time for syllable in line.syllables])).round()
         starts_word = True
         for tick, bar, (_, text) in zip(ticks, grid.bar_of(ticks), line.syllables, strict=True):
-            printable = "".join(filter(str.isprintable, text)).strip()
-            lyric = Lyric(0, printable, starts_word, ends_word=text[-1:].isspace())
+            lyric = Lyric(0, printable(text), starts_word, ends_word=text[-1:].isspace())
             starts_word = lyric.ends_word
             sung = passes[written.bars[bar].number, staff_of[line.instrument]]
             sung[line.verse, int(bar)].append((int(tick - grid.bar_lines[bar]), lyric))

@@ -1,10 +1,12 @@
 """What makes measures readable: accidentals, hidden rests, and marks that come in pairs."""
 
+import sys
+from bisect import bisect_right
 from collections.abc import Hashable
 from itertools import pairwise
 
 from songsearch._transcribe.core.keys import KeySignature
-from songsearch._transcribe.engraving.note_values import spell_voice
+from songsearch._transcribe.engraving.note_values import notate_voice
 from songsearch._transcribe.engraving.sheet import PERCUSSION, Clef, Measure, StaffBar, Symbol
 from songsearch._transcribe.engraving.voices import Event
 
@@ -15,7 +17,7 @@ def staff_bar(events: list[Event], ticks: range, measure: Measure, clef: Clef) -
     """`events` are those that sound in the measure's `ticks`, in order."""
     numbers = sorted({0} | {event.voice for event in events})
     voices = {
-        number: spell_voice(
+        number: notate_voice(
             [event for event in events if event.voice == number],
             ticks,
             measure.skipped,
@@ -23,30 +25,39 @@ def staff_bar(events: list[Event], ticks: range, measure: Measure, clef: Clef) -
         )
         for number in numbers
     }
-    for number, symbols in voices.items() if len(voices) > 1 else ():
-        for rest in (symbol for symbol in symbols if not (symbol.heads or symbol.tuplet)):
-            span = ticks[rest.start : rest.end]
-            rest.is_hidden = number > 0 or _is_covered(span, events)
-    bar = StaffBar(clef, voices)
-    if clef != PERCUSSION:
-        _mark_accidentals(bar.symbols, measure.key)
-    return bar
+    if len(voices) > 1:
+        _hide_rests(voices, events, ticks)
+    return StaffBar(clef, voices)
 
 
-def _is_covered(ticks: range, events: list[Event]) -> bool:
-    """Whether some event sounds at every one of the ticks."""
-    covered = ticks.start
+def _hide_rests(voices: dict[int, list[Symbol]], events: list[Event], ticks: range) -> None:
+    """Only the first voice shows its rests, and only where the staff falls silent."""
+    silences, sounded = [], ticks.start
     for event in events:
-        if event.start <= covered:
-            covered = max(covered, event.end)
-    return covered >= ticks.stop
+        if event.start > sounded:
+            silences.append(range(sounded - ticks.start, event.start - ticks.start))
+        sounded = max(sounded, event.end)
+    silences.append(range(sounded - ticks.start, sys.maxsize))
+    for number, symbols in voices.items():
+        for rest in (symbol for symbol in symbols if not (symbol.heads or symbol.tuplet)):
+            following = bisect_right(silences, rest.start, key=lambda silence: silence.stop)
+            rest.is_hidden = number > 0 or silences[following].start >= rest.end
+
+
+def mark_accidentals(measure: Measure) -> None:
+    """Once the ties are final, since a note that ends one shows no accidental."""
+    for staff in measure.staves:
+        if staff.clef != PERCUSSION:
+            _mark_accidentals(staff.symbols, measure.key)
 
 
 def _mark_accidentals(symbols: list[Symbol], key: KeySignature) -> None:
     """An accidental holds for its line or space, in all voices, until the bar ends."""
     in_force: dict[tuple[str, int], int] = {}
     for symbol in sorted(symbols, key=lambda symbol: symbol.start):
-        for head in () if symbol.ends_tie else symbol.heads:
+        if symbol.ends_tie:
+            continue
+        for head in symbol.heads:
             letter, sharps, octave = head.spelling
             if sharps != in_force.get((letter, octave), key.signature_sharps(letter)):
                 symbol.accidentals.add(head)
@@ -64,7 +75,8 @@ def content(measure: Measure) -> Hashable:
     if not symbols and not measure.chords:
         return id(measure)
     marks = (measure.ticks, measure.metre, measure.key, measure.tempo, measure.swing)
-    return marks, tuple(measure.chords.items()), symbols
+    dynamics = tuple(staff.dynamic for staff in measure.staves)
+    return marks, dynamics, tuple(measure.chords.items()), symbols
 
 
 def drop_loose_ends(measures: list[Measure]) -> None:
@@ -85,9 +97,8 @@ def _mend_ties(bars: list[StaffBar]) -> None:
                 continue
             if last:
                 last.starts_tie = False
-            if first and first.ends_tie:
+            if first:
                 first.ends_tie = False
-                first.accidentals.update(head for head in first.heads if head.sharps)
 
 
 def _mend_pedal(bars: list[StaffBar], last_ticks: int) -> None:

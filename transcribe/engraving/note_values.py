@@ -1,8 +1,10 @@
-"""Spell one voice of one measure as note values: rests, ties, tuplets and beams.
+"""Write one voice of one measure as note values: rests, ties, tuplets and beams.
 
 Here ticks count from where a full bar would start, so that an upbeat's beats fall into place.
 """
 
+from bisect import bisect_left, bisect_right
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -28,7 +30,7 @@ CACHED_VALUES = 4096
 TOLERANCE_TICKS = 2  # of a tuplet whose notes do not divide a beat's ticks
 
 
-class Pulse(NamedTuple):
+class Counting(NamedTuple):
     """How a bar is counted on the page: in quarter notes, unless its beat is dotted."""
 
     beat: int  # ticks
@@ -37,46 +39,54 @@ class Pulse(NamedTuple):
 
 
 @lru_cache
-def pulse_of(metre: Metre) -> Pulse:
+def counting_of(metre: Metre) -> Counting:
     quarters, _ = beat_unit(*metre)
     is_compound = is_dotted(quarters) and round(quarters * TICKS) in VALUES
     beat = round(quarters * TICKS) if is_compound else TICKS
     has_halves = metre.numerator % 2 == 0 and metre.quarters * TICKS >= 4 * beat
-    return Pulse(beat, is_compound, round(metre.quarters * TICKS / 2) if has_halves else None)
+    return Counting(beat, is_compound, round(metre.quarters * TICKS / 2) if has_halves else None)
 
 
-def spell_voice(events: list[Event], bar: range, skipped: int, metre: Metre) -> list[Symbol]:
+def notate_voice(events: list[Event], bar: range, skipped: int, metre: Metre) -> list[Symbol]:
     """Symbols that fill the ticks of `bar`. `events` are those of one voice in it, in order."""
     if not events and len(bar) == round(metre.quarters * TICKS):
         return [Symbol(0, len(bar), (), None)]
-    pulse, first, last = pulse_of(metre), skipped, skipped + len(bar)
+    counting, first, last = counting_of(metre), skipped, skipped + len(bar)
     spans = list(_with_rests(events, bar.start - skipped, first, last))
     edges = {first, last} | {span.start for span in spans if span.start > first}
-    tuplets = _tuplets(edges, first, last, pulse)
+    tuplets = deque(_tuplets(sorted(edges), first, last, counting))
     symbols = []
     for span in spans:
         start, end = max(span.start, first), min(span.end, last)
         while start < end:
-            ahead = next((tuplet for tuplet in tuplets if tuplet.end > start), None)
+            while tuplets and tuplets[0].end <= start:
+                tuplets.popleft()
+            ahead = tuplets[0] if tuplets else None
+            heads = () if span.is_hit and start > span.start else span.heads
             tuplet = ahead if ahead and ahead.start <= start else None
             if tuplet:
                 ticks, value = _tuplet_value(min(end, tuplet.end) - start, tuplet)
             else:
                 limit = min(end, ahead.start) if ahead else end
-                ticks, value = _plain_value(start, limit, pulse, is_rest=not span.heads)
-            symbol = Symbol(start, start + ticks, span.heads, value, tuplet, stem=span.stem)
-            if span.heads:
+                ticks, value = _plain_value(start, limit, counting, is_rest=not heads)
+            symbol = Symbol(start, start + ticks, heads, value, tuplet, stem=span.stem)
+            if heads and not span.is_hit:
                 symbol.ends_tie = span.start < symbol.start
                 symbol.starts_tie = span.end > symbol.end
             symbols.append(symbol)
             start = symbol.end
-    _add_beams(symbols, pulse)
-    for symbol in symbols if skipped else ():
+    _add_beams(symbols, counting)
+    if skipped:
+        _move_earlier(symbols, skipped)
+    return symbols
+
+
+def _move_earlier(symbols: list[Symbol], skipped: int) -> None:
+    for symbol in symbols:
         symbol.start -= skipped
         symbol.end -= skipped
         if tuplet := symbol.tuplet:
             symbol.tuplet = tuplet._replace(start=tuplet.start - skipped, end=tuplet.end - skipped)
-    return symbols
 
 
 def _with_rests(events: list[Event], origin: int, first: int, last: int) -> Iterator[Event]:
@@ -92,22 +102,23 @@ def _with_rests(events: list[Event], origin: int, first: int, last: int) -> Iter
         yield Event(now, last, ())
 
 
-def _tuplets(edges: set[int], first: int, last: int, pulse: Pulse) -> list[Tuplet]:
-    """In order. `edges` are the ticks at which notes and rests start and end."""
+def _tuplets(edges: list[int], first: int, last: int, counting: Counting) -> list[Tuplet]:
+    """In order. `edges` are the rising ticks at which notes and rests start and end."""
     found: list[Tuplet] = []
-    beat = pulse.beat
+    beat = counting.beat
     for start in sorted({edge - edge % beat for edge in edges if edge % SHORTEST}):
         if found and found[-1].end > start:
             continue
-        over_two = {edge - start for edge in edges if start <= edge <= start + 2 * beat}
-        if not pulse.is_compound and over_two == {i * 2 * beat // 3 for i in range(4)}:
+        near = edges[bisect_left(edges, start) : bisect_right(edges, start + 2 * beat)]
+        over_two = {edge - start for edge in near}
+        if not counting.is_compound and over_two == {i * 2 * beat // 3 for i in range(4)}:
             found.append(Tuplet(start, start + 2 * beat, 3, 2))
         else:
-            found += _tuplets_within(edges, max(start, first), min(start + beat, last))
+            found += _tuplets_within(near, max(start, first), min(start + beat, last))
     return found
 
 
-def _tuplets_within(edges: set[int], start: int, end: int) -> list[Tuplet]:
+def _tuplets_within(edges: list[int], start: int, end: int) -> list[Tuplet]:
     """One for all of a beat, or else for those of its halves or thirds that need one."""
     length = end - start
     inside = [edge - start for edge in edges if start < edge < end]
@@ -138,50 +149,50 @@ def _tuplet_value(ticks: int, tuplet: Tuplet) -> tuple[int, Value]:
 
 
 @lru_cache(CACHED_VALUES)
-def _plain_value(start: int, end: int, pulse: Pulse, *, is_rest: bool) -> tuple[int, Value]:
+def _plain_value(start: int, end: int, counting: Counting, *, is_rest: bool) -> tuple[int, Value]:
     """The longest that fits and still shows where the beats are."""
     shows_beats = _is_clear_rest if is_rest else _is_clear_note
     for ticks, value in VALUES.items():
-        if ticks <= end - start and shows_beats(start, ticks, pulse):
+        if ticks <= end - start and shows_beats(start, ticks, counting):
             return ticks, value
     return min(end - start, SHORTEST), VALUES[SHORTEST]  # in a rhythm that no tuplet fits
 
 
-def _is_clear_note(start: int, ticks: int, pulse: Pulse) -> bool:
-    beat, end = pulse.beat, start + ticks
+def _is_clear_note(start: int, ticks: int, counting: Counting) -> bool:
+    beat, end = counting.beat, start + ticks
     if start % beat + ticks <= beat:
         return True
-    if pulse.is_compound:
+    if counting.is_compound:
         return start % beat == end % beat == 0
-    crosses_middle = pulse.middle is not None and 0 < start < pulse.middle < end
+    crosses_middle = counting.middle is not None and 0 < start < counting.middle < end
     if start % beat == 0:
         return end % beat == 0 or not crosses_middle
     is_syncopation = start % beat == beat // 2 and ticks in (beat, 3 * beat // 2)
     return is_syncopation and not crosses_middle
 
 
-def _is_clear_rest(start: int, ticks: int, pulse: Pulse) -> bool:
-    in_beat = start % pulse.beat
-    if in_beat + ticks > pulse.beat:
-        return ticks == pulse.middle and start % ticks == 0
-    return in_beat % ticks == 0 or (not pulse.is_compound and ticks == 3 * pulse.beat // 4)
+def _is_clear_rest(start: int, ticks: int, counting: Counting) -> bool:
+    in_beat = start % counting.beat
+    if in_beat + ticks > counting.beat:
+        return ticks == counting.middle and start % ticks == 0
+    return in_beat % ticks == 0 or (not counting.is_compound and ticks == 3 * counting.beat // 4)
 
 
 def _flags(symbol: Symbol) -> int:
     return symbol.value.flags if symbol.value and symbol.heads else 0
 
 
-def _add_beams(symbols: list[Symbol], pulse: Pulse) -> None:
+def _add_beams(symbols: list[Symbol], counting: Counting) -> None:
     """Beam each run of flagged notes within a beat, and four plain eighths within half a bar."""
     joined = set()  # the beats that share a beam with the one before
-    if pulse.middle == 2 * TICKS:
+    if counting.middle == 2 * TICKS:
         eighths = {s.start for s in symbols if s.heads and s.end - s.start == TICKS // 2}
-        for half in (0, pulse.middle):
-            if eighths.issuperset(range(half, half + pulse.middle, TICKS // 2)):
+        for half in (0, counting.middle):
+            if eighths.issuperset(range(half, half + counting.middle, TICKS // 2)):
                 joined.add(half // TICKS + 1)
 
     def group(symbol: Symbol) -> tuple[int, str] | None:
-        beat = symbol.start // pulse.beat
+        beat = symbol.start // counting.beat
         return (beat - 1 if beat in joined else beat, symbol.stem) if _flags(symbol) else None
 
     for beat, members in groupby(symbols, group):

@@ -4,6 +4,8 @@ Times are ticks from the start of a measure. A measure holds all that is in forc
 its key and its clefs, and a writer marks what differs from the measure before.
 """
 
+import unicodedata
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -14,6 +16,12 @@ TICKS = 10080  # a quarter note, which 32, 9, 5 and 7 divide
 
 Stem = Literal["up", "down", ""]
 PedalMark = Literal["start", "stop"]
+
+
+def printable(text: str) -> str:
+    """On one line, without what XML cannot hold. Joiners stay, since Persian spells with them."""
+    legal = (c for c in " ".join(text.split()) if unicodedata.category(c) not in ("Cc", "Cs"))
+    return unicodedata.normalize("NFC", "".join(c for c in legal if c not in "\ufffe\uffff"))
 
 
 class Clef(NamedTuple):
@@ -112,6 +120,11 @@ class Measure:
     signs: Signs = field(default_factory=Signs)  # its `section` is a rehearsal mark
     closes_bracket: bool = False  # of an ending
     chords: dict[int, ChordSymbol | None] = field(default_factory=dict)  # None is "no chord"
+
+    @property
+    def settings(self) -> Hashable:
+        """What holds until a sign changes it."""
+        return self.metre, self.key, self.tempo, self.swing, *(bar.clef for bar in self.staves)
 
     @property
     def has_double_line(self) -> bool:

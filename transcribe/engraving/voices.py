@@ -17,6 +17,7 @@ class Event:
     heads: tuple[Head, ...]  # rising
     voice: int = 0  # the highest, or the only one that sounds
     stem: Stem = ""
+    is_hit: bool = False  # of a drum, which a rest follows where a note would be tied
 
     @property
     def mean_pitch(self) -> float:
