@@ -45,5 +45,6 @@ def choose_clefs(
     costs[counts > 0, 1:] += UNUSUAL_CLEF_LINES
     if not may_change:
         return [clefs[costs.sum(axis=0).argmin()]] * bar_count
-    _, path = cheapest_path(costs, CLEF_CHANGE_LINES * (1 - np.eye(len(clefs))))
-    return [clefs[i] for i in path]
+    first, stop = bar.min(), bar.max() + 1
+    _, path = cheapest_path(costs[first:stop], CLEF_CHANGE_LINES * (1 - np.eye(len(clefs))))
+    return [clefs[i] for i in np.pad(path, (first, bar_count - stop), "edge")]

@@ -11,6 +11,8 @@ NEIGHBOURS = 32  # notes each way, in order of onset
 CHORD_SECONDS = 0.045  # onsets this close sound together
 HELD_SECONDS = 0.08  # by which a note must outlast another's onset to be held under it
 ALIKE_LENGTH_RATIO = 1.35
+MAX_ROLL_SECONDS = 0.15  # of a chord; close onsets that go on for longer are a run
+RUN_CHORD_SECONDS = 0.015  # within which onsets sound together in such a run
 HORIZONS = (1, 4, 16)  # in typical gaps between onsets, over which a neighbour's weight decays
 BLOCK_NOTES = 4096  # that are judged at once
 _SHIFTS = np.delete(np.arange(-NEIGHBOURS, NEIGHBOURS + 1), NEIGHBOURS)
@@ -55,6 +57,15 @@ class Context:
             ]
         )
         return np.asarray(np.arcsinh(2 * sums), np.float32)
+
+
+def chord_numbers(onset: Floats) -> Ints:
+    """For rising onsets, the chord that each is in, from 0."""
+    gaps = np.diff(onset, prepend=-np.inf)
+    is_first = gaps > CHORD_SECONDS
+    chain = is_first.cumsum() - 1
+    is_run = np.bincount(chain, np.where(is_first, 0, gaps)) > MAX_ROLL_SECONDS
+    return np.cumsum(is_first | (is_run[chain] & (gaps > RUN_CHORD_SECONDS))) - 1
 
 
 def in_blocks(count: int, judge: Callable[[slice], Floats]) -> Floats:

@@ -7,7 +7,7 @@ the first made of them. Each chord is then parted where both hands can reach the
 import numpy as np
 
 from songsearch._transcribe.core.notes import Bools, Floats, Notes
-from songsearch._transcribe.engraving.context import CHORD_SECONDS, Context, in_blocks, log_odds
+from songsearch._transcribe.engraving.context import Context, chord_numbers, in_blocks, log_odds
 
 INTERVAL_EDGES = np.array([-23, -16, -12, -11, -7, -4, -2, 0, 1, 3, 5, 8, 12, 13, 17, 24])
 MIDDLE_C = 60
@@ -34,7 +34,7 @@ def in_right_hand(notes: Notes) -> Bools:
         len(notes), lambda rows: log_odds("hands_again", hand_features(notes[rows], first[rows]))
     )
     is_right = odds > 0
-    chord_starts = np.flatnonzero(np.diff(notes["onset"]) > CHORD_SECONDS) + 1
+    chord_starts = np.flatnonzero(np.diff(chord_numbers(notes["onset"]))) + 1
     for chord in np.split(np.arange(len(notes)), chord_starts):
         if len(chord) > 1:
             chord = chord[np.argsort(notes["pitch"][chord])]

@@ -10,6 +10,7 @@ import numpy as np
 
 from songsearch._transcribe.core.notes import Bools, Floats, Ints, Notes
 from songsearch._transcribe.engraving.grid import Grid
+from songsearch._transcribe.engraving.hands import MIDDLE_C
 from songsearch._transcribe.engraving.note_values import VALUES
 from songsearch._transcribe.engraving.quantising import Starts
 from songsearch._transcribe.engraving.sheet import TICKS
@@ -20,6 +21,7 @@ NEIGHBOURS = 12  # later notes of the same hand that are looked at
 SEMITONE_EDGES = (0, 2, 5)  # the same key, a step, a small leap
 FAR_SEMITONES = 12
 SECOND_VOICE_NATS = 0.7  # in doubt, one voice is easier to read
+LENGTH_FLOOR_SECONDS = 0.01  # keeps a logarithm finite
 MAX_ERROR = 2  # in beats, and as a logarithm
 
 
@@ -65,8 +67,8 @@ def candidate_ends(notes: Notes, starts: Starts, by_rule: Ints, grid: Grid) -> E
         ((length - heard) / beat).clip(-MAX_ERROR, MAX_ERROR),
         (grid.seconds(ticks) - notes["offset"][:, None]).clip(-1, 1),
         np.log(length / beat),
-        np.log(notes["offset"] - notes["onset"] + 0.01)[:, None],
-        (notes["pitch"][:, None] - 60) / 12,
+        np.log(notes["offset"] - notes["onset"] + LENGTH_FLOOR_SECONDS)[:, None],
+        (notes["pitch"][:, None] - MIDDLE_C) / 12,
         np.isin(length, list(VALUES)),
         passed == 0,
         passed == 1,

@@ -6,6 +6,7 @@ import numpy as np
 
 from songsearch._transcribe.core.notes import Bools, Floats, Ints, Notes
 from songsearch._transcribe.core.viterbi import cheapest_path
+from songsearch._transcribe.engraving.context import chord_numbers
 from songsearch._transcribe.engraving.grid import Grid
 from songsearch._transcribe.engraving.sheet import TICKS
 
@@ -17,7 +18,7 @@ DOTTED_NATS = (0, 4.5, 0.5, 9, 2.5, NEVER_NATS, 9)
 SWUNG_NATS = (0, 0.5, 3, 4.5, 8, 9, NEVER_NATS)
 SWUNG_OFFBEAT = 0.63  # of the beat
 FEEL_CHANGE_NATS = 1.5  # for going from twos to threes, or back
-HABIT_WEIGHT = 0.5  # of how seldom the piece itself uses a division, in a second pass
+USAGE_WEIGHT = 0.5  # of how seldom the piece itself uses a division, in a second pass
 MAX_ONSET_NATS = 6  # for one onset off the grid
 MERGED_ONSET_NATS = 2  # for writing two onsets as one
 SYNCOPATION_NATS = 2  # for a note on a weak step that lasts over the next, and so needs a tie
@@ -26,7 +27,6 @@ DEVIATIONS_PER_MEDIAN_ERROR = 2.5
 DEVIATION_RANGE_SECONDS = (0.018, 0.05)
 MIN_STEP_SECONDS = 0.065
 MIN_STEP_TICKS = TICKS // 16
-CHORD_SPREAD_SECONDS = 0.045  # onsets this close count as one
 MAX_LAG_SECONDS = 0.08  # of a whole part behind or before the beat
 
 RELEASE_BEATS = 0.1  # by which players let a note go early
@@ -48,8 +48,7 @@ class Starts(NamedTuple):
 
 def quantise_onsets(onset: Floats, grid: Grid) -> Starts:
     """Divide each beat into the fewest steps that put its onsets, in order, near one (Viterbi)."""
-    is_first = np.diff(onset, prepend=-np.inf) > CHORD_SPREAD_SECONDS
-    chord = is_first.cumsum() - 1
+    chord = chord_numbers(onset)
     seconds = np.bincount(chord, onset) / np.bincount(chord)
     place = grid.place(seconds - _lag(seconds, grid))
     cell, lengths = grid.cell_of(place), np.diff(grid.ticks)
@@ -68,13 +67,13 @@ def quantise_onsets(onset: Floats, grid: Grid) -> Starts:
     is_merged = np.diff(ticks, axis=0, append=NEVER_TICKS) == 0  # with the next
     gaps = np.diff(ticks, axis=0, append=NEVER_TICKS) * STEPS / lengths[cell, None]  # in steps
     is_syncopated = (nearest % 2 == 1) & (nearest < STEPS) & (STEPS > 2) & (gaps.round() > 1)
-    oddity = MERGED_ONSET_NATS * is_merged + SYNCOPATION_NATS * is_syncopated
+    complexity_nats = MERGED_ONSET_NATS * is_merged + SYNCOPATION_NATS * is_syncopated
     cells, row = np.unique(cell, return_inverse=True)
 
-    def decode(deviation_seconds: float, habit_nats: Floats) -> Ints:
+    def decode(deviation_seconds: float, usage_nats: Floats) -> Ints:
         misfit = np.minimum((error_seconds / deviation_seconds) ** 2 / 2, MAX_ONSET_NATS)
-        costs = _division_costs(grid, cells) + habit_nats
-        np.add.at(costs, row, misfit + oddity)
+        costs = _division_costs(grid, cells) + usage_nats
+        np.add.at(costs, row, misfit + complexity_nats)
         return cheapest_path(costs, _FEEL_CHANGES)[1]
 
     # A first pass shows how exactly this player keeps time, and which divisions the piece uses.
@@ -82,7 +81,7 @@ def quantise_onsets(onset: Floats, grid: Grid) -> Starts:
     errors = np.abs(error_seconds[np.arange(len(row)), first[row]])
     deviation = np.clip(DEVIATIONS_PER_MEDIAN_ERROR * np.median(errors), *DEVIATION_RANGE_SECONDS)
     uses = _IS_WITHIN @ (np.bincount(first, minlength=len(STEPS)) + 1)
-    division = decode(deviation, -HABIT_WEIGHT * np.log(uses))[row]
+    division = decode(deviation, -USAGE_WEIGHT * np.log(uses))[row]
 
     step = np.round(lengths[cell] / STEPS[division]).astype(int)
     start = np.minimum(ticks[np.arange(len(ticks)), division], grid.bar_lines[-1] - step)
