@@ -17,7 +17,8 @@ from songsearch._transcribe.engraving.clefs import (
     ledger_lines,
 )
 from songsearch._transcribe.engraving.grid import Grid
-from songsearch._transcribe.engraving.hands import in_right_hand
+from songsearch._transcribe.engraving.hands import MIDDLE_C, in_right_hand
+from songsearch._transcribe.engraving.heard_parts import MIN_PART_SHARE, heard_parts, main_program
 from songsearch._transcribe.engraving.lengths import likeliest_ends
 from songsearch._transcribe.engraving.quantising import Starts, quantise_onsets, written_ends
 from songsearch._transcribe.engraving.sheet import PERCUSSION, Clef, Head, PedalMark
@@ -26,7 +27,10 @@ from songsearch._transcribe.engraving.voices import Event, in_voices
 PIANOS = range(8)  # General MIDI programs
 KEYBOARDS = (*PIANOS, *range(16, 22), 46)  # and the harp, which all have two staves
 GUITARS = range(24, 40)  # and basses, whose strings ring on without being written so
-MIN_PART_SHARE = 0.03  # of a transcription's notes; fewer are taken for another part's
+ONE_LINE_FAMILIES = ("voice", "bass")
+MAX_STRAY_CHORD_SHARE = 0.2  # of such a part's heard notes; with more, it does have chords
+MAX_LEADER_SHARE = 0.85  # of a part's heard notes, below which no one instrument names it
+ENSEMBLE = "Ensemble"
 MIN_HAND_SHARE = 0.08  # of a part's notes, which earn a second staff
 MIN_OVERLAP_SHARE = 0.15  # of notes that start early in the one before, or it is only a tune
 MAX_LEDGER_LINES = 2  # beyond the first; a note that needs more earns one too
@@ -72,7 +76,7 @@ class Arranger:
         else:
             players = [self._as_played(rows, is_alone=len(parts) == 1) for rows in parts]
             players.sort(key=_place_in_score)
-        if is_drum.any():
+        if is_drum.any() and (self.is_score or is_drum.mean() >= MIN_PART_SHARE):
             players.append(self._drums(np.flatnonzero(is_drum)))
         return players or [Player("", 0, False, [Staff([], self._all_bars(USUAL_CLEFS[0]), set())])]
 
@@ -80,18 +84,14 @@ class Arranger:
         if self.is_melody or not len(rows):
             return [rows] if len(rows) else []
         _, owner = np.unique(self.notes[["instrument", "program"]][rows], return_inverse=True)
-        counts = np.bincount(owner)
         if not self.is_score:
-            pitch = self.notes["pitch"][rows]
-            real = np.flatnonzero(counts >= min(MIN_PART_SHARE * len(rows), counts.max()))
-            distance = np.abs(pitch[:, None] - (np.bincount(owner, pitch) / counts)[real])
-            owner = np.where(np.isin(owner, real), owner, real[distance.argmin(axis=1)])
+            owner = heard_parts(self.notes[rows], owner)
         order = np.argsort(owner, kind="stable")
         return np.split(rows[order], np.flatnonzero(np.diff(owner[order])) + 1)
 
-    def _who(self, rows: Ints) -> tuple[str, int]:
+    def _name_and_program(self, rows: Ints) -> tuple[str, int]:
         """A name and a program. A transcription's programs only stand for families."""
-        program = int(np.bincount(self.notes["program"][rows]).argmax())
+        program = main_program(self.notes[rows])
         name = (program_name if self.is_score else family_name)(program).capitalize()
         if self.grid.is_exact:  # where program 0 may only mean that the score names none
             name = self.names.get(int(self.notes["instrument"][rows[0]]), name if program else "")
@@ -100,9 +100,11 @@ class Arranger:
     def _as_written(self, parts: list[Ints]) -> list[Player]:
         """The readers make a part of each staff, so a pair of like keyboards is one player."""
         players = []
-        for (name, program), alike in groupby(parts, self._who):
+        for (name, program), alike in groupby(parts, self._name_and_program):
             hands = list(alike)
-            if program in KEYBOARDS and len(hands) == len(USUAL_CLEFS):
+            is_pair = program in KEYBOARDS and len(hands) == len(USUAL_CLEFS)
+            # Two unnamed parts in the treble are a duet.
+            if is_pair and (name or np.median(self.notes["pitch"][hands[1]]) < MIDDLE_C):
                 staves = [
                     self._written_staff(rows, clefs, may_change=True)
                     for rows, clefs in zip(hands, (USUAL_CLEFS, USUAL_CLEFS[::-1]), strict=True)
@@ -123,17 +125,21 @@ class Arranger:
         return self.grid.place(self.notes[edge][rows]).round().astype(int)
 
     def _as_played(self, rows: Ints, *, is_alone: bool) -> Player:
-        name, program = self._who(rows)
-        if program in KEYBOARDS and not self.is_melody:
+        name, program = self._name_and_program(rows)
+        is_mixed = np.mean(self.notes["program"][rows] == program) < MAX_LEADER_SHARE
+        is_ensemble = is_alone and is_mixed and program not in KEYBOARDS and not self.is_melody
+        if is_ensemble:  # a short score
+            name, is_alone = ENSEMBLE, False
+        if (program in KEYBOARDS or is_ensemble) and not self.is_melody:
             is_right = in_right_hand(self.notes[rows])
             if self._needs_two_staves(rows, is_right, is_alone):
                 return Player(name, program, False, self._two_hands(rows, is_right, is_alone))
         starts = quantise_onsets(self.notes["onset"][rows], self.grid)
-        if self.is_melody:
+        if self.is_melody or self._is_one_line(program, starts):
             rows, starts = self._one_at_a_time(rows, starts)
         may_hold = not self.is_melody and program not in GUITARS and (is_alone or self.is_score)
         end = written_ends(self.notes[rows], starts, self.grid, np.full(len(rows), may_hold))
-        clefs = MELODY_CLEFS if self.is_melody else clefs_for(program)
+        clefs = MELODY_CLEFS if self.is_melody or is_ensemble else clefs_for(program)
         staff = Staff(
             self._events(rows, starts.ticks, end, PLAYED_VOICES if may_hold else 1),
             self._clefs(rows, starts.ticks, clefs, may_change=clefs == USUAL_CLEFS),
@@ -141,6 +147,12 @@ class Arranger:
             [] if self.is_melody else self._dynamics(rows, starts.ticks),
         )
         return Player(name, program, False, [staff])
+
+    def _is_one_line(self, program: int, starts: Starts) -> bool:
+        """A singer's or a bassist's few chords are slides, or notes of other players."""
+        if self.is_score or family_name(program) not in ONE_LINE_FAMILIES:
+            return False
+        return bool(np.mean(np.diff(starts.ticks, prepend=-1) == 0) <= MAX_STRAY_CHORD_SHARE)
 
     def _needs_two_staves(self, rows: Ints, is_right: Bools, is_alone: bool) -> bool:
         """If one clef cannot hold the notes, or if a soloist has work for both hands."""
@@ -160,7 +172,7 @@ class Arranger:
         notes, grid = self.notes[rows], self.grid
         starts = quantise_onsets(notes["onset"], grid)
         pedalled = np.zeros(len(grid.metres), bool)
-        is_solo_piano = is_alone and not self.is_score and self._who(rows)[1] in PIANOS
+        is_solo_piano = is_alone and not self.is_score and self._name_and_program(rows)[1] in PIANOS
         if is_solo_piano:
             pedalled = expression.pedalled_bars(notes, starts.ticks, is_right, grid)
         bar = grid.bar_of(starts.ticks)
@@ -205,6 +217,7 @@ class Arranger:
         events = self._events(rows, start, np.maximum(end, start + 1), 1)
         for event in events:
             event.stem = "up"
+            event.is_hit = not self.grid.is_exact
             event.heads = tuple(Head(key, C_MAJOR.spell(key).sharps) for key, _ in event.heads)
         staff = Staff(events, self._all_bars(PERCUSSION), set())
         return Player("Drums", int(notes["program"][0]), True, [staff])

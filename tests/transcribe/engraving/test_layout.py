@@ -146,3 +146,25 @@ def test_a_piano_chord_that_fades_early_keeps_its_value():
     symbols = [s for measure in sheet.measures for staff in measure.staves for s in staff.symbols]
     assert {symbol.value.name for symbol in symbols} == {"quarter"}
     assert all(symbol.heads for symbol in symbols)
+
+
+def test_a_strain_is_not_folded_over_another_dynamic_or_section():
+    pitches = [72, 74, 76, 77] * 2
+    even = played(4 * np.arange(8), 4, pitches)
+    echo = played(4 * np.arange(8), 4, pitches, velocity=[110] * 4 + [40] * 4)
+    middle = 16 * BEAT_SECONDS
+    assert len(lay_out(Source(even, sections={0: "A", middle: "A"})).measures) == 4
+    assert len(lay_out(Source(even, sections={0: "Verse", middle: "Chorus"})).measures) == 8
+    assert len(lay_out(Source(echo)).measures) == 8
+
+
+def test_a_fast_run_is_not_one_chord():
+    run = played(np.arange(24) / 15, 1 / 15, np.arange(60, 84))
+    symbols = lay_out(Source(run, is_score=True)).measures[0].staves[0].symbols
+    assert max(len(symbol.heads) for symbol in symbols) <= 4  # to a sixteenth
+
+
+def test_a_drum_is_never_tied():
+    hits = played([0, 5 / 6, 1, 11 / 6, 2, 17 / 6], 0.1, [38] * 6, bar=2, quarters=1.5)
+    hits.notes["is_drum"] = True
+    assert music_lines(hits).startswith("D,,2 z/ D,,/ D,,2 z/ D,,/ |")
