@@ -1,7 +1,7 @@
 """Write a sheet as partwise MusicXML 4.0, whose schema fixes the order of the elements."""
 
-from itertools import cycle
-from textwrap import shorten
+import re
+from itertools import cycle, zip_longest
 from xml.etree.ElementTree import Element, tostring
 
 from songsearch._transcribe.core.instruments import (
@@ -29,7 +29,9 @@ PROLOGUE = (
     '<!DOCTYPE score-partwise PUBLIC "-//Recordare//DTD MusicXML 4.0 Partwise//EN"'
     ' "http://www.musicxml.org/dtds/partwise.dtd">\n'
 )
-MAX_LABEL_CHARACTERS = 14
+MAX_LABEL_CHARACTERS = 16
+ABBREVIABLE = re.compile(r"\b([^\W\daeiouy]*[aeiouy]+[^\W\daeiouy]+)[^\W\d]{3,}", re.IGNORECASE)
+MIN_MULTIPLE_REST_BARS = 3
 # The words for each sign at a measure's end, and the attribute that makes it sound.
 JUMPS = {
     "to_coda": ("To Coda", {"tocoda": "coda"}),
@@ -60,7 +62,7 @@ def _declare_part(element: Element, part: SheetPart, sheet: Sheet, channel: int)
     """Each drum is an instrument of its part, so that it plays back as itself."""
     add(element, "part-name", part.name)
     if part.name and len(sheet.parts) > 1:  # for the systems after the first
-        add(element, "part-abbreviation", shorten(part.name, MAX_LABEL_CHARACTERS, placeholder="."))
+        add(element, "part-abbreviation", _abbreviated(part.name))
     if part.is_drum:
         symbols = (s for measure in sheet.measures for s in measure.staves[part.staves[0]].symbols)
         keys = {head.pitch for symbol in symbols for head in symbol.heads}
@@ -78,6 +80,31 @@ def _declare_part(element: Element, part: SheetPart, sheet: Sheet, channel: int)
             add(midi, "midi-unpitched", key + 1)
 
 
+def _abbreviated(name: str) -> str:
+    """Like "Ac. grand piano": words are cut before their second vowel until the name fits."""
+    cuts = 1
+    while len(name) > MAX_LABEL_CHARACTERS and cuts:
+        name, cuts = ABBREVIABLE.subn(r"\1.", name, count=1)
+    return name
+
+
+def _multiple_rests(sheet: Sheet) -> dict[int, int]:
+    """Their lengths in bars, by first measure. Only a single staff has them."""
+    if sheet.parts[-1].staves.stop > 1:
+        return {}
+    lengths: dict[int, int] = {}
+    first = None
+    for index, measure in enumerate(sheet.measures):
+        is_silent = all(symbol.value is None for symbol in measure.staves[0].symbols)
+        if not is_silent or measure.chords or measure.signs != Signs() or measure.closes_bracket:
+            first = None
+            continue
+        if first is None or measure.settings != sheet.measures[first].settings:
+            first = index
+        lengths[first] = index - first + 1
+    return {first: bars for first, bars in lengths.items() if bars >= MIN_MULTIPLE_REST_BARS}
+
+
 def _add_measures(element: Element, part: SheetPart, sheet: Sheet) -> None:
     is_top = part is sheet.parts[0]
     writers = [
@@ -85,7 +112,8 @@ def _add_measures(element: Element, part: SheetPart, sheet: Sheet) -> None:
         for number in range(1, len(part.staves) + 1)
     ]
     before, number, ending = None, 0, ""
-    for measure, after in zip(sheet.measures, [*sheet.measures[1:], None], strict=True):
+    rests = _multiple_rests(sheet)
+    for index, (measure, after) in enumerate(zip_longest(sheet.measures, sheet.measures[1:])):
         if not measure.skipped:
             number += 1
         bar = add(element, "measure", number=str(number))
@@ -95,6 +123,8 @@ def _add_measures(element: Element, part: SheetPart, sheet: Sheet) -> None:
         ending = _passes(measure.signs) or ending
         _add_left_bar_line(bar, measure.signs)
         _add_attributes(bar, part, measure, before, sheet.has_metre)
+        if index in rests:
+            add(add(add(bar, "attributes"), "measure-style"), "multiple-rest", rests[index])
         if is_top:
             _add_opening_marks(bar, measure, before)
             for tick, chord in measure.chords.items():
@@ -154,8 +184,11 @@ def _add_opening_marks(bar: Element, measure: Measure, before: Measure | None) -
     if measure.swing != bool(before and before.swing):
         direction = _direction(bar, "words", "Swing" if measure.swing else "Straight")
         swing = add(add(direction, "sound"), "swing")
-        for tag, text in (("first", 2), ("second", 1)) if measure.swing else (("straight", None),):
-            add(swing, tag, text)
+        if measure.swing:
+            add(swing, "first", 2)
+            add(swing, "second", 1)
+        else:
+            add(swing, "straight")
 
 
 def _add_tempo(bar: Element, tempo: Tempo) -> None:

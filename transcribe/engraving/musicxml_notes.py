@@ -102,10 +102,13 @@ class StaffWriter:
         if drum and drum.shape != "normal":
             add(note, "notehead", drum.shape)
         add(note, "staff", self._number)
-        for level, beam in enumerate(symbol.beams if is_first else (), 1):
+        if not is_first:
+            _add_notations(note, ties, [])
+            return
+        for level, beam in enumerate(symbol.beams, 1):
             add(note, "beam", beam, number=str(level))
-        _add_notations(note, ties, _tuplet_edges(symbol) if is_first else [])
-        for lyric in symbol.lyrics if is_first else ():
+        _add_notations(note, ties, _tuplet_edges(symbol))
+        for lyric in symbol.lyrics:
             _add_lyric(note, lyric)
 
 

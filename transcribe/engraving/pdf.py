@@ -5,11 +5,10 @@ chord symbols have. Verovio uses only a few of SVG's elements, and its glyphs ar
 """
 
 import re
-import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, fromstring, parse
 
 import numpy as np
@@ -22,10 +21,10 @@ from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path as Outline
-from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 
 from songsearch._transcribe.engraving.pages import A4_HEIGHT, A4_WIDTH, printed_pages
+from songsearch._transcribe.engraving.pdf_text import Fonts, add_heading, text_width
 from songsearch._transcribe.engraving.sheet import Sheet
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -35,7 +34,6 @@ POINTS_PER_UNIT = 72 / UNITS_PER_INCH
 PAGE_INCHES = (A4_WIDTH / 254, A4_HEIGHT / 254)
 MUSIC_FONT = "Leipzig"
 MUSIC_FONT_EM = 1000
-TEXT_FONTS = ["STIXGeneral", "DejaVu Sans"]  # both come with Matplotlib; the first is like Times
 BOLD_CLASSES = {"ending", "reh", "tempo"}
 ITALIC_CLASSES = {"dir", "dynam", "mNum"}
 ANCHORS = {"start": 0, "middle": 0.5, "end": 1}
@@ -59,14 +57,13 @@ class _Run(NamedTuple):
 
 def save_pdf(sheet: Sheet, path: Path) -> None:
     """A4 pages of vector graphics, with their fonts embedded."""
-    with (
-        rc_context({"pdf.fonttype": 42}),
-        warnings.catch_warnings(),
-        PdfPages(path, metadata={"Title": sheet.title, "Creator": "songsearch"}) as pdf,
-    ):
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
-        for svg in printed_pages(sheet):
-            pdf.savefig(_Page(fromstring(svg)).figure)
+    fonts = Fonts.for_sheet(sheet)
+    metadata = {"Title": sheet.title, "Author": sheet.composer, "Creator": "songsearch"}
+    with rc_context({"pdf.fonttype": fonts.pdf_type}), PdfPages(path, metadata=metadata) as pdf:
+        for number, svg in enumerate(printed_pages(fonts.with_drawable_text(sheet)), 1):
+            figure = _Page(fromstring(svg), fonts).figure
+            add_heading(figure, sheet, number, fonts)
+            pdf.savefig(figure)
 
 
 def _numbers(text: str) -> list[float]:
@@ -136,23 +133,9 @@ def _size(style: Style) -> float:
     return _numbers(style["font-size"])[0]
 
 
-def _font(style: Style) -> FontProperties:
-    options: dict[str, Any] = {"style": style["font-style"], "weight": style["font-weight"]}
-    return FontProperties(family=TEXT_FONTS, size=_size(style) * POINTS_PER_UNIT, **options)
-
-
-def _width(run: _Run) -> float:
-    if run.style.get("font-family") == MUSIC_FONT:
-        return sum(_music_glyph(c)[1] for c in run.text) * _size(run.style) / MUSIC_FONT_EM
-    between_bars, bars = (  # so that spaces at either end count
-        text_to_path.get_text_width_height_descent(text, _font(run.style), ismath=False)[0]
-        for text in (f"|{run.text}|", "||")
-    )
-    return (between_bars - bars) / POINTS_PER_UNIT
-
-
 class _Page:
-    def __init__(self, svg: Element) -> None:
+    def __init__(self, svg: Element, fonts: Fonts) -> None:
+        self._fonts = fonts
         self.figure = Figure(PAGE_INCHES)
         width, height = (inches * UNITS_PER_INCH for inches in PAGE_INCHES)
         self._to_figure = Affine2D().scale(1 / width, -1 / height).translate(0, 1)
@@ -203,16 +186,25 @@ class _Page:
             lines[-1].append(run)
         for line in lines:
             start, runs = line[0].style, [run for run in line if run.text]
-            widths = [_width(run) for run in runs]
+            widths = [self._width(run) for run in runs]
             x = float(start.get("x", 0)) - sum(widths) * ANCHORS[start.get("text-anchor", "start")]
             for run, width in zip(runs, widths, strict=True):
                 self._run(run, x, float(start.get("y", 0)), transform)
                 x += width
 
+    def _font(self, style: Style) -> FontProperties:
+        points = _size(style) * POINTS_PER_UNIT
+        return self._fonts.font(points, style=style["font-style"], weight=style["font-weight"])
+
+    def _width(self, run: _Run) -> float:
+        if run.style.get("font-family") == MUSIC_FONT:
+            return sum(_music_glyph(c)[1] for c in run.text) * _size(run.style) / MUSIC_FONT_EM
+        return text_width(run.text, self._font(run.style)) / POINTS_PER_UNIT
+
     def _run(self, run: _Run, x: float, y: float, transform: Affine2D) -> None:
         if run.style.get("font-family") != MUSIC_FONT:
             left, baseline = (transform + self._to_figure).transform((x, y))
-            self.figure.text(left, baseline, run.text, font=_font(run.style), parse_math=False)
+            self.figure.text(left, baseline, run.text, font=self._font(run.style), parse_math=False)
             return
         scale = _size(run.style) / MUSIC_FONT_EM
         for character in run.text:

@@ -3,10 +3,15 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import fromstring
 
+import pytest
+from matplotlib.figure import Figure
+
 from songsearch._transcribe.core.notes import join_notes
+from songsearch._transcribe.engraving import pdf_text
 from songsearch._transcribe.engraving.layout import Source, lay_out
 from songsearch._transcribe.engraving.pages import one_page, printed_pages
-from songsearch._transcribe.engraving.pdf import _Page, save_pdf
+from songsearch._transcribe.engraving.pdf import PAGE_INCHES, _Page, save_pdf
+from songsearch._transcribe.engraving.pdf_text import OWN_FAMILIES, Fonts, add_heading
 from tests.transcribe.engraving.sheets import played, score
 
 
@@ -17,17 +22,72 @@ def test_a_long_piece_fills_several_a4_pages():
     assert set(sizes) == {(b"595", b"841")}
 
 
-def test_the_title_is_centred_as_plain_text_and_each_note_is_drawn():
-    def page(body):
-        music = replace(score(f"[Q:1/4=90]{body}"), tags={"title": "Ça & $x^2$ Привет"})
-        return _Page(fromstring(next(printed_pages(lay_out(Source(music, is_score=True))))))
+def sheet_of(body, **tags):
+    return lay_out(Source(replace(score(body), tags=tags), is_score=True))
 
-    one, two = page("c8|"), page("[ce]8|")
-    texts = {text.get_text(): text for text in one.figure.texts}
-    assert "90" in "".join(texts)
-    box = texts["Ça & $x^2$ Привет"].get_window_extent()
-    assert abs((box.x0 + box.x1) / 2 / one.figure.bbox.width - 0.5) < 0.01
+
+def first_page(sheet):
+    return _Page(fromstring(next(printed_pages(sheet))), Fonts.for_sheet(sheet))
+
+
+def heading(page, **tags):
+    """Each text, with its box in shares of the page."""
+    sheet, figure = sheet_of("c8|", **tags), Figure(PAGE_INCHES)
+    add_heading(figure, sheet, page, Fonts.for_sheet(sheet))
+    to_shares = figure.transFigure.inverted()
+    return {t.get_text(): t.get_window_extent().transformed(to_shares) for t in figure.texts}
+
+
+def test_each_note_is_drawn():
+    one, two = (first_page(sheet_of(body)) for body in ("c8|", "[ce]8|"))
     assert len(two._outlines) == len(one._outlines) + 1
+
+
+def test_the_title_is_centred_as_plain_text_above_the_composer():
+    boxes = heading(1, title="Ça & $x^2$ Привет", composer="Ann")
+    title, composer = boxes["Ça & $x^2$ Привет"], boxes["Ann"]
+    assert title.x0 + title.x1 == pytest.approx(1, abs=0.01)
+    assert composer.x1 == pytest.approx(0.94, abs=0.01)
+    assert composer.y1 < title.y0
+
+
+def test_later_pages_have_their_number_and_the_title():
+    assert list(heading(3, title="Air", composer="Ann")) == ["3   Air"]
+
+
+@pytest.mark.parametrize("title", ["The Long Road " * 9, "W" * 3000])
+def test_a_long_title_stays_on_the_page(title):
+    box = next(iter(heading(1, title=title).values()))
+    assert box.x0 > 0.05
+    assert box.x1 < 0.95
+    assert box.y1 < 0.98
+
+
+def test_a_letter_that_only_an_installed_font_has_is_drawn_in_it(monkeypatch):
+    monkeypatch.setattr(pdf_text, "OWN_FAMILIES", ("STIXGeneral",))
+    fonts = Fonts.for_sheet(sheet_of("c8|", title="שיר"))
+    assert len(fonts.families) == 2
+    assert fonts.drawable("שיר") == "שיר"
+
+
+def test_letters_that_no_font_has_are_transliterated(monkeypatch):
+    files = {family: pdf_text._font_files()[family] for family in OWN_FAMILIES}
+    monkeypatch.setattr(pdf_text, "_font_files", lambda: files)
+    assert "MoLiHua" in heading(1, title="茉莉花🎵")
+    sheet = sheet_of("c8|\nw:花")
+    page = first_page(Fonts.for_sheet(sheet).with_drawable_text(sheet))
+    assert [text.get_text() for text in page.figure.texts] == ["Hua"]
+
+
+def test_the_tempo_is_printed_though_the_top_part_rests():
+    sheet = sheet_of("Q:1/4=93\nV:1\n" + "z8|" * 30 + "c8|\nV:2\n" + "cdef gabc|" * 31)
+    assert "93" in "".join(text.get_text() for text in first_page(sheet).figure.texts)
+
+
+def test_silent_bars_of_one_staff_are_one_long_rest():
+    page = one_page(sheet_of("c8|z8|z8|z8|z8|d8|z8|e8|"), 2000)
+    assert page.count('class="multiRest"') == 1
+    assert page.count('class="measure"') == 5
 
 
 def test_a_resting_staff_is_left_out_of_its_system():
