@@ -3,12 +3,14 @@
 Each voice of each staff is a `V:`. Drums are their General MIDI keys, on channel 10.
 """
 
+from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from songsearch._transcribe.core.keys import KeySignature
 from songsearch._transcribe.core.written import Signs
+from songsearch._transcribe.engraving.abc_text import escaped, lyric_lines, quoted
 from songsearch._transcribe.engraving.chord_symbols import KINDS
 from songsearch._transcribe.engraving.sheet import (
     ALTO,
@@ -21,11 +23,13 @@ from songsearch._transcribe.engraving.sheet import (
     ChordSymbol,
     Clef,
     Head,
+    Lyric,
     Measure,
     Sheet,
     SheetPart,
     Symbol,
     Tempo,
+    Tuplet,
 )
 
 UNIT_TICKS = TICKS // 2
@@ -58,9 +62,9 @@ def to_abc(sheet: Sheet) -> str:
             {n for measure in sheet.measures for n in measure.staves[staff].voices}
         )
     ]
-    lines = ["%abc-2.1", "X:1", f"T:{_text(sheet.title)}"]
+    lines = ["%abc-2.1", "X:1", f"T:{escaped(sheet.title)}"]
     if sheet.composer:
-        lines.append(f"C:{_text(sheet.composer)}")
+        lines.append(f"C:{escaped(sheet.composer)}")
     lines += [f"M:{first.metre.name if sheet.has_metre else 'none'}", "L:1/8"]
     if first.tempo:
         lines.append(f"Q:{_tempo(first.tempo)}")
@@ -87,14 +91,6 @@ def _with_plain_repeats(measures: list[Measure]) -> list[Measure]:
             written += one_pass * (measure.signs.repeat_end - 2)
             start = at + 1
     return written
-
-
-def _text(text: str) -> str:
-    return text.replace("\\", "\\\\").replace("%", "\\%")
-
-
-def _quoted(text: str) -> str:
-    return '"' + _text(text.replace('"', "'")) + '"'
 
 
 def _tempo(tempo: Tempo) -> str:
@@ -140,7 +136,7 @@ def _bar_line(measure: Measure | None, after: Measure | None) -> str:
     passes = measure.signs.repeat_end if measure else 0
     line = "|" if measure else ""
     if not after or after.signs.implied_start:
-        line = line and "|]"
+        line = "|]" if measure else ""
     elif measure and (measure.signs.ending_stop or measure.closes_bracket or after.signs.section):
         line = "||"
     if passes > 1:
@@ -148,6 +144,13 @@ def _bar_line(measure: Measure | None, after: Measure | None) -> str:
     if after and after.signs.repeat_start:
         line = "::" if passes > 1 else "|:"
     return line
+
+
+def _starts_line(measure: Measure, bars_on_line: int) -> bool:
+    """Four full bars make a line. A repeat or a section starts one, and an ending does not."""
+    if bars_on_line and (measure.signs.repeat_start or measure.signs.section):
+        return True
+    return bars_on_line >= BARS_PER_LINE and not (measure.signs.ending or measure.closes_bracket)
 
 
 class _Voice:
@@ -160,6 +163,8 @@ class _Voice:
         self.clef = self._one_clef()
         self.key = self._key_of(sheet.measures[0])
         self._dynamic = ""
+        self._sung: list[list[Lyric]] = []  # under each note of the line so far
+        self._tuplet_sizes: Counter[Tuplet | None] = Counter()  # in the measure
         # Readers differ on whether an accidental holds in other octaves, so both are tracked.
         self._in_force: dict[str | tuple[str, int], int] = {}
 
@@ -173,7 +178,7 @@ class _Voice:
     def opening(self, number: int) -> list[str]:
         field = f"V:{number} clef={CLEFS[self.clef]}"
         if self._part.name and self.staff == self._part.staves[0] and not self._number:
-            field += f" name={_quoted(self._part.name)}"
+            field += f" name={quoted(self._part.name)}"
         return [field, "K:C"] if self._part.is_drum else [field]
 
     def midi(self) -> list[str]:
@@ -182,23 +187,25 @@ class _Voice:
         return [f"%%MIDI program {self._part.program}"] if self._part.program else []
 
     def lines(self) -> list[str]:
-        """Four full bars to a line, and a new line for each repeat or section."""
-        lines, line, count, before = [], _bar_line(None, self._sheet.measures[0]), 0, None
-        for measure, after in pairwise([*self._sheet.measures, None]):
-            assert measure
+        """Each line of music, and its words."""
+        measures, lines = self._sheet.measures, []
+        bars = (measure.staves[self.staff].voices.get(self._number, []) for measure in measures)
+        has_words = any(symbol.lyrics for symbols in bars for symbol in symbols)
+        line, count, before = _bar_line(None, measures[0]), 0, None
+        for measure, after in zip_longest(measures, measures[1:]):
             line += self._fields(measure, before) + self._measure(measure, before)
-            bar_line = _bar_line(measure, after)
+            bar_line, before = _bar_line(measure, after), measure
             count += 0 if measure.skipped else 1
-            opens = after and (after.signs.repeat_start or after.signs.section)
-            if after and not (count and opens) and (count < BARS_PER_LINE or after.signs.ending):
+            if after and not _starts_line(after, count):
                 line += f" {bar_line} "
-            elif after and after.signs.repeat_start:
-                lines.append(f"{line} {':|' if bar_line == '::' else '||'}")
-                line, count = "|:", 0
-            else:
-                lines.append(f"{line} {bar_line}")
-                line, count = "", 0
-            before = measure
+                continue
+            opens_repeat = after and after.signs.repeat_start
+            if opens_repeat:
+                bar_line = ":|" if bar_line == "::" else "||"
+            lines.append(f"{line} {bar_line}")
+            if has_words:
+                lines += lyric_lines(self._sung)
+            line, count, self._sung = "|:" if opens_repeat else "", 0, []
         return lines
 
     def _fields(self, measure: Measure, before: Measure | None) -> str:
@@ -220,10 +227,11 @@ class _Voice:
         symbols = bar.voices.get(self._number) or [
             Symbol(0, measure.ticks, (), None, is_hidden=True)
         ]
+        self._tuplet_sizes = Counter(symbol.tuplet for symbol in symbols)
         text = "".join(sign for name, sign in START_SIGNS.items() if getattr(measure.signs, name))
         chords = sorted(measure.chords.items()) if self._is_top else []
         if self._is_top and measure.signs.section:
-            text += _quoted(f"^{measure.signs.section}")
+            text += quoted(f"^{measure.signs.section}")
         if self._is_top and measure.swing != bool(before and before.swing):
             text += '"^Swing"' if measure.swing else '"^Straight"'
         for symbol in symbols:
@@ -234,12 +242,10 @@ class _Voice:
                 text += f"!{bar.dynamic}!"
             if symbol is symbols[-1]:
                 text += "".join(s for name, s in END_SIGNS.items() if getattr(measure.signs, name))
-            text += self._symbol(symbol, symbols, chords)
+            text += self._symbol(symbol, chords)
         return text
 
-    def _symbol(
-        self, symbol: Symbol, symbols: list[Symbol], chords: list[tuple[int, ChordSymbol | None]]
-    ) -> str:
+    def _symbol(self, symbol: Symbol, chords: list[tuple[int, ChordSymbol | None]]) -> str:
         """A chord symbol needs a note to stand on, so a note is split where the chord changes."""
         text, ratio = "", Fraction(1)
         names = {tick: _chord_name(c) for tick, c in chords if symbol.start <= tick < symbol.end}
@@ -248,12 +254,14 @@ class _Voice:
             ratio = Fraction(tuplet.actual, tuplet.normal)
             names = {symbol.start: names[max(names)]} if names else {}
             if symbol.start == tuplet.start:
-                numbers = *ratio.as_integer_ratio(), sum(s.tuplet == tuplet for s in symbols)
+                numbers = *ratio.as_integer_ratio(), self._tuplet_sizes[tuplet]
                 text = "(3" if numbers == (3, 2, 3) else "({}:{}:{}".format(*numbers)
         for start, end in pairwise(sorted({symbol.start, *names, symbol.end})):
             notes = "".join(self._note(head, symbol) for head in symbol.heads)
             if len(symbol.heads) > 1:
                 notes = f"[{notes}]"
+            if symbol.heads:
+                self._sung.append(symbol.lyrics if start == symbol.start else [])
             is_tied = symbol.heads and (symbol.starts_tie or end < symbol.end)
             text += names.get(start, "") + (notes or ("x" if symbol.is_hidden else "z"))
             text += _length(ratio * (end - start)) + ("-" if is_tied else "")
