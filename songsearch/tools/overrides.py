@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from pathlib import Path
@@ -17,10 +18,17 @@ if TYPE_CHECKING:
     from songsearch._transcribe.core.written import Metre
     from songsearch._transcribe.io.audio import AudioSource
 
-METRE = re.compile(r"([0-9]{1,2}) ?/ ?(1|2|4|8|16)")
-METRE_SIGNS = {"c": "4/4", "c|": "2/2"}
+METRE = re.compile(r"([0-9]{1,2}) ?[-/:\u2044] ?(1|2|4|8|16)")
+METRE_SIGNS = {
+    **dict.fromkeys(["c", "𝄴", "common", "common time"], "4/4"),
+    **dict.fromkeys(["c|", "¢", "𝄵", "cut", "cut time", "alla breve"], "2/2"),
+}
 METRE_NUMERATORS = range(2, 33)
-KEY = re.compile(r"([a-g])[ -]?(#|♯|sharp|b|♭|flat|)[ :]?([a-z]*)", re.IGNORECASE)
+KEY = re.compile(
+    r"([a-g])(?:[ -]?(#|♯|sharp|b|♭|flat))?"
+    r"(?:[ :-]?(?:(?:natural|harmonic|melodic) (?=min))?([a-z]+)\.?)?",
+    re.IGNORECASE,
+)
 TONIC_SHARPS = {"#": 1, "♯": 1, "sharp": 1, "": 0, "b": -1, "♭": -1, "flat": -1}
 MIN_TEMPO = 20
 MAX_TEMPO = 400
@@ -109,10 +117,15 @@ def _seconds(time: float | str) -> float:
         raise SongsearchError(str(error)) from None
 
 
+def _plain(text: str) -> str:
+    """With single spaces, and with full-width letters and fractions like ¾ spelled out."""
+    return " ".join(unicodedata.normalize("NFKC", text).replace("_", " ").split())
+
+
 def _metre(text: str) -> "Metre":
     from songsearch._transcribe.core.written import Metre
 
-    found = METRE.fullmatch(METRE_SIGNS.get(text.strip().lower(), text.strip()))
+    found = METRE.fullmatch(METRE_SIGNS.get(_plain(text).lower(), _plain(text)))
     if not found or int(found[1]) not in METRE_NUMERATORS:
         raise SongsearchError(f"cannot read the metre {text!r}: write it like 3/4, 6/8 or 2/2")
     return Metre(int(found[1]), int(found[2]))
@@ -125,9 +138,10 @@ def _key(text: str) -> "KeySignature":
     names = {mode: mode for mode in MODE_FIFTHS} | {"ionian": "major", "aeolian": "minor"}
     modes = {name[:length]: mode for name, mode in names.items() for length in (3, 4, None)}
     modes |= {"": "major", "M": "major", "m": "minor"}
-    found = KEY.fullmatch(" ".join(text.split()))
-    mode = found and (modes.get(found[3]) or modes.get(found[3].lower()))
-    if not (found and mode):
+    found = KEY.fullmatch(_plain(text))
+    letter, accidental, word = found.groups("") if found else ("", "", "")
+    mode = modes.get(word) or modes.get(word.lower())
+    if not (letter and mode):
         raise SongsearchError(f"cannot read the key {text!r}: write it like Eb, F#m or 'E dorian'")
-    tonic = FIFTHS.index(found[1].upper()) - 1 + len(FIFTHS) * TONIC_SHARPS[found[2].lower()]
+    tonic = FIFTHS.index(letter.upper()) - 1 + len(FIFTHS) * TONIC_SHARPS[accidental.lower()]
     return KeySignature(tonic - MODE_FIFTHS[mode], mode).practical

@@ -180,6 +180,13 @@ def transcribe(
     return transcribe_with(audio, model, overrides)
 
 
+def _heading(path: Path) -> dict[str, str]:
+    from songsearch._transcribe.io.audio_tags import file_tags
+
+    tags = file_tags(path) if path.is_file() else {}  # a pipe can be read only once
+    return {"title": tags.get("title") or path.stem, "composer": tags.get("composer", "")}
+
+
 def transcribe_with(audio: str | os.PathLike[str], model: str, overrides: Overrides) -> Transcribed:
     from songsearch._transcribe.analysis import transcribe_audio
     from songsearch._transcribe.io.sources import score_format
@@ -190,6 +197,6 @@ def transcribe_with(audio: str | os.PathLike[str], model: str, overrides: Overri
         if score_format(Path(audio)):
             raise InputError("is a score already, not audio")
         heard = transcribe_audio(overrides.sound_of(Path(audio)), model)  # type: ignore[arg-type]
-        music = replace(overrides.applied_to(heard.music), tags={"title": Path(audio).stem})
+        music = replace(overrides.applied_to(heard.music), tags=_heading(Path(audio)))
         transcribed = Transcribed(replace(heard, music=music))
         return transcribed._transposed(overrides.semitones) if overrides.semitones else transcribed

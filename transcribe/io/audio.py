@@ -75,6 +75,7 @@ def read_audio(source: AudioSource, most_seconds: float = MAX_HOURS * 3600) -> I
 
 
 def _between(excerpt: Excerpt) -> Iterator[Floats]:
+    """It decodes from the start, as seeking is only safe in a file whose length is known."""
     first, stop = round(excerpt.start * SAMPLE_RATE), excerpt.end * SAMPLE_RATE
     passed = 0
     for block in read_audio(excerpt.path):

@@ -10,6 +10,8 @@ from pathlib import Path
 import av
 from tinytag import TinyTag, TinyTagException
 
+from songsearch._transcribe.io.containers import open_container, sound_track
+
 SEPARATOR = "; "  # between the values of one field
 TECHNICAL_TAGS = {
     "encoder", "major_brand", "minor_version", "compatible_brands", "handler_name", "vendor_id",
@@ -31,6 +33,12 @@ COMMON_FIELDS = {  # TinyTag's name, and FFmpeg's
 ID3V1_FIELDS = {"title", "artist", "album", "date", "comment"}  # what follows a NUL is padding
 REPLACEMENT = "\ufffd"
 LRC_TIME = re.compile(r"\[[0-9]+:")
+
+
+def file_tags(path: Path) -> dict[str, str]:
+    """As `read_tags`, for a file that is not open."""
+    with open_container(path) as container:
+        return read_tags(path, sound_track(container))
 
 
 def read_tags(path: Path, stream: av.AudioStream) -> dict[str, str]:

@@ -33,6 +33,10 @@ def recording():
         ("D mixolydian", "D mixolydian"),
         ("A aeolian", "Am"),
         ("D#", "Eb"),
+        ("E_dorian", "E dorian"),
+        ("Dmaj.", "D"),
+        ("G harmonic minor", "Gm"),
+        ("B-flat", "Bb"),
     ],
 )
 def test_keys_are_read_as_people_type_them(typed, name):
@@ -40,9 +44,26 @@ def test_keys_are_read_as_people_type_them(typed, name):
 
 
 @pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        (" 6 / 8", "6/8"),
+        ("6-8", "6/8"),
+        ("\uff16\uff0f\uff18", "6/8"),
+        ("¾", "3/4"),
+        ("C", "4/4"),
+        ("Cut time", "2/2"),
+        ("¢", "2/2"),
+    ],
+)
+def test_metres_are_read_as_people_type_them(typed, name):
+    assert Overrides.read(**NOTHING | {"metre": typed}).metre.name == name
+
+
+@pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"key": "H"}, "cannot read the key"),
+        ({"key": "B-"}, "cannot read the key"),  # B flat to some, and B minor to others
         ({"key": "C blues"}, "cannot read the key"),
         ({"metre": "6/7"}, "cannot read the metre"),
         ({"metre": "0/4"}, "cannot read the metre"),
@@ -86,3 +107,13 @@ def test_two_notes_are_written_in_the_metre_that_is_given():
     path = audio_file(Path("two.wav"), strike(melody([67, 72], start=0.5)))
     transcribe(path, model="mono", metre="3/4", tempo=120).save("two.abc")
     assert "M:3/4" in Path("two.abc").read_text()
+
+
+@pytest.mark.parametrize(
+    ("tags", "heading"),
+    [({}, "T:take 3\nM:"), ({"title": "Air", "composer": "Ann"}, "T:Air\nC:Ann\n")],
+)
+def test_the_heading_comes_from_the_tags_or_else_the_name(tags, heading):
+    path = audio_file(Path("take 3.flac"), strike(melody(PITCHES[:3])), "flac", **tags)
+    transcribe(path, model="mono", end=1).save("a.abc")
+    assert heading in Path("a.abc").read_text()
