@@ -2,7 +2,6 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
 from typing import TypeVar
 
 import numpy as np
@@ -208,7 +207,8 @@ def _add_sections(measures: dict[int, Measure], grid: Grid, sections: dict[float
 
 def _folded(measures: list[Measure]) -> list[Measure]:
     """Only bars that are written exactly alike are folded, so that no note or mark is lost."""
-    sections = accumulate((m.signs.section for m in measures), lambda held, new: new or held)
+    marks = {i: m.signs.section for i, m in enumerate(measures) if m.signs.section}
+    sections = _in_force({0: ""} | marks, len(measures))
     kept = fold(list(zip(map(content, measures), sections, strict=True)), MIN_REPEAT_BARS)
     for index, signs in kept.items():
         measures[index].signs = replace(signs, section=measures[index].signs.section)

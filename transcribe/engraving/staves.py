@@ -83,7 +83,8 @@ class Arranger:
     def _parts(self, rows: Ints) -> list[Ints]:
         if self.is_melody or not len(rows):
             return [rows] if len(rows) else []
-        _, owner = np.unique(self.notes[["instrument", "program"]][rows], return_inverse=True)
+        labels = self.notes[["instrument", "program"]][rows]
+        owner: Ints = np.unique(labels, return_inverse=True)[1]
         if not self.is_score:
             owner = heard_parts(self.notes[rows], owner)
         order = np.argsort(owner, kind="stable")
