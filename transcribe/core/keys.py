@@ -45,6 +45,12 @@ class Spelling(NamedTuple):
     sharps: int  # flats are negative
     octave: int  # middle C starts the fourth
 
+    @classmethod
+    def of_fifths(cls, fifths: int) -> "Spelling":
+        """The name that lies so many fifths above C, in the fourth octave."""
+        sharps, letter = divmod(fifths + 1, len(FIFTHS))
+        return cls(FIFTHS[letter], sharps, octave=4)
+
     @property
     def name(self) -> str:
         """Like "F#" or "Bb"."""
@@ -57,6 +63,16 @@ def spelled(pitch: int, sharps: int) -> Spelling:
     return Spelling(FIFTHS[(7 * natural + 1) % 12], sharps, octave - 1)
 
 
+def fifths_of(pitch: int, flattest: int) -> int:
+    """A pitch's place on the line of fifths, where C is 0, among the twelve from `flattest`."""
+    return flattest + (7 * pitch - flattest) % 12
+
+
+def simplest_signature(sharps: int) -> int:
+    """The enharmonic one with at most six flats or five sharps."""
+    return (sharps + 6) % 12 - 6
+
+
 class KeySignature(NamedTuple):
     sharps: int  # flats are negative
     mode: str = ""  # one of MODE_FIFTHS, or empty if the score does not say
@@ -64,7 +80,7 @@ class KeySignature(NamedTuple):
     @classmethod
     def of(cls, tonic: int, mode: str) -> "KeySignature":
         """The one with at most six flats or five sharps. `tonic` is in semitones above C."""
-        return cls((7 * tonic - MODE_FIFTHS[mode] + 6) % 12 - 6, mode)
+        return cls(simplest_signature(7 * tonic - MODE_FIFTHS[mode]), mode)
 
     @property
     def tonic(self) -> int:
@@ -79,8 +95,7 @@ class KeySignature(NamedTuple):
     @property
     def name(self) -> str:
         """Like "Eb", "F#m" or "D dorian". With no mode, it is the major key's."""
-        sharps, letter = divmod(self.sharps + MODE_FIFTHS.get(self.mode, 0) + 1, len(FIFTHS))
-        tonic = FIFTHS[letter] + "#" * sharps + "b" * -sharps
+        tonic = Spelling.of_fifths(self.sharps + MODE_FIFTHS.get(self.mode, 0)).name
         return tonic + {"": "", "major": "", "minor": "m"}.get(self.mode, f" {self.mode}")
 
     @property
@@ -88,12 +103,12 @@ class KeySignature(NamedTuple):
         """The enharmonic one, if this has double accidentals."""
         if abs(self.sharps) <= len(FIFTHS):
             return self
-        return self._replace(sharps=(self.sharps + 6) % 12 - 6)
+        return self._replace(sharps=simplest_signature(self.sharps))
 
     def transposed(self, semitones: int) -> "KeySignature":
         if semitones % 12 == 0:
             return self
-        return self._replace(sharps=(self.sharps + 7 * semitones + 6) % 12 - 6)
+        return self._replace(sharps=simplest_signature(self.sharps + 7 * semitones))
 
     def signature_sharps(self, letter: str) -> int:
         """1 if the signature sharpens a letter, -1 if it flattens it, and else 0."""
@@ -101,12 +116,12 @@ class KeySignature(NamedTuple):
 
     def spell(self, pitch: int) -> Spelling:
         """A MIDI pitch's spelling that is nearest to the key on the line of fifths."""
-        # On the line of fifths F is 0. The flattest spelling is Eb in C major, and Bb in A minor.
-        flattest = self.sharps - (1 if self.mode == "minor" else 2)
-        sharps, letter = divmod(flattest + (7 * pitch + 1 - flattest) % 12, 7)
+        # The flattest spelling is Eb in C major, and Bb in A minor.
+        flattest = self.sharps - (2 if self.mode == "minor" else 3)
+        sharps = Spelling.of_fifths(fifths := fifths_of(pitch, flattest)).sharps
         if abs(sharps) > 1:  # a double accidental: take the enharmonic letter
-            sharps, letter = divmod(7 * sharps + letter - 6 * sharps, 7)
-        return Spelling(FIFTHS[letter], sharps, (pitch - sharps) // 12 - 1)
+            sharps = Spelling.of_fifths(fifths - 6 * sharps).sharps
+        return spelled(pitch, sharps)
 
 
 C_MAJOR = KeySignature(0, "major")

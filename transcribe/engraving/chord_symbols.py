@@ -3,7 +3,13 @@
 import numpy as np
 
 from songsearch._transcribe.core.chords import Chord, ChordSpan
-from songsearch._transcribe.core.keys import EARLY_ONSET_SECONDS, FIFTHS, KeySignature, Spelling
+from songsearch._transcribe.core.keys import (
+    EARLY_ONSET_SECONDS,
+    FIFTHS,
+    KeySignature,
+    Spelling,
+    fifths_of,
+)
 from songsearch._transcribe.core.notes import Ints, Notes
 from songsearch._transcribe.engraving.grid import Grid
 from songsearch._transcribe.engraving.sheet import ChordSymbol, Measure
@@ -54,7 +60,9 @@ def add_chord_symbols(measures: dict[int, Measure], grid: Grid, chords: list[Cho
 def chord_symbol(chord: Chord, key: KeySignature) -> ChordSymbol:
     root = _root(chord, key.practical.sharps)
     bass = _fifths(chord.root + chord.bass, root + FLATTEST_BASS)
-    return ChordSymbol(_spelling(root), chord.quality, _spelling(bass) if chord.bass else None)
+    return ChordSymbol(
+        Spelling.of_fifths(root), chord.quality, Spelling.of_fifths(bass) if chord.bass else None
+    )
 
 
 def spelled_in_chords(notes: Notes, sharps: Ints, signature: Ints, chords: list[ChordSpan]) -> Ints:
@@ -70,9 +78,9 @@ def spelled_in_chords(notes: Notes, sharps: Ints, signature: Ints, chords: list[
             is_in_key = (7 * pitch - key + 1) % 12 < len(FIFTHS)
             if chord and not is_in_key and pitch % 12 in chord.pitch_classes:
                 fifths = _fifths(pitch, _root(chord, key) + FLATTEST_BASS)
-                sharps[row] = _spelling(fifths).sharps
+                sharps[row] = Spelling.of_fifths(fifths).sharps
             elif chord and not is_in_key and _root(chord, key) < key:  # on the key's flat side
-                sharps[row] = _spelling(_fifths(pitch, key + FLATTEST_BASS)).sharps
+                sharps[row] = Spelling.of_fifths(_fifths(pitch, key + FLATTEST_BASS)).sharps
     return sharps
 
 
@@ -86,9 +94,4 @@ def _root(chord: Chord, signature: int) -> int:
 
 def _fifths(pitch: int, flattest: int) -> int:
     flattest = min(max(flattest, ROOT_NAMES.start), ROOT_NAMES.stop - 12)
-    return flattest + (7 * pitch - flattest) % 12
-
-
-def _spelling(fifths: int) -> Spelling:
-    sharps, letter = divmod(fifths + 1, len(FIFTHS))
-    return Spelling(FIFTHS[letter], sharps, octave=4)
+    return fifths_of(pitch, flattest)

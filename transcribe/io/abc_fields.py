@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from songsearch._transcribe.core.errors import TooManyError
-from songsearch._transcribe.core.keys import FIFTHS, MODE_FIFTHS, KeySignature
+from songsearch._transcribe.core.keys import FIFTHS, MODE_FIFTHS, KeySignature, simplest_signature
 from songsearch._transcribe.core.limits import MAX_PLAYED_BARS
 from songsearch._transcribe.core.written import Metre
 from songsearch._transcribe.io.abc_book import unescaped
@@ -63,7 +63,7 @@ class Settings:
     @property
     def fifths(self) -> int:
         """The same interval, as steps on the line of fifths."""
-        return (7 * self.transpose_semitones + 6) % 12 - 6
+        return simplest_signature(7 * self.transpose_semitones)
 
     @property
     def sounding_key(self) -> KeySignature:
