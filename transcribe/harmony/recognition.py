@@ -10,6 +10,7 @@ from songsearch._transcribe.core.chords import QUALITIES, Chord, ChordSpan
 from songsearch._transcribe.core.notes import Floats, Notes
 from songsearch._transcribe.core.viterbi import cheapest_path
 from songsearch._transcribe.harmony.features import (
+    ALL_NOTES,
     BLOCK_STEPS,
     LOWEST_NOTE,
     by_root,
@@ -27,6 +28,7 @@ FAMILIES = (("maj", "7", "maj7"), ("min", "min7"), ("dim", "hdim7"), ("aug",), (
 FAMILY_NATS = (0, 0, 0.5, 1, 1.5, 1)  # a step: a player is better served by the plain triad
 NO_CHORD_NATS = 2.5  # a step: a band that is hard to hear still plays chords
 SEVENTH_SHARE = 0.6  # of the family's probability
+PLAIN_SEVENTH = 0.95  # as strong as this share of the triad's notes, it is named anyway
 # For a change of chord.
 DOWNBEAT_NATS = 0.7
 MID_BAR_NATS = 1.5
@@ -118,16 +120,20 @@ def decode(probabilities: Floats, views: Floats, edges: Floats, places: Floats) 
         chord = None
         if root < 12:
             by_class = probabilities[first:last, root].sum(axis=0)
-            chord = _chord(root, FAMILIES[family], by_class, views[first:last, LOWEST_NOTE])
+            chord = _chord(root, FAMILIES[family], by_class, views[first:last])
         spans.append(ChordSpan(float(edges[first]), float(edges[last]), chord))
     return spans
 
 
-def _chord(root: int, family: tuple[str, ...], by_class: Floats, bass: Floats) -> Chord:
-    """With its seventh and its inversion. `bass` is the chroma of each of its steps."""
+def _chord(root: int, family: tuple[str, ...], by_class: Floats, views: Floats) -> Chord:
+    """With its seventh and its inversion. `views` are those of its steps."""
     shares = by_class[[CLASSES.index(quality) for quality in family]]
     quality = family[int(shares.argmax()) if shares.max() > SEVENTH_SHARE * shares.sum() else 0]
-    triad = np.array(QUALITIES[quality][:3])
+    triad, bass = np.array(QUALITIES[quality][:3]), views[:, LOWEST_NOTE]
+    sounding = np.roll(views[:, ALL_NOTES].sum(axis=0), -root)
+    for seventh in family[1:]:
+        if sounding[QUALITIES[seventh][3]] > PLAIN_SEVENTH * np.median(sounding[triad]):
+            quality = seventh
     weights = (bass.mean(axis=0) + bass[0] / 2)[(root + triad) % 12]
     weights[0] = INVERSION_RATIO * weights[0] + 0.1
     return Chord(root, quality, int(triad[weights.argmax()]))
