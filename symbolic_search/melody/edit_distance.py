@@ -236,7 +236,7 @@ def _fill(
             timing *= c.shortened
         else:
             pause = query[i1 - 1, IOI] - query[i1 - 1, DURATION]
-            timing += c.breath * min(pause, MAX_BREATH_SECONDS)
+            timing += c.breath * min(max(pause, 0), MAX_BREATH_SECONDS)  # a long IOI is capped
         if relax(i, j, di, dj, cost + timing):
             # A running mean at first, then an exponential one.
             tempo_pull = max(c.tempo_rate, 1 / (pairs + 1)) * _clip(lag, MAX_TEMPO_PULL_DOUBLINGS)

@@ -188,7 +188,7 @@ class Aligner:
             return cost if lag < 0 else 0  # the last note may be short, but not long
         if step.written.stop < len(self.line) and self.line[step.written.stop].opening > 0.3:
             return cost * c.shortened
-        return cost + c.breath * min(last.ioi - last.duration, 0.6)
+        return cost + c.breath * min(max(last.ioi - last.duration, 0), 0.6)
 
     def paired(self, path, step, cost, error):
         """Add the step's timing, and move the running key and tempo towards the step's own."""

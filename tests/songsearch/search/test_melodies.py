@@ -66,6 +66,13 @@ def test_every_way_of_typing(tunes, notes):
     assert tunes.search(notes=notes).results[0].title == "Ode to Joy"
 
 
+def test_a_very_long_note_earns_nothing(tunes, tmp_path):
+    tunes.add(midi_file(tmp_path / "held.mid", melody([64, 64, 64], [0.5, 5, 0.5])))
+    hits = tunes.search(notes="E4:1 E4:10 E4:1").results
+    assert all(0 <= hit.confidence <= 1 for hit in hits)
+    assert hits[0].title == "held"
+
+
 def test_strict_finds_exact_occurrences_only(tunes):
     [hit] = tunes.search(notes="A4 G4 F#4 E4 D4 D4 E4 F#4", strict=True).results
     assert (hit.title, hit.start, hit.transposition) == ("Ode to Joy", 2, 2)
