@@ -19,7 +19,7 @@ from songsearch._transcribe.rhythm.drums_and_beats import reduced, rhythm_featur
 from tests.music import drum_loop, melody, song_form
 
 GOLDEN = Path(__file__).with_name("golden")
-NETWORKS = ("pitched", "rhythm", "segmenter", "embedding")
+NETWORKS = ("pitched", "lead", "rhythm", "segmenter", "embedding")
 MAX_STORED_VALUES = 5000
 
 
@@ -47,7 +47,7 @@ def pitch_track():
 
 def network_input(name):
     """Shape (frames, pitches, channels); for the embedding, (frames, views, 12)."""
-    if name == "pitched":
+    if name in ("pitched", "lead"):
         return spectrogram(chords_and_drums())
     if name == "rhythm":
         return rhythm_features(reduced(spectrogram(chords_and_drums())))

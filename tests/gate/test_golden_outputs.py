@@ -6,7 +6,7 @@ import pytest
 from tests.gate.networks import GOLDEN, NETWORKS, network_output, sampled
 
 # Room for another processor's rounding. Logits span about 30; the embeddings have length 1.
-TOLERANCES = {"pitched": 0.01, "rhythm": 0.01, "segmenter": 0.01, "embedding": 1e-4}
+TOLERANCES = {"pitched": 0.01, "lead": 0.01, "rhythm": 0.01, "segmenter": 0.01, "embedding": 1e-4}
 
 
 @pytest.mark.parametrize("name", NETWORKS)

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.xdist_group("tensorflow")  # one worker loads it
 LOGIT_TOLERANCE = 2e-3
 
 
-@pytest.fixture(scope="module", params=["pitched", "rhythm", "segmenter"])
+@pytest.fixture(scope="module", params=["pitched", "lead", "rhythm", "segmenter"])
 def name(request):
     return request.param
 

@@ -20,14 +20,14 @@ from training.data.vocals import Line
 MIN_VOICED_FRAMES = 20
 # Each table gives the share of scenes.
 KIND_SHARES = {
-    "remixed_song": 0.49,
+    "remixed_song": 0.47,
     "original_song": 0.10,
-    "synthetic_song": 0.04,
+    "synthetic_song": 0.03,
     "unsung": 0.11,
     "real_player": 0.04,
     "band_solo": 0.07,
-    "session": 0.10,
-    "other_music": 0.05,
+    "session": 0.15,
+    "other_music": 0.03,
 }
 SINGER_SHARES = {
     "karaoke": 0.48,

@@ -1,4 +1,4 @@
-"""Ship trained weights: `python -m training.networks.export pitched|rhythm WEIGHTS`.
+"""Ship trained weights: `python -m training.networks.export pitched|rhythm|lead WEIGHTS`.
 
 The ONNX graph is written layer by layer, channels first. A general converter keeps the transposes
 and reshapes that suit training, and its model runs at a third of the speed.
@@ -17,11 +17,10 @@ from onnx import helper, numpy_helper
 from songsearch._transcribe.core.notes import Floats, Ints
 from songsearch._transcribe.features.spectrogram import FRONT_END
 from songsearch._transcribe.models.manifests import save_network
-from training.networks.architectures import load_network
+from training.networks.architectures import NETWORKS, load_network
 from training.networks.layers import Intervals, KeyBias
 
 PLAIN_OPERATIONS = {"Relu": "Relu", "Add": "Add", "Sigmoid": "Sigmoid", "StopGradient": "Identity"}
-SHIPPED = ("pitched", "rhythm")
 PITCH_AXIS = 3
 
 
@@ -118,7 +117,7 @@ def to_onnx(network: keras.Model) -> bytes:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=SHIPPED)
+    parser.add_argument("name", choices=NETWORKS)
     parser.add_argument("weights", type=Path)
     args = parser.parse_args()
     save_network(args.name, to_onnx(load_network(args.name, args.weights)), FRONT_END)

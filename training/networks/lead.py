@@ -1,18 +1,14 @@
-"""The lead network: which pitch carries the melody in each frame, and whether it is sung.
-
-A frame's logits feed one softmax, over every pitch sung, every pitch played, and silence, whose
-logit is 0. So the sung salience sums to the probability of a voice.
-"""
+"""The lead network and its losses. transcribe/pitch/lead.py says what its logits mean."""
 
 import keras
 import numpy as np
 import tensorflow as tf
 from keras import layers, ops
-from scipy.special import softmax
 
 from songsearch._transcribe.core.axes import LOWEST_PITCH
-from songsearch._transcribe.core.notes import Floats
+from songsearch._transcribe.core.salience import LEAD_KEYS, LOWEST_LEAD_PITCH
 from songsearch._transcribe.features.spectrogram import BINS_PER_SEMITONE, CHANNELS, SEMITONES
+from songsearch._transcribe.pitch.lead import BIN_PITCHES, LEAD_BINS
 from training.data import lead_labels
 from training.networks.layers import (
     Intervals,
@@ -24,10 +20,6 @@ from training.networks.layers import (
     residual_block,
 )
 
-LOWEST_LEAD_PITCH = 36
-LEAD_KEYS = 60
-LEAD_BINS = LEAD_KEYS * BINS_PER_SEMITONE
-BIN_PITCHES = LOWEST_LEAD_PITCH + (np.arange(LEAD_BINS) - 1) / BINS_PER_SEMITONE
 STEM_WIDTH = 16
 WIDTH = 32
 COARSE_WIDTH = 64
@@ -74,15 +66,6 @@ def _all_keys(x: Tensor) -> Tensor:
     for dilation in (1, 3, 8):
         summary = residual_block(summary, (3, 1), dilation, damped())
     return layers.Conv2D(COARSE_WIDTH, 1, kernel_initializer=damped())(summary)
-
-
-def saliences(sung_logits: Floats, played_logits: Floats) -> tuple[Floats, Floats]:
-    """Logits (frames, LEAD_KEYS, 3) to the sung and played probabilities, (frames, LEAD_BINS)."""
-    frames = len(sung_logits)
-    silence = np.zeros((frames, 1), np.float32)
-    logits = [sung_logits.reshape(frames, -1), played_logits.reshape(frames, -1), silence]
-    probabilities = softmax(np.concatenate(logits, axis=1), axis=1)
-    return probabilities[:, :LEAD_BINS], probabilities[:, LEAD_BINS:-1]
 
 
 def lead_losses(outputs: list[tf.Tensor], labels: tf.Tensor) -> dict[str, tf.Tensor]:

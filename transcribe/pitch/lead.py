@@ -1,106 +1,85 @@
-"""The lead melody of a mix: the smoothest path through the network's likeliest keys."""
+"""The lead network: which pitch carries the melody in each frame, and whether it is sung.
+
+A frame's logits feed one softmax, over every pitch sung, every pitch played, and silence, whose
+logit is 0. Only the few highest peaks of that distribution are kept.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from songsearch._transcribe.core.axes import FRAME_RATE, KEYS, LOWEST_PITCH
-from songsearch._transcribe.core.instruments import FAMILIES, LEAD_PART, VOICE
-from songsearch._transcribe.core.notes import Bools, Floats, Notes, make_notes
-from songsearch._transcribe.core.viterbi import cheapest_path
-from songsearch._transcribe.features.spectrogram import BINS, BINS_PER_SEMITONE
-from songsearch._transcribe.models.heads import FIRST_FAMILY
-from songsearch._transcribe.models.manifests import manifest
+from songsearch._transcribe.core.chunks import Chunk, Chunker
+from songsearch._transcribe.core.notes import Floats
+from songsearch._transcribe.core.salience import (
+    CANDIDATES,
+    FIELDS,
+    LEAD_KEYS,
+    LOWEST_LEAD_PITCH,
+    PITCH,
+    PLAYED,
+    SUNG,
+    no_salience,
+)
+from songsearch._transcribe.features.spectrogram import BINS_PER_SEMITONE
+from songsearch._transcribe.models.runtime import run_network
 
-# "lead_rest" and "sung_rest" are probabilities under which a frame is better left silent. A change
-# of key costs "new_note_nats", and "leap_nats" for each semitone.
-THRESHOLDS = manifest("pitched")["thresholds"]
-SHORTEST_NOTE = 5  # frames
-LOWEST_KEY = 19
-HIGHEST_KEY = 79
-MAX_LEAP_SEMITONES = 12  # a wider one costs no more
-REST_LEAP_SEMITONES = 2  # entering or leaving a rest costs as much as this leap
-PROBABILITY_FLOOR = 0.005
-STEP_FRAMES = 2  # fine enough for the path, and twice as fast
-MAX_FAMILY_LOGIT = 30
-PEAK_SHARPNESS = 6  # the power of the spectrogram that weighs bins in a note's tuning
-MAX_TUNING_SEMITONES = 0.49
-SUNG_PROBABILITY = 0.4  # of the voice, smoothed over so many notes each way:
-SUNG_REACH_NOTES = 10
-MIN_VELOCITY = 40
-HARMONIC_BINS = np.array([0, 36, 57, 72])
-NEARBY_BINS = np.arange(-2, 3)
-LEAD_FRAME = np.dtype(
-    [("key", "i1"), ("struck", "?"), ("tuning", "f2"), ("chance", "f2"),
-     ("voice", "f2"), ("family", "u1")]
-)  # fmt: skip
-
-_keys = np.arange(HIGHEST_KEY - LOWEST_KEY + 1)  # the last state is silence
+WINDOW = 1024  # frames
+MARGIN = 64  # frames: most of the network's reach
+LEAD_BINS = LEAD_KEYS * BINS_PER_SEMITONE
+BIN_PITCHES = LOWEST_LEAD_PITCH + (np.arange(LEAD_BINS) - 1) / BINS_PER_SEMITONE
+MAX_LOGIT = 30
+PEAK_BINS = np.arange(-1, 2)  # around a peak, which count as that candidate
 
 
-def follow_lead(lead: Floats, struck: Bools, logits: Floats, spectrogram: Floats) -> Notes:
-    """A LEAD_FRAME for each frame of a window, twice: for any lead, and for the singing alone.
+class LeadListener:
+    """Listens in on a stream of spectrogram blocks, and keeps only the salience."""
 
-    A solo or a riff may take the lead from a singer, who is still what people hum.
-    """
-    families = np.exp(logits[FIRST_FAMILY:].clip(-MAX_FAMILY_LOGIT, MAX_FAMILY_LOGIT))
-    families /= families.sum(axis=0)
-    played = _follow(lead, THRESHOLDS["lead_rest"], struck, families, spectrogram)
-    sung = _follow(lead * families[-1], THRESHOLDS["sung_rest"], struck, families, spectrogram)
-    return np.stack([played, sung], axis=1)
+    def __init__(self) -> None:
+        self._chunker = Chunker(WINDOW, MARGIN)
+        self._heard = [no_salience()]
 
+    def tap(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        """Runs the network on the blocks, and passes them on."""
+        for block in blocks:
+            self._hear(self._chunker.feed(block))
+            yield block
+        self._hear(self._chunker.finish())
 
-def _follow(
-    lead: Floats, rest: float, struck: Bools, families: Floats, spectrogram: Floats
-) -> Notes:
-    """Viterbi decoding over the keys and a rest, in which the key is -1."""
-    new_note, leap = THRESHOLDS["new_note_nats"], THRESHOLDS["leap_nats"]
-    leaps = np.minimum(np.abs(_keys[:, None] - _keys), MAX_LEAP_SEMITONES)
-    moves = np.where(leaps > 0, new_note + leap * leaps, 0).astype(np.float32)
-    moves[-1, :-1] = moves[:-1, -1] = new_note + REST_LEAP_SEMITONES * leap
-    chances = np.column_stack(
-        [lead[:, LOWEST_KEY:HIGHEST_KEY], np.full(len(lead), rest, np.float32)]
-    )
-    costs = np.add.reduceat(
-        -np.log(chances + PROBABILITY_FLOOR), np.arange(0, len(lead), STEP_FRAMES)
-    )
-    _, steps = cheapest_path(costs, moves)
-    path = np.repeat(steps, STEP_FRAMES)[: len(lead)]
-    t, key = np.arange(len(lead)), np.minimum(path + LOWEST_KEY, KEYS - 1)
+    def _hear(self, windows: Iterable[Chunk]) -> None:
+        for window in windows:
+            logits = run_network("lead", window.data, WINDOW + 2 * MARGIN)
+            self._heard.append(candidates(logits[:, MARGIN:-MARGIN]))
 
-    frames = np.zeros(len(lead), LEAD_FRAME)
-    frames["key"] = np.where(path == _keys[-1], -1, key)
-    frames["struck"], frames["chance"] = struck[t, key], lead[t, key]
-    frames["voice"], frames["family"] = families[-1, t, key], families[:-1, t, key].argmax(axis=0)
-    # The keys are semitones; the spectral peaks around the harmonics say how far off the tone is.
-    centres = BINS_PER_SEMITONE * key[:, None, None] + 1 + HARMONIC_BINS[:, None]
-    bins = np.minimum(centres + NEARBY_BINS, BINS - 1)
-    levels = spectrogram.reshape(len(lead), BINS, -1)[t[:, None, None], bins, -1]
-    weights = (levels**PEAK_SHARPNESS).sum(axis=1)
-    frames["tuning"] = weights @ NEARBY_BINS / (weights.sum(axis=1) + 1e-9) / BINS_PER_SEMITONE
-    return frames
+    def salience(self) -> Floats:
+        """As core/salience.py describes it, at FRAME_RATE."""
+        return np.concatenate(self._heard)
 
 
-def lead_notes(frames: Notes) -> Notes:
-    """Notes from a LEAD_FRAME for each frame. Their program is the voice's where they are sung."""
-    edges = np.flatnonzero((np.diff(frames["key"], prepend=-2) != 0) | frames["struck"])
-    lengths = np.diff(edges, append=len(frames))
-    # A scrap is the start of the note after it.
-    edges = edges[np.append(True, lengths[:-1] >= SHORTEST_NOTE)]
-    lengths = np.diff(edges, append=len(frames))
-    key = frames["key"][edges + lengths - 1]
-    kept = (key >= 0) & (lengths >= SHORTEST_NOTE)
-    tuning, chance, voice = (
-        (np.add.reduceat(frames[name].astype(np.float32), edges) / lengths)[kept]
-        for name in ("tuning", "chance", "voice")
-    )
-    # One note is too little to judge by: its neighbours have a say.
-    votes = np.pad(voice - SUNG_PROBABILITY, SUNG_REACH_NOTES)
-    sung = np.convolve(votes, np.hanning(2 * SUNG_REACH_NOTES + 1), "valid")[: len(voice)] > 0
-    played = np.bincount(frames["family"][frames["key"] >= 0], minlength=1).argmax()
-    return make_notes(
-        edges[kept] / FRAME_RATE,
-        (edges + lengths)[kept] / FRAME_RATE,
-        key[kept] + LOWEST_PITCH + tuning.clip(-MAX_TUNING_SEMITONES, MAX_TUNING_SEMITONES),
-        velocity=MIN_VELOCITY + (127 - MIN_VELOCITY) * chance,
-        instrument=np.where(sung, LEAD_PART, LEAD_PART + 1),
-        program=np.where(sung, VOICE.program, FAMILIES[played].program),
-    )
+def hear_lead(spectrograms: Iterable[Floats]) -> Floats:
+    """The salience at FRAME_RATE of a stream of spectrogram blocks."""
+    listener = LeadListener()
+    deque(listener.tap(spectrograms), maxlen=0)
+    return listener.salience()
+
+
+def candidates(logits: Floats) -> Floats:
+    """The network's logits, shape (2 * BINS_PER_SEMITONE, frames, LEAD_KEYS), as a salience."""
+    frames = logits.shape[1]
+    by_kind = logits.reshape(2, BINS_PER_SEMITONE, frames, LEAD_KEYS).transpose(0, 2, 3, 1)
+    odds = np.exp(by_kind.reshape(2, frames, LEAD_BINS).clip(-MAX_LOGIT, MAX_LOGIT))
+    odds /= 1 + odds.sum(axis=(0, 2))[:, None]
+    sung, played = np.pad(odds, ((0, 0), (0, 0), (1, 1)))
+    left, rows = sung + played, np.arange(frames)[:, None]
+    salience = np.empty((frames, CANDIDATES, FIELDS), np.float32)
+    for rank in range(CANDIDATES):
+        peak = left[:, 1:-1].argmax(axis=1)
+        near = rows, 1 + peak[:, None] + PEAK_BINS
+        weights = left[near]
+        is_unclaimed = weights > 0
+        shift = weights @ PEAK_BINS / (weights.sum(axis=1) + np.finfo(np.float32).tiny)
+        salience[:, rank, PITCH] = BIN_PITCHES[peak] + shift / BINS_PER_SEMITONE
+        salience[:, rank, SUNG] = sung[near].sum(axis=1, where=is_unclaimed)
+        salience[:, rank, PLAYED] = played[near].sum(axis=1, where=is_unclaimed)
+        left[near] = 0
+    return salience

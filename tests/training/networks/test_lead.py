@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
+from songsearch._transcribe.core.salience import LEAD_KEYS
+from songsearch._transcribe.pitch.lead import BIN_PITCHES
 from training.data.lead_labels import SUNG, solo_labels, unsung_labels
 
 pytest.importorskip("tensorflow")
-from training.networks.lead import BIN_PITCHES, LEAD_KEYS, lead_losses, saliences
+from training.networks.lead import lead_losses
 
 
 def logits(pitch=None):
@@ -15,14 +17,6 @@ def logits(pitch=None):
 
 def losses(sung, played, labels):
     return {name: float(loss[0]) for name, loss in lead_losses([sung, played], labels).items()}
-
-
-def test_the_sung_salience_sums_to_the_probability_of_a_voice():
-    sung, played = saliences(logits(60), logits(72))
-    assert sung.sum() == pytest.approx(0.5)
-    assert BIN_PITCHES[sung.argmax()] == 60
-    assert BIN_PITCHES[played.argmax()] == 72
-    assert saliences(logits(), logits())[0].sum() < 1e-6
 
 
 def test_the_loss_is_least_at_the_sung_third_of_a_semitone():

@@ -16,6 +16,7 @@ from tests.music import audio_file, random_piece
 
 FRONT_ENDS = {
     "pitched": spectrogram.FRONT_END,
+    "lead": spectrogram.FRONT_END,
     "rhythm": spectrogram.FRONT_END,
     "segmenter": f0.FRONT_END,
 }
