@@ -17,7 +17,7 @@ from songsearch._transcribe.io.audio import read_audio
 from songsearch._transcribe.models.manifests import manifest, save_manifest
 from songsearch._transcribe.pitch import polyphonic
 from songsearch._transcribe.rhythm import drums_and_beats
-from training.data import note_sets, rhythm_sets
+from training.data import lead_sets, note_sets, rhythm_sets
 from training.data.note_scores import note_f1, read_truth
 from training.data.workspace import Workspace, run_parts
 from training.fitting.coordinate_ascent import coordinate_ascent
@@ -76,18 +76,21 @@ def notes(workspace: Workspace) -> None:
 
 
 def melody(workspace: Workspace) -> None:
-    mixes = [(read_truth(v), _windows(mix)) for v, mix in note_sets.accompanied_voices(workspace)]
+    """Needs MIR-1K in WORK/sources."""
+    songs, clips = lead_sets.produced_songs(workspace), lead_sets.karaoke_clips(workspace)
+    voices = lead_sets.accompanied_voices(workspace)
 
-    def scores(half: slice) -> list[float]:
-        return [
-            float(
-                np.mean(
-                    [note_sets.pitch_accuracy(t, polyphonic.decode(w).lead) for t, w in mixes[half]]
-                )
-            )
-        ]
+    def note_scores(half: slice) -> list[float]:
+        charts = lead_sets.chart_figures(songs[half])
+        return [float(np.mean(each)) for each in (*charts.values(), lead_sets.f1s(voices[half]))]
 
-    climb("pitched", ["new_note_nats", "leap_nats"], scores)
+    def f0_scores(half: slice) -> list[float]:
+        return [float(np.mean(lead_sets.f0_figures(clips[half.start])["overall"]))]
+
+    climb(
+        "lead", [name for name in manifest("lead")["thresholds"] if name != "voiced"], note_scores
+    )
+    climb("lead", ["voiced"], f0_scores)
 
 
 def drums(workspace: Workspace) -> None:

@@ -12,14 +12,14 @@ FAMILY_COST = 0.05  # nats a note that one more family must explain
 MOST_FAMILY_COST = 60.0  # nats in all, so that a short solo in a long piece can pay
 # Roughly how common each family is in training. Half of that prior is undone, or the common
 # families take nearly every note.
-TRAINING_SHARES = np.array([42, 1.5, 2.5, 9, 5, 12, 4, 4, 3.5, 2.5, 2.5, 3.5, 8], np.float32) / 100
+TRAINING_SHARES = np.array([42, 1.5, 2.5, 9, 5, 12, 4, 4, 3.5, 2.5, 2.5, 3.5], np.float32) / 100
 PRIOR_UNDONE = 0.5
 
 
 def assign_families(logits: Floats, onset: Floats, key: Ints) -> Ints:
     """Choose the fewest families that explain the notes, then the best of those for each note.
 
-    `logits` has shape (notes, families), in order of onset.
+    `logits` has shape (notes, families), in order of onset. The voice is not among them.
     """
     if not len(logits):
         return np.zeros(0, int)

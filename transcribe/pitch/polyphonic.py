@@ -1,7 +1,7 @@
-"""Notes, instruments and lead melody from the onsets-and-frames network."""
+"""Notes and instruments from the onsets-and-frames network, joined with the lead melody."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from songsearch._transcribe.core import chroma
 from songsearch._transcribe.core.axes import FRAME_RATE, KEYS, LOWEST_PITCH
 from songsearch._transcribe.core.chunks import Chunk, chunks
-from songsearch._transcribe.core.instruments import FAMILIES
+from songsearch._transcribe.core.instruments import FAMILIES, VOICE
 from songsearch._transcribe.core.notes import Floats, Ints, Notes, make_notes
 from songsearch._transcribe.features.chroma import chroma_views
 from songsearch._transcribe.features.spectrogram import spectrogram_blocks
@@ -18,7 +18,9 @@ from songsearch._transcribe.models.heads import FIRST_FAMILY, FRAME, LEAD, OFFSE
 from songsearch._transcribe.models.manifests import manifest
 from songsearch._transcribe.models.runtime import peak_offsets, peaks, run_network, sigmoid
 from songsearch._transcribe.pitch.instrument_labels import assign_families
-from songsearch._transcribe.pitch.lead import follow_lead, lead_notes
+from songsearch._transcribe.pitch.lead import LeadListener
+from songsearch._transcribe.pitch.lead_notes import lead_notes, singers_melody
+from songsearch._transcribe.pitch.voice_part import lead_program, with_voice_part
 from songsearch._transcribe.rhythm.drums_and_beats import RhythmListener, reduced
 
 WINDOW = 512  # frames
@@ -27,24 +29,46 @@ THRESHOLDS = manifest("pitched")["thresholds"]  # a probability for each head
 SHORTEST_NOTE = 2  # frames
 SLIDE_SEMITONES = 2  # keys this near the strongest are the same voice
 TIMBRE_FRAMES = np.arange(1, 9)  # after the onset: where a note's instrument is read
-PROGRAMS = np.array([family.program for family in FAMILIES])
+# The lead network says what is sung, so the last family, the voice, is no choice here.
+PROGRAMS = np.array([family.program for family in FAMILIES[:-1]])
+INSTRUMENT_HEADS = slice(FIRST_FAMILY, FIRST_FAMILY + len(PROGRAMS))
 
 START = np.dtype(
     [("frame", "i4"), ("key", "i4"), ("late", "f4"), ("velocity", "f4"),
-     ("family", "f4", len(FAMILIES))]
+     ("family", "f4", len(PROGRAMS))]
 )  # fmt: skip
 STOP = np.dtype([("frame", "i4"), ("key", "i4")])
 
 
 @dataclass(frozen=True)
-class Polyphony:
+class Pitched:
+    """What the pitched network hears."""
+
     notes: Notes
-    lead: Notes  # the melody; its program is the voice's where it is sung
-    singing: Notes  # the melody if only a voice can have it
     accompaniment: float  # how much sounds besides the strongest note, as a share of it
     duration: float
     chroma: Floats
     activity: NDArray[np.uint8]  # as structure.bars.HeardBars takes it
+
+
+@dataclass(frozen=True)
+class Polyphony(Pitched):
+    """What the pitched and the lead network hear together. The voice's `notes` are the lead's."""
+
+    lead: Notes  # the melody; its program is the voice's where it is sung
+    salience: Floats  # see core/salience.py; at FRAME_RATE
+
+    @classmethod
+    def of(cls, pitched: Pitched, salience: Floats) -> "Polyphony":
+        lead = lead_notes(singers_melody(salience))
+        is_played = lead["program"] != VOICE.program
+        lead["program"][is_played] = lead_program(pitched.notes, lead[is_played])
+        joined = replace(pitched, notes=with_voice_part(pitched.notes, lead))
+        return cls(**vars(joined), lead=lead, salience=salience)
+
+    @property
+    def singing(self) -> Notes:
+        return self.lead[self.lead["program"] == VOICE.program]
 
     @property
     def main_program(self) -> int:
@@ -57,7 +81,7 @@ class _Decoded(NamedTuple):
 
     starts: Notes  # START records
     stops: Notes  # STOP records
-    lead: Notes  # LEAD_FRAME records of shape (frames, 2)
+    frames: Ints  # how many it has
     crowding: Floats
     fine_chroma: Floats
     activity: NDArray[np.uint8]
@@ -71,8 +95,15 @@ def transcribe_polyphony(
     `rhythm` listens in on the spectrogram. Only events and coarse activations are kept, so length
     costs little memory.
     """
-    spectrograms = spectrogram_blocks(blocks)
-    windows = chunks(rhythm.tap(spectrograms) if rhythm else spectrograms, WINDOW, MARGIN)
+    lead = LeadListener()
+    spectrograms = lead.tap(spectrogram_blocks(blocks))
+    pitched = hear_pitched(rhythm.tap(spectrograms) if rhythm else spectrograms)
+    return Polyphony.of(pitched, lead.salience())
+
+
+def hear_pitched(spectrograms: Iterable[Floats]) -> Pitched:
+    """The pitched network alone, on a stream of spectrogram blocks."""
+    windows = chunks(spectrograms, WINDOW, MARGIN)
     return decode((window, window_logits(window)) for window in windows)
 
 
@@ -81,18 +112,16 @@ def window_logits(window: Chunk) -> Floats:
     return run_network("pitched", window.data, WINDOW + 2 * MARGIN)[..., :KEYS]
 
 
-def decode(windows: Iterable[tuple[Chunk, Floats]]) -> Polyphony:
+def decode(windows: Iterable[tuple[Chunk, Floats]]) -> Pitched:
     """Notes from the logits of consecutive windows, by the manifest's thresholds."""
     decoded = [_read_window(window, logits) for window, logits in windows]
     whole = _Decoded(*map(np.concatenate, zip(*decoded, strict=True)))
-    any_lead, sung_lead = whole.lead.T
+    frames = int(whole.frames.sum())
     top, rest = whole.crowding.sum(axis=0).tolist()
-    return Polyphony(
-        notes=_notes(whole.starts, whole.stops, len(whole.lead)),
-        lead=lead_notes(any_lead),
-        singing=lead_notes(sung_lead),
+    return Pitched(
+        notes=_notes(whole.starts, whole.stops, frames),
         accompaniment=rest / max(top, 1),
-        duration=len(whole.lead) / FRAME_RATE,
+        duration=frames / FRAME_RATE,
         chroma=chroma.pooled(whole.fine_chroma, chroma.POOLED),
         activity=whole.activity,
     )
@@ -110,7 +139,7 @@ def _read_window(window: Chunk, logits: Floats) -> _Decoded:
     starts["frame"], starts["key"] = t + origin, key
     starts["late"] = peak_offsets(onset[t - 1, key], onset[t, key], onset[t + 1, key])
     starts["velocity"] = sigmoid(logits[VELOCITY, t, key])
-    timbre = logits[FIRST_FAMILY:, t[:, None] + TIMBRE_FRAMES, key[:, None]]
+    timbre = logits[INSTRUMENT_HEADS, t[:, None] + TIMBRE_FRAMES, key[:, None]]
     starts["family"] = timbre.mean(axis=2).T
 
     quiet = frame < THRESHOLDS["frame"]
@@ -128,7 +157,7 @@ def _read_window(window: Chunk, logits: Floats) -> _Decoded:
     return _Decoded(
         starts=starts,
         stops=stops,
-        lead=follow_lead(lead, struck, logits, window.data)[core],
+        frames=np.array([window.length]),
         crowding=_crowding(frame[core]),
         fine_chroma=chroma_views(sounding, melody, attacks).astype(np.float16),
         activity=np.rint(255 * activity.clip(0, 1)).astype(np.uint8),
