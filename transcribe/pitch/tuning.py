@@ -6,7 +6,7 @@ Dynamic programming finds the smooth drift, and the scale, under which the notes
 
 import numpy as np
 
-from songsearch._transcribe.core.keys import MAJOR_SCALE
+from songsearch._transcribe.core.keys import MAJOR_SCALE, KeySignature
 from songsearch._transcribe.core.notes import Notes
 from songsearch._transcribe.core.viterbi import cheapest_path
 
@@ -21,15 +21,15 @@ MOVES = np.minimum(
 )
 
 
-def resolve_tuning(notes: Notes) -> Notes:
-    """The same notes with whole MIDI pitches."""
+def resolve_tuning(notes: Notes, key: KeySignature | None = None) -> Notes:
+    """The same notes with whole MIDI pitches, in the scale of `key` if that is known."""
     if not len(notes):
         return notes
     meant = notes["pitch"][:, None] - DRIFTS
     options = np.stack([np.floor(meant), np.floor(meant) + 1])
     misfit = 0.5 * ((options - meant) / NOTE_ERROR_SEMITONES) ** 2 + DRIFT_COST * DRIFTS**2
     best, resolved = np.inf, notes.copy()
-    for tonic in range(12):
+    for tonic in [7 * key.sharps % 12] if key else range(12):
         in_scale = np.isin((options - tonic) % 12, MAJOR_SCALE)
         costs = np.where(in_scale, misfit, misfit + ACCIDENTAL_COST)
         total, path = cheapest_path(costs.min(axis=0), MOVES)
