@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from songsearch._transcribe.core.axes import FRAME_RATE
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.chords import ChordSpan
 from songsearch._transcribe.core.instruments import VOICE
@@ -16,7 +16,8 @@ from songsearch._transcribe.core.notes import Floats, Notes, join_notes, make_no
 from songsearch._transcribe.features.f0 import TRACK_RATE, track_pitch
 from songsearch._transcribe.features.spectrogram import spectrogram_blocks
 from songsearch._transcribe.harmony.recognition import heard_chords, written_chords
-from songsearch._transcribe.io.audio import read_audio
+from songsearch._transcribe.io.audio import AudioSource, read_audio
+from songsearch._transcribe.pitch.lead_notes import lead_f0, singers_melody
 from songsearch._transcribe.pitch.monophonic import Voice, segment_notes
 from songsearch._transcribe.pitch.polyphonic import Polyphony, transcribe_polyphony
 from songsearch._transcribe.pitch.tuning import resolve_tuning
@@ -41,17 +42,28 @@ class Transcription:
     @cached_property
     def written(self) -> Music:
         """With whole pitches: for one voice, the ones that the singer meant."""
-        notes = self.music.notes
-        return replace(self.music, notes=resolve_tuning(notes) if self.voice else notes)
+        notes, key = self.music.notes, self.music.written.keys.get(0.0)
+        return replace(self.music, notes=resolve_tuning(notes, key) if self.voice else notes)
 
     @property
     def bars(self) -> HeardBars | None:
         """What sections are cut from, if the pitched network ran."""
         if not (heard := self.polyphony):
             return None
-        return HeardBars(
-            heard.activity, self.drums, heard.lead[heard.lead["program"] == VOICE.program]
-        )
+        return HeardBars(heard.activity, self.drums, heard.singing)
+
+    def f0(self) -> Floats | None:
+        """Rows (second, hertz) of the melody; None for drums and for stored notes.
+
+        The hertz are negative where there is no melody: the best guess if there were one.
+        """
+        if self.voice:
+            hertz, rate = self.voice.hertz, TRACK_RATE
+        elif self.polyphony:
+            hertz, rate = lead_f0(singers_melody(self.polyphony.salience)), FRAME_RATE
+        else:
+            return None
+        return np.column_stack([np.arange(len(hertz)) / rate, hertz])
 
     @cached_property
     def chords(self) -> list[ChordSpan]:
@@ -64,7 +76,7 @@ class Transcription:
 
 
 def transcribe_audio(
-    path: Path,
+    path: AudioSource,
     model: str = "auto",
     tap: Callable[[Iterator[Floats]], Iterator[Floats]] = iter,
     *,
@@ -98,13 +110,15 @@ def transcribe_audio(
     )
 
 
-def _listened(path: Path) -> RhythmListener:
+def _listened(path: AudioSource) -> RhythmListener:
     listener = RhythmListener()
     deque(listener.tap(spectrogram_blocks(read_audio(path))), maxlen=0)
     return listener
 
 
-def _one_voice(path: Path, heard: Polyphony | None, listener: RhythmListener) -> Transcription:
+def _one_voice(
+    path: AudioSource, heard: Polyphony | None, listener: RhythmListener
+) -> Transcription:
     voice = segment_notes(track_pitch(read_audio(path)))
     notes = voice.notes()
     notes["program"] = VOICE.program if heard is None else heard.main_program

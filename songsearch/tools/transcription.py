@@ -29,7 +29,8 @@ SCORE_MODEL = "score"  # of notes that were read, not heard
 RING_OUT_SECONDS = 0.3  # that are played after the last note
 MIN_MARK_GAP_SECONDS = 15  # between two rehearsal marks that say the same
 SHEET_FORMATS = ("musicxml", "pdf", "abc")
-FORMATS = ("mid", *SHEET_FORMATS, "json", "csv", *PICTURES)
+NOTE_FORMATS = ("mid", *SHEET_FORMATS, "json", "csv", *PICTURES)
+FORMATS = (*NOTE_FORMATS, "f0")
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,17 @@ class Transcribed:
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the format that the suffix names. The file appears whole or not at all."""
         from songsearch._transcribe.export import save_notes, save_sheet
+        from songsearch._transcribe.io.note_tables import save_f0
 
         file_format = check_output(Path(path), FORMATS, overwrite)
         if file_format in SHEET_FORMATS:
             write = partial(save_sheet, self._source(), file_format=file_format)
+        elif file_format == "f0":
+            if (f0 := self._heard.f0()) is None:
+                raise SongsearchError(
+                    f"{path}: an f0 needs the audio, and another model than drums"
+                )
+            write = partial(save_f0, f0)
         else:
             write = partial(
                 save_notes,
@@ -196,7 +204,7 @@ def transcribe_with(audio: str | os.PathLike[str], model: str, overrides: Overri
     with as_user_error(os.fspath(audio)):
         if score_format(Path(audio)):
             raise InputError("is a score already, not audio")
-        heard = transcribe_audio(overrides.sound_of(Path(audio)), model)  # type: ignore[arg-type]
+        heard = transcribe_audio(overrides.sound_of(Path(audio)), model)
         music = replace(overrides.applied_to(heard.music), tags=_heading(Path(audio)))
         transcribed = Transcribed(replace(heard, music=music))
         return transcribed._transposed(overrides.semitones) if overrides.semitones else transcribed

@@ -1,15 +1,22 @@
-"""Write notes as data: CSV, and Magenta's NoteSequence as JSON."""
+"""Write notes as data: CSV, Magenta's NoteSequence as JSON, and an f0 track."""
 
 import csv
 import json
 from pathlib import Path
 
+import numpy as np
+
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.instruments import drum_name, family_name
-from songsearch._transcribe.core.notes import Notes
+from songsearch._transcribe.core.notes import Floats, Notes
 from songsearch._transcribe.core.timeline import Timeline
 
 NOTE_SEQUENCE_NAMES = {"onset": "start_time", "offset": "end_time"}
+
+
+def save_f0(f0: Floats, path: Path) -> None:
+    """Rows of second and hertz, with a tab between them and no header, as MIREX has it."""
+    np.savetxt(path, f0, fmt="%.3f", delimiter="\t")
 
 
 def save_csv(notes: Notes, path: Path) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from songsearch._transcribe.core.chunks import chunks
-from songsearch._transcribe.core.notes import Floats, Notes, make_notes
+from songsearch._transcribe.core.notes import Floats, Notes, make_notes, midi_to_hz
 from songsearch._transcribe.features.f0 import BANDS, CONFIDENCE, PITCH, TRACK_RATE
 from songsearch._transcribe.models.manifests import manifest
 from songsearch._transcribe.models.runtime import peak_offsets, run_network, sigmoid
@@ -56,6 +56,12 @@ class Voice:
         clear = np.flatnonzero(self.track[:, CONFIDENCE] > CLEAR_TONE)
         return float(len(clear) / (np.ptp(clear) + 1)) if len(clear) else 0.0
 
+    @property
+    def notes_per_second(self) -> float:
+        """From the first note to the last."""
+        notes = self.notes()
+        return float(len(notes) / (notes["offset"][-1] - notes["onset"][0])) if len(notes) else 0.0
+
     def certainty(self, notes: Notes) -> Floats:
         """From 0 to 1: how sure it is that each note starts anew."""
         frames = np.round(notes["onset"] * TRACK_RATE).astype(int)
@@ -69,6 +75,12 @@ class Voice:
         """The pitch as sung, NaN where there is no note."""
         heard = (self.sounding > THRESHOLDS["sounding"]) & (self.track[:, CONFIDENCE] > FAINT_TONE)
         return np.where(heard, self.track[:, PITCH], np.nan)
+
+    @property
+    def hertz(self) -> Floats:
+        """The f0, negative where no tone is heard."""
+        is_heard = np.isfinite(self.generous().contour)
+        return np.where(is_heard, 1, -1) * midi_to_hz(self.track[:, PITCH])
 
     def notes(self, threshold: float = THRESHOLDS["onset"]) -> Notes:
         """Notes with unrounded pitch; a lower threshold cuts more finely."""

@@ -1,16 +1,19 @@
 from pathlib import Path
 
+import mir_eval
+import numpy as np
 import pytest
 
-from songsearch import Library
+from songsearch import Library, SongsearchError, transcribe
 from songsearch._transcribe.analysis import Transcription
 from songsearch._transcribe.core.beats import Music
-from songsearch._transcribe.core.notes import join_notes, make_notes
+from songsearch._transcribe.core.notes import hz_to_midi, join_notes, make_notes
 from songsearch._transcribe.io.midi import read_midi
 from songsearch._transcribe.io.midi_writer import save_midi
-from songsearch.tools.transcription import FORMATS, Transcribed
+from songsearch.display.synthesis import hum, strike
+from songsearch.tools.transcription import NOTE_FORMATS, Transcribed
 from tests.arrangements import general_midi
-from tests.music import melody
+from tests.music import audio_file, melody
 
 EVERYTHING = general_midi(1)
 PIECES = {
@@ -32,7 +35,7 @@ SIGNATURES = {
 
 
 @pytest.mark.parametrize("piece", PIECES)
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", NOTE_FORMATS)
 def test_any_notes_are_saved_in_every_format(piece, name):
     Transcribed(Transcription("score", PIECES[piece], 60)).save(f"out.{name}")
     assert SIGNATURES[name] in Path(f"out.{name}").read_bytes()[:400]
@@ -71,3 +74,22 @@ def test_a_catalogued_jig_is_shown_and_exported_as_written():
     written = read_midi(Path("out.mid").read_bytes()).written
     assert {time: metre.name for time, metre in written.metres.items()} == {0: "1/8", 0.25: "6/8"}
     assert [key.sharps for key in written.keys.values()] == [2]
+
+
+@pytest.mark.parametrize("model", ["mono", "melody"])
+def test_the_f0_is_what_mir_eval_reads(model):
+    sung = melody([57, 60, 64, 62], 0.8, start=1.0)
+    sound = hum(sung)
+    if model == "melody":
+        sound += 0.1 * np.resize(strike(melody([38, 43, 45], 1.0, start=1.0)), len(sound))
+    transcribe(audio_file("song.wav", sound), model=model).save("out.f0")
+    seconds, hertz = mir_eval.io.load_time_series("out.f0")
+    middles = np.searchsorted(seconds, sung["onset"] + 0.4)
+    np.testing.assert_allclose(hz_to_midi(hertz[middles]), sung["pitch"], atol=0.6)
+    assert (hertz[seconds < 0.8] < 0).all()
+
+
+def test_stored_notes_have_no_f0():
+    with pytest.raises(SongsearchError, match="needs the audio"):
+        Transcribed(Transcription("score", EVERYTHING, 60)).save("out.f0")
+    assert not Path("out.f0").exists()
