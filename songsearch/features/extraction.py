@@ -22,6 +22,7 @@ from songsearch._symbolic_search.melody.lines import (
 from songsearch._symbolic_search.melody.strings import readable_strings
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.notes import Floats, make_notes
+from songsearch._transcribe.core.salience import SEARCH_STEP
 from songsearch._transcribe.features.landmarks import LandmarkListener
 from songsearch._transcribe.io.sources import Piece
 from songsearch._transcribe.structure.bars import WrittenBars
@@ -114,7 +115,9 @@ def _transcribe(
     heard = transcribe_audio(path, tap=tap, known_rhythm=known_rhythm)
     polyphony = heard.polyphony
     assert polyphony
-    music, lines = heard.music, [polyphony.singing, polyphony.lead, top_line(polyphony.notes)]
+    music, lines = heard.music, [polyphony.lead, top_line(polyphony.notes)]
+    if len(polyphony.singing) < len(polyphony.lead):
+        lines.insert(0, polyphony.singing)
     if heard.voice:  # the network's notes too, because a clip of it may not pass for one voice
         music, lines = Music(polyphony.notes, heard.music.beats), [heard.music.notes]
     return Reading(
@@ -125,6 +128,7 @@ def _transcribe(
         bars=heard.bars,
         chroma=polyphony.chroma,
         find_chords=lambda: heard.chords,
+        salience=polyphony.salience[::SEARCH_STEP],
     )
 
 

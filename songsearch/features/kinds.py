@@ -18,7 +18,7 @@ from songsearch._transcribe.structure import block_matching, heard_boundaries, r
 FINGERPRINTS = "fingerprints"  # the `model` of an analysis that has nothing else
 
 LANDMARKS = "landmarks"
-NOTES = "notes"  # a recording's pitched notes, melodic lines and chroma
+NOTES = "notes"  # a recording's pitched notes, melodic lines, chroma and lead salience
 RHYTHM = "rhythm"  # a recording's beats and drums
 SCORE = "score"  # a score's notes, melodic lines and beats
 SECTIONS = "sections"
@@ -35,15 +35,15 @@ RECIPES: dict[str | None, dict[str, list[str]]] = {
     },
     "poly": {
         LANDMARKS: ["peak picking"],
-        NOTES: ["pitched"],
+        NOTES: ["pitched", "lead"],
         RHYTHM: ["rhythm", "metre"],
-        SECTIONS: ["pitched", "rhythm", "metre", "heard sections"],
+        SECTIONS: ["pitched", "lead", "rhythm", "metre", "heard sections"],
     },
     "mono": {
         LANDMARKS: ["peak picking"],
-        NOTES: ["pitched", "segmenter"],
+        NOTES: ["pitched", "lead", "segmenter"],
         RHYTHM: ["segmenter", "rhythm", "metre"],  # one voice's beats may be counted from its notes
-        SECTIONS: ["pitched", "segmenter", "rhythm", "metre", "heard sections"],
+        SECTIONS: ["pitched", "lead", "segmenter", "rhythm", "metre", "heard sections"],
     },
 }
 

@@ -21,7 +21,14 @@ from songsearch._transcribe.core.landmarks import (
     no_landmarks,
 )
 from songsearch._transcribe.core.limits import MAX_HOURS
-from songsearch._transcribe.core.notes import Floats, Notes, make_notes
+from songsearch._transcribe.core.notes import Floats, Ints, Notes, make_notes
+from songsearch._transcribe.core.salience import (
+    CANDIDATES,
+    FIELDS,
+    LOWEST_LEAD_PITCH,
+    SUNG,
+    no_salience,
+)
 from songsearch._transcribe.core.written import Written
 from songsearch._transcribe.structure.bars import Barwise, bar_edges
 from songsearch.features.npz import from_npz, to_npz
@@ -32,6 +39,9 @@ RECORDING_ZLIB_LEVEL = 6
 SCORE_ZLIB_LEVEL = 3  # twice as fast, and notes come out about as small
 MAX_TIME_SECONDS = (MAX_HOURS + 1) * 3600
 MAX_PITCH = 256
+# A salience is stored as bytes: pitches in quarter semitones, probabilities in 64ths.
+SALIENCE_ZEROS = np.array([LOWEST_LEAD_PITCH - 1, 0, 0], np.float32)
+SALIENCE_STEPS = np.array([4, 64, 64], np.float32)
 USUAL_NOTE = make_notes([0], [0], [0])
 USUAL_BEAT = make_beats([0], [1])
 
@@ -51,6 +61,7 @@ class Reading:
     landmarks: Landmarks = field(default_factory=no_landmarks)
     chroma: Floats = field(default_factory=no_chroma)
     find_chords: Callable[[], list[ChordSpan]] = list
+    salience: Floats = field(default_factory=no_salience)  # at SALIENCE_RATE
 
     @property
     def edges(self) -> Floats:
@@ -59,7 +70,7 @@ class Reading:
 
 
 def pack(read: Reading) -> bytes:
-    """The archive. Only a recording's has landmarks and chroma."""
+    """The archive. Only a recording's has landmarks, chroma and a salience."""
     arrays: dict[str, Any] = {
         "notes": read.music.notes,
         "beats": read.music.beats,
@@ -74,6 +85,7 @@ def pack(read: Reading) -> bytes:
         columns = np.diff(peaks["frame"], prepend=0), peaks["bin"], peaks["rank"]
         arrays["landmarks"] = np.array(columns, np.int32)
         arrays["harmony"] = read.chroma.astype(np.float16)
+        arrays["salience"] = _salience_bytes(read.salience)
     return to_npz(arrays, RECORDING_ZLIB_LEVEL if read.model else SCORE_ZLIB_LEVEL)
 
 
@@ -86,7 +98,12 @@ def unpack(packed: bytes) -> TrackFeatures:
         chroma = chroma_of_score(music.notes, lines)
         return TrackFeatures(music.notes, lines, is_recording=False, chroma=chroma)
     return TrackFeatures(
-        music.notes, lines, is_recording=True, landmarks=_landmarks(arrays), chroma=_chroma(arrays)
+        music.notes,
+        lines,
+        is_recording=True,
+        landmarks=_landmarks(arrays),
+        chroma=_chroma(arrays),
+        salience=_salience(arrays),
     )
 
 
@@ -101,8 +118,22 @@ def unpack_reading(packed: bytes, duration: float, model: str | None) -> Reading
     music, lines = _written_music(arrays), _lines(arrays)
     if model is None:
         return Reading(music, lines, duration)
-    landmarks, chroma = _landmarks(arrays), _chroma(arrays)
-    return Reading(music, lines, duration, model, landmarks=landmarks, chroma=chroma)
+    return Reading(
+        music,
+        lines,
+        duration,
+        model,
+        landmarks=_landmarks(arrays),
+        chroma=_chroma(arrays),
+        salience=_salience(arrays),
+    )
+
+
+def _salience_bytes(salience: Floats) -> Ints:
+    """Shape (FIELDS, CANDIDATES, frames), in which it compresses best."""
+    steps = np.rint((salience - SALIENCE_ZEROS) * SALIENCE_STEPS).astype(np.uint8)
+    steps[~steps[..., SUNG:].any(axis=2)] = 0  # an improbable candidate's pitch is only noise
+    return np.ascontiguousarray(steps.T)
 
 
 # The compiled matchers check no bounds, so what follows checks every value that they index by.
@@ -151,6 +182,14 @@ def _chroma(arrays: dict[str, Any]) -> Floats:
     _require(chroma.dtype == np.float16 and chroma.shape[1:] == no_chroma().shape[1:])
     _require(np.isfinite(chroma).all())
     return chroma.astype(np.float32)
+
+
+def _salience(arrays: dict[str, Any]) -> Floats:
+    if "salience" not in arrays:  # release 0.1 stored none
+        return no_salience()
+    steps: Ints = arrays["salience"]
+    _require(steps.dtype == np.uint8 and steps.shape[:-1] == (FIELDS, CANDIDATES))
+    return steps.T / SALIENCE_STEPS + SALIENCE_ZEROS
 
 
 def _with_fields_of(

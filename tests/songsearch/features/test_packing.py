@@ -13,6 +13,7 @@ from numpy.lib import recfunctions
 from songsearch._symbolic_search.matchers import MATCHERS
 from songsearch._transcribe.core.beats import Music
 from songsearch._transcribe.core.notes import DEFAULT_VELOCITY
+from songsearch._transcribe.core.salience import CANDIDATES, PITCH, SUNG
 from songsearch.features.packing import UNPACK_ERRORS, Reading, pack, unpack, unpack_music
 from tests.music import TUNES
 from tests.released.samples import FIRST_RELEASE, everything
@@ -81,3 +82,17 @@ def test_what_a_score_says_is_stored():
     stored = unpack_music(pack(Reading(music, [], 0))).written
     assert stored == music.written
     assert [line.text for line in stored.lyrics] == ["la la"]
+
+
+def test_a_salience_is_stored_to_a_quarter_of_a_semitone():
+    rng, tune = np.random.default_rng(0), TUNES["Ode to Joy"]
+    salience = rng.uniform([36, 0.05, 0], [95, 0.2, 0.1], (50, CANDIDATES, 3)).astype("f")
+    stored = unpack(pack(Reading(Music(tune.notes), [], 2, "poly", salience=salience))).salience
+    np.testing.assert_allclose(stored[..., PITCH], salience[..., PITCH], atol=1 / 8 + 1e-4)
+    np.testing.assert_allclose(stored[..., SUNG:], salience[..., SUNG:], atol=0.01)
+
+
+def test_the_first_releases_recordings_have_lines_and_no_salience():
+    recordings = [track for track in map(unpack, stored_features()) if track.is_recording]
+    assert any(track.lines for track in recordings)
+    assert not any(len(track.salience) for track in recordings)

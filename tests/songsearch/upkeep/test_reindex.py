@@ -102,9 +102,10 @@ def assert_same_features(packed, expected):
 @pytest.mark.parametrize(
     ("maker", "offline", "outdated", "runs"),
     [
-        ("pitched", "voice", {"tape", "voice"}, {"pitched"}),
-        ("rhythm", None, {"tape", "voice"}, {"pitched", "rhythm", "segmenter"}),
-        ("segmenter", None, {"voice"}, {"pitched", "rhythm", "segmenter"}),
+        ("pitched", "voice", {"tape", "voice"}, {"pitched", "lead"}),
+        ("lead", "voice", {"tape", "voice"}, {"pitched", "lead"}),
+        ("rhythm", None, {"tape", "voice"}, {"pitched", "lead", "rhythm", "segmenter"}),
+        ("segmenter", None, {"voice"}, {"pitched", "lead", "rhythm", "segmenter"}),
         ("landmarks", None, {"tape", "voice"}, {"landmarks"}),
     ],
 )
@@ -149,12 +150,12 @@ def test_fingerprints_are_kept_when_the_rest_is_added(computed):
         assert quick.check().outdated == 0
         computed.clear()
         assert quick.reindex().changed == 1
-        assert computed == {"pitched", "rhythm"}
+        assert computed == {"pitched", "lead", "rhythm"}
         assert_same_features(by_title("quick.db")["tape"][1], by_title("whole.db")["tape"][1])
 
         computed.clear()
         assert quick.reindex(everything=True).changed == 1
-        assert computed == {"pitched", "rhythm", "landmarks"}
+        assert computed == {"pitched", "lead", "rhythm", "landmarks"}
 
 
 def test_a_damaged_recording_is_analysed_whole(computed):
