@@ -2,6 +2,8 @@
 
 - "scan_costs" and "sung_costs": melody/linear_scan.py's and melody/edit_distance.py's costs.
 - "sung_score": the weights with which melody/ranking.py reranks a hum's finalists.
+- "*_gains" and "*_soft_costs": salience/gains.py's models and salience/soft_edit.py's costs, for
+  sung and written phrases against recordings, and for played queries against lines.
 - "unrelated_score" and "unrelated_scale": the location and scale of a logistic distribution, which
   fits the upper tail of unrelated pieces' log Qmax scores.
 """

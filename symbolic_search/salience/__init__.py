@@ -1,0 +1,1 @@
+"""Melodies against a lead salience: the weighted edit distance with soft symbols."""
