@@ -43,6 +43,8 @@ class Match(ABC):
     end: float
     transposition: float | None  # the query's semitones above the track; None without pitches
     tempo_ratio: float | None  # over 1 when the query is faster; None without rhythm
+    query_start: float | None = None  # seconds in the query; None if it has no time
+    query_end: float | None = None
 
     @abstractmethod
     def alignment(self) -> list[Step]:
@@ -80,9 +82,14 @@ class Matcher(ABC, Generic[C, M]):
     def rerank(self, query: Query, candidates: list[C], options: Options) -> Sequence[M]:
         """The exact stage. Best first."""
 
+    def settles_scores(self, query: Query) -> bool:
+        """Whether, once it is sure of a piece, no other matcher need search the scores."""
+        return False
+
     def segment_of(self, tracks: dict[str, TrackFeatures]) -> IndexSegment:
         """An index of tracks that are in no database, by their ids."""
         arrays = self.index(list(tracks.values()))
+        arrays["recordings"] = np.array([track.is_recording for track in tracks.values()])
         return IndexSegment(arrays, np.array(list(tracks)), arrays["indexed"])
 
     def search(self, query: Query, segments: list[IndexSegment], options: Options) -> Sequence[M]:

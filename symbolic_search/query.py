@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 
 from songsearch._symbolic_search.weights import Weights
 from songsearch._transcribe.core.chroma import no_chroma
-from songsearch._transcribe.core.landmarks import Landmarks, no_landmarks
+from songsearch._transcribe.core.landmarks import LANDMARK_RATE, Landmarks, no_landmarks
 from songsearch._transcribe.core.notes import Floats, Notes, make_notes
 
 
@@ -22,6 +22,15 @@ class Melody:
     has_rhythm: bool = True
 
 
+@dataclass(frozen=True, eq=False)
+class Lead:
+    """Some seconds of the melody of a query's sound, with its doubt."""
+
+    salience: Floats  # at SALIENCE_RATE; see transcribe/core/salience.py
+    start: float  # seconds into the query
+    melody: Melody  # a rough reading of it
+
+
 @dataclass(frozen=True)
 class Sound:
     """Up to 16 seconds of a query."""
@@ -29,6 +38,10 @@ class Sound:
     spectrogram: Floats  # (frames, BINS): nats by which each cell stands out from its surroundings
     start: float = 0.0  # seconds into the query
     peaks: Landmarks = field(default_factory=no_landmarks)  # their frames count from `start`
+
+    @property
+    def end(self) -> float:
+        return self.start + len(self.spectrogram) / LANDMARK_RATE
 
 
 class Query(Protocol):
@@ -51,6 +64,14 @@ class Query(Protocol):
         """Up to a few phrases of its tune."""
 
     @property
+    def rough_melodies(self) -> tuple[Melody, ...]:
+        """What is known of its tune once `leads` has been read, at no further cost."""
+
+    @property
+    def leads(self) -> tuple[Lead, ...]:
+        """Windows of its lead salience."""
+
+    @property
     def duration(self) -> float:
         """Seconds of audio; 0 if it is written."""
 
@@ -66,8 +87,13 @@ class SymbolicQuery:
     notes: Notes = field(default_factory=make_notes)
     chroma: Floats = field(default_factory=no_chroma)
     melodies: tuple[Melody, ...] = ()
+    leads: tuple[Lead, ...] = ()
     duration: float = 0.0
     is_audio: bool = False
+
+    @property
+    def rough_melodies(self) -> tuple[Melody, ...]:
+        return self.melodies
 
 
 @dataclass(frozen=True)

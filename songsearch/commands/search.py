@@ -48,7 +48,7 @@ from songsearch.errors import SongsearchError
 from songsearch.library import Library
 from songsearch.search.exports import HIT_COLUMNS, hit_rows
 from songsearch.search.question import TEXT
-from songsearch.search.results import Hit, SearchResult, plausible
+from songsearch.search.results import Hit, SearchResult, pieces_in_query, plausible
 
 HEADER = (
     "#",
@@ -210,6 +210,10 @@ def print_result(result: SearchResult) -> None:
         if best.elsewhere:
             places = (_titled(clock(place.start), place.range) for place in best.elsewhere)
             say(f"also at {', '.join(places)}")
+        if len(pieces := pieces_in_query(result.results)) > 1:
+            for hit in pieces:
+                where = span(hit.query_start or 0, hit.query_end or 0)
+                say(f"{where} of the query: {_titled(hit.title, hit.range)}")
     else:
         nearest = "; the nearest are" if shown else ""
         say(f"{result.query} ({result.mode}): no confident match{nearest}")

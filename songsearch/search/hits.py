@@ -59,6 +59,8 @@ def hit_of(track: Track, answer: Answer[Match]) -> Hit:
         range=track.range_at(start, end) if has_place else None,
         elsewhere=_other_places(track, start, end - start, repeats),
         duration=track.duration,
+        query_start=_rounded(match.query_start, 3),
+        query_end=_rounded(match.query_end, 3),
         missing=track.missing,
         place=track.place,
         number=track.number,

@@ -41,6 +41,8 @@ class Hit:
     elsewhere: list[Place] = field(default_factory=list)  # where else in the track the query is
     alignment: list[dict[str, Any]] | None = None
     duration: float = 0.0  # of the track
+    query_start: float | None = None  # the seconds of an audio or score query that matched
+    query_end: float | None = None
     missing: bool = False  # none of its files is there now
     place: int | None = None  # from 1, in a file that holds several tunes
     number: int | None = None  # such a tune's `X:` field
@@ -49,6 +51,18 @@ class Hit:
     line_field: str | None = None  # "title", "lyrics" and so on
     line_start: float | None = None  # None if the line is not timed
     versions: list["Hit"] = field(default_factory=list)  # with `fold`: its work's other results
+
+
+def pieces_in_query(hits: list[Hit]) -> list[Hit]:
+    """For each part of the query its best confident hit, in the query's order."""
+    spans: list[tuple[float, float, Hit]] = []
+    for hit in hits:
+        start, end = hit.query_start, hit.query_end
+        if hit.confidence >= CONFIDENT and start is not None and end is not None:
+            shared = sum(max(min(end, last) - max(start, first), 0) for first, last, _ in spans)
+            if shared < (end - start) / 2:
+                spans.append((start, end, hit))
+    return [hit for *_, hit in sorted(spans, key=lambda span: span[0])]
 
 
 def plausible(hits: list[Hit]) -> list[Hit]:

@@ -95,6 +95,8 @@ class CoverMatcher(Matcher[Candidate, CoverMatch]):
             evidence=aligned.evidence,
             start=float(start),
             end=float(end),
+            query_start=float(passage.seconds[0, 0]),
+            query_end=float(passage.seconds[1, 0]),
             transposition=key,
             tempo_ratio=passage.tempo,
             candidate=candidate,

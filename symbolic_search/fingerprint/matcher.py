@@ -129,6 +129,8 @@ class FingerprintMatcher(Matcher[Candidate, FingerprintMatch]):
                 evidence=overlay_evidence(self.name, overlay, top_z_score, searched),
                 start=max(overlay.start, 0),
                 end=overlay.start + overlay.tempo * query.duration,
+                query_start=overlay.probe.sound.start,
+                query_end=overlay.probe.sound.end,
                 transposition=12 * float(np.log2(overlay.pitch)),
                 tempo_ratio=float(overlay.tempo),
                 overlay=overlay,

@@ -85,7 +85,7 @@ class MelodyMatcher(Matcher[Shortlist, MelodyMatch]):
         return sorted(matches, key=lambda match: -match.score)
 
     def _matches(self, found: Shortlist, phrases: int, options: Options) -> Iterator[MelodyMatch]:
-        melody = found.melody
+        melody, line = found.melody, found.melody.readings[0]
         ranking = rank(found, options.weights, max(FINALIST_TRACKS, options.top))
         if not len(ranking.windows):
             return
@@ -105,6 +105,8 @@ class MelodyMatcher(Matcher[Shortlist, MelodyMatch]):
                 evidence=evidence[i] if evidence else None,
                 start=float(passage[0, ONSET]),
                 end=float(passage[-1, ONSET] + passage[-1, DURATION]),
+                query_start=float(line[0, ONSET]),
+                query_end=float(line[-1, ONSET] + line[-1, DURATION]),
                 transposition=key if melody.has_intervals else None,
                 tempo_ratio=tempo if melody.has_rhythm else None,
                 shortlist=found,

@@ -86,6 +86,8 @@ class TripletMatcher(Matcher[Candidate, TripletMatch]):
                     pairing.offset + pairing.tempo * last,
                     float(pairing.candidate.points[-1, ONSET]) + LAST_NOTE_SECONDS,
                 ),
+                query_start=float(heard[0, ONSET]),
+                query_end=float(heard[-1, ONSET]),
                 transposition=pairing.candidate.transposition,
                 tempo_ratio=pairing.tempo,
                 heard=heard,
