@@ -12,6 +12,7 @@ from songsearch._symbolic_search.segments import IndexSegment
 
 SegmentsOf = Callable[[str], list[IndexSegment]]  # by a matcher's `index_name`
 Stopwatch = Callable[[str], AbstractContextManager[object]]  # times the stage of that name
+SETTLING_CONFIDENCE = 0.9
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Outcome(Generic[M]):
     answers: list[Answer[M]]  # one for each track, best first
     matches: list[M]  # all that they were chosen from
     stopped_early: bool
+    settled_scores: bool = False  # the later matchers searched only the recordings
 
 
 def run_cascade(
@@ -30,11 +32,17 @@ def run_cascade(
     stop_at: float | None = None,
     stopwatch: Stopwatch = nullcontext,
 ) -> Outcome[M]:
-    """With `stop_at`, it ends once the very recording is found with that confidence."""
+    """With `stop_at`, it ends once the very recording is found with that confidence.
+
+    It then also leaves the scores alone after a matcher that settles them is sure of a piece.
+    """
     matches: list[M] = []
     answers: list[Answer[M]] = []
+    is_settled = False
     for matcher in matchers:
         segments = segments_of(matcher.index_name)
+        if is_settled:
+            segments = [each for each in map(IndexSegment.recordings, segments) if each.mask.any()]
         with stopwatch("transcribe"):  # the query works out a view when it is first read
             if not segments or not matcher.accepts(query, options):
                 continue
@@ -43,4 +51,6 @@ def run_cascade(
             answers = decide(matches)
         if stop_at and any(a.kind == "recording" and a.confidence >= stop_at for a in answers):
             return Outcome(answers, matches, stopped_early=True)
-    return Outcome(answers, matches, stopped_early=False)
+        if stop_at and answers and matcher.settles_scores(query):
+            is_settled = answers[0].confidence >= SETTLING_CONFIDENCE
+    return Outcome(answers, matches, stopped_early=False, settled_scores=is_settled)

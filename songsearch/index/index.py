@@ -21,7 +21,7 @@ FRAMES_PER_NOTE = 3  # of landmarks, which cost as much
 
 
 class Index(SegmentCache[TrackFeatures]):
-    """Its segments also say which tracks are "partial" (fingerprints only) and "outdated"."""
+    """Its segments also say which are "recordings", "partial" (no notes) and "outdated"."""
 
     def __init__(self, store: Store, cache: Path) -> None:
         self._store = store
@@ -55,6 +55,7 @@ class Index(SegmentCache[TrackFeatures]):
         analyses = self._store.analyses(batch)
         outdated = {stamp for stamp, analysis in analyses if self._kinds.is_outdated(analysis)}
         arrays = {
+            "recordings": np.array([track.is_recording for track in tracks]),
             "partial": np.array([track.is_recording and not len(track.chroma) for track in tracks]),
             "outdated": np.array([stamp in outdated for stamp in batch]),
         }

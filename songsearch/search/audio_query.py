@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from songsearch._symbolic_search.fingerprint.hashes import STRETCH_FRAMES
-from songsearch._symbolic_search.query import Melody, Sound
+from songsearch._symbolic_search.query import Lead, Melody, Sound
 from songsearch._transcribe.core.axes import SAMPLE_RATE
 from songsearch._transcribe.core.chroma import no_chroma
 from songsearch._transcribe.core.chunks import Chunk
@@ -19,14 +19,15 @@ from songsearch._transcribe.features.landmarks import (
     strongest_peaks,
     whitened_spectrogram,
 )
+from songsearch._transcribe.features.spectrogram import spectrogram_blocks
 from songsearch._transcribe.io.audio import BLOCK_SECONDS, identify_audio, read_audio
 from songsearch.errors import as_user_error
-from songsearch.search.phrases import lead_melodies, sung_melodies
+from songsearch.search.phrases import lead_melodies, lead_windows, sung_melodies
 from songsearch.search.request import Request
 
 if TYPE_CHECKING:
     from songsearch._transcribe.pitch.monophonic import Voice
-    from songsearch._transcribe.pitch.polyphonic import Polyphony
+    from songsearch._transcribe.pitch.polyphonic import Pitched, Polyphony
 
 SHORT_SECONDS = 30  # up to which a query is kept in memory, and may be a hum
 MOST_SOUNDS = 8  # windows of a long query that are fingerprinted
@@ -37,6 +38,7 @@ DRONE_ACCOMPANIMENT = 0.9
 # Voice.clarity from which its pitch is clear, and from which nothing else need be listened for.
 CLEAR_VOICE = 0.45
 PLAINLY_A_VOICE = 0.66
+QUICK_NOTES_PER_SECOND = 3.6  # people hum fewer, and play dance tunes faster
 
 
 class Texture(Enum):
@@ -63,12 +65,11 @@ class AudioQuery:
         """The one place that decides what kind of sound a query is."""
         if self._mode in ("hum", "clip"):
             return Texture.HUM if self._mode == "hum" else Texture.MIX
-        may_be_a_hum = self._mode == "auto" and self._kept_blocks is not None
-        if may_be_a_hum and self._voice.clarity > PLAINLY_A_VOICE:
+        if self._is_plainly_one_voice:
             return Texture.HUM
-        accompaniment = self._polyphony.accompaniment
+        accompaniment = self._pitched.accompaniment
         if accompaniment <= ONE_VOICE_ACCOMPANIMENT:
-            return Texture.HUM if may_be_a_hum else Texture.SOLO
+            return Texture.HUM if self._may_be_a_hum else Texture.SOLO
         if accompaniment <= DRONE_ACCOMPANIMENT and self._voice.clarity > CLEAR_VOICE:
             return Texture.SOLO
         return Texture.MIX
@@ -90,13 +91,34 @@ class AudioQuery:
 
     @property
     def chroma(self) -> Floats:
-        return no_chroma() if self.texture is Texture.HUM else self._polyphony.chroma
+        return no_chroma() if self.texture is Texture.HUM else self._pitched.chroma
 
     @cached_property
     def melodies(self) -> tuple[Melody, ...]:
         if self.texture is Texture.MIX:
             return lead_melodies(self._polyphony.lead)
         return sung_melodies(self._voice)
+
+    @cached_property
+    def leads(self) -> tuple[Lead, ...]:
+        """None of a plain hum: its key drifts, which only the melody matchers follow."""
+        if self._is_plainly_one_voice and self._voice.notes_per_second < QUICK_NOTES_PER_SECOND:
+            return ()
+        return lead_windows(self._salience)
+
+    @property
+    def rough_melodies(self) -> tuple[Melody, ...]:
+        if self._is_plainly_one_voice:
+            return self.melodies
+        return tuple(lead.melody for lead in self.leads)
+
+    @property
+    def _may_be_a_hum(self) -> bool:
+        return self._mode == "auto" and self._kept_blocks is not None
+
+    @property
+    def _is_plainly_one_voice(self) -> bool:
+        return self._may_be_a_hum and self._voice.clarity > PLAINLY_A_VOICE
 
     @cached_property
     def _windows(self) -> tuple[list[Chunk], int]:
@@ -118,11 +140,31 @@ class AudioQuery:
 
         return segment_notes(track_pitch(self._blocks()))
 
+    # Of a short query each network runs when it is needed. A long one is decoded once for both.
+
     @cached_property
     def _polyphony(self) -> "Polyphony":
-        from songsearch._transcribe.pitch.polyphonic import transcribe_polyphony
+        from songsearch._transcribe.pitch.polyphonic import Polyphony, transcribe_polyphony
 
-        return transcribe_polyphony(self._blocks())
+        if self._kept_blocks:
+            return Polyphony.of(self._pitched, self._salience)
+        return transcribe_polyphony(self._decode())
+
+    @cached_property
+    def _pitched(self) -> "Pitched":
+        from songsearch._transcribe.pitch.polyphonic import hear_pitched
+
+        return hear_pitched(self._spectrograms) if self._kept_blocks else self._polyphony
+
+    @cached_property
+    def _salience(self) -> Floats:
+        from songsearch._transcribe.pitch.lead import hear_lead
+
+        return hear_lead(self._spectrograms) if self._kept_blocks else self._polyphony.salience
+
+    @cached_property
+    def _spectrograms(self) -> list[Floats]:
+        return list(spectrogram_blocks(self._blocks()))
 
     def _blocks(self) -> Iterable[Floats]:
         return self._kept_blocks or self._decode()

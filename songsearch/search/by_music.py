@@ -53,7 +53,10 @@ class MusicSearch:
         outcome = self.outcome(only)
         needed_notes = self._request.needs_notes and not outcome.stopped_early
         with self._stopwatch("transcribe"):
-            melodies = query.melodies if needed_notes else ()
+            if outcome.settled_scores:
+                melodies = query.rough_melodies
+            else:
+                melodies = query.melodies if needed_notes else ()
             seconds = round(query.duration, 3) if query.is_audio else None
         uncovered = sum(1 for track in index.uncovered if only is None or track in only)
         if needed_notes:

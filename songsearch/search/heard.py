@@ -36,7 +36,8 @@ def mode_taken(query: Query, melodies: tuple[Melody, ...], answers: Sequence[Ans
     best = answers[0] if answers else None
     if best and best.kind == "recording" and best.confidence >= CONFIDENT:
         return "clip"
-    if melodies and (melodies[0].source == "sung" or not len(query.notes)):
+    source = melodies[0].source if melodies else None
+    if source == "sung" or (source == "written" and not len(query.notes)):
         return "hum"
     found_a_piece = best and MATCHERS.get(best.match.matcher) not in matchers_of("clip")
     return "version" if found_a_piece or not query.is_audio else "clip"

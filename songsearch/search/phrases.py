@@ -1,4 +1,4 @@
-"""Cut what was heard into the phrases that the melody matcher looks for."""
+"""Cut what was heard into the phrases that the matchers look for."""
 
 import math
 from typing import TYPE_CHECKING
@@ -7,8 +7,10 @@ import numpy as np
 
 from songsearch._symbolic_search.melody.contour import CONTOUR_RATE
 from songsearch._symbolic_search.melody.lines import FEWEST_NOTES, describe
-from songsearch._symbolic_search.query import Melody
+from songsearch._symbolic_search.query import Lead, Melody
+from songsearch._transcribe.core.axes import FRAME_RATE
 from songsearch._transcribe.core.notes import Floats, Notes
+from songsearch._transcribe.core.salience import SEARCH_STEP
 
 if TYPE_CHECKING:
     from songsearch._transcribe.pitch.monophonic import Voice
@@ -23,6 +25,11 @@ ONSET_SLACK_SECONDS = 0.1  # by which another reading may start a phrase earlier
 # From the middle of a singer's range.
 OCTAVE_ERROR_SEMITONES = 10.5
 OUT_OF_REACH_SEMITONES = 19
+LEAD_FRAMES = 16 * FRAME_RATE  # at most, in a window of a salience
+MAX_LEADS = 8
+FEWEST_LEAD_NOTES = 8
+# Dance tunes have quick notes and hardly a rest.
+ROUGH_DECODING = {"new_note_nats": 1.5, "rest": 0.02, "scoop_frames": 0}
 
 
 def phrases(line: np.ndarray) -> list[np.ndarray]:
@@ -65,6 +72,21 @@ def lead_melodies(lead: Notes) -> tuple[Melody, ...]:
         contour = np.where(times < sounding["offset"], sounding["pitch"], np.nan).astype(np.float32)
         melodies.append(Melody((describe(phrase, certainty=LEAD_CERTAINTY),), "lead", contour))
     return tuple(melodies)
+
+
+def lead_windows(salience: Floats, start: float = 0) -> tuple[Lead, ...]:
+    """Windows spread evenly over a salience at FRAME_RATE, which begins at the second `start`."""
+    from songsearch._transcribe.pitch.lead_notes import NoteDecoding, lead_notes
+
+    count = math.ceil(len(salience) / LEAD_FRAMES)
+    length, leads = min(len(salience), LEAD_FRAMES), []
+    for first in np.linspace(0, len(salience) - length, min(count, MAX_LEADS)).astype(int).tolist():
+        window = salience[first : first + length]
+        notes = lead_notes(window, NoteDecoding(**ROUGH_DECODING))
+        if len(notes) >= FEWEST_LEAD_NOTES:
+            melody = Melody((describe(notes, certainty=LEAD_CERTAINTY),), "lead")
+            leads.append(Lead(window[::SEARCH_STEP], start + first / FRAME_RATE, melody))
+    return tuple(leads)
 
 
 def _same_phrase_in(reading: Notes, phrase: Notes) -> Notes:

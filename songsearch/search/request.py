@@ -36,6 +36,8 @@ class Request:
         matchers = _choose_matchers(mode, names - {TEXT})
         if strict and MATCHERS["melody"] not in matchers:
             raise SongsearchError("an exact search needs the melody matcher: use mode auto or hum")
+        if weights and names and names <= {"lead", "tune"}:
+            raise SongsearchError("weights need the melody matcher")
         with as_user_error():
             return cls(mode, matchers, Options(top, parse_weights(weights or ""), strict), baseline)
 
@@ -46,7 +48,7 @@ class Request:
 
     @property
     def needs_melody(self) -> bool:
-        return MATCHERS["melody"] in self.matchers
+        return any(MATCHERS[name] in self.matchers for name in ("melody", "lead"))
 
     @property
     def needs_notes(self) -> bool:

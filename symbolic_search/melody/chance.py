@@ -13,7 +13,7 @@ from songsearch._symbolic_search.melody.shortlist import Shortlist, shortlist
 from songsearch._symbolic_search.query import Melody, Options
 from songsearch._symbolic_search.segments import IndexSegment, TrackFeatures
 from songsearch._symbolic_search.weights import Weights
-from songsearch._transcribe.core.notes import Floats, make_notes
+from songsearch._transcribe.core.notes import Floats, Notes, make_notes
 
 FILE = Path(__file__).with_name("background.npz")  # training/fitting/background.py writes it
 TICKS_PER_SECOND = 32
@@ -29,7 +29,7 @@ def null_score(found: Shortlist, weights: Weights) -> float:
 
     The decoy guards a catalogue of one narrow style, in which everything fits everything.
     """
-    among_tunes = _mean_best_fit(found.melody, _background(), weights, BACKGROUND_FITS)
+    among_tunes = _mean_best_fit(found.melody, background(), weights, BACKGROUND_FITS)
     count = np.clip(len(found.notes) // SHORTEST_DECOY_LINE_NOTES, 1, DECOY_LINES)
     shortlisted = _segment_of(np.array_split(found.notes, count))
     in_its_style = _mean_best_fit(_decoy(found.melody), shortlisted, weights, DECOY_FITS)
@@ -59,12 +59,17 @@ def _retrograde_inversion(line: Floats) -> Floats:
 
 
 @cache
-def _background() -> IndexSegment:
+def background() -> IndexSegment:
+    """The synthetic tunes, indexed as a catalogue's lines are."""
+    return _segment_of(list(map(describe, background_notes())))
+
+
+def background_notes() -> list[Notes]:
+    """Long lines that no one wrote, in several styles."""
     with np.load(FILE) as file:
         pitches, iois, durations = file["pitches"], file["iois"], file["durations"]
     onsets = (np.cumsum(iois, axis=1) - iois) / TICKS_PER_SECOND
-    offsets = onsets + durations / TICKS_PER_SECOND
-    return _segment_of(list(map(describe, map(make_notes, onsets, offsets, pitches))))
+    return list(map(make_notes, onsets, onsets + durations / TICKS_PER_SECOND, pitches))
 
 
 def _segment_of(lines: list[Floats]) -> IndexSegment:

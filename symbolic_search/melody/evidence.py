@@ -38,7 +38,7 @@ def melody_evidence(
         "behind": np.log1p(ranking.scores[0] - ranking.scores),
         "is_recording": is_recording,
         "excess_in_recording": is_recording * excess,
-        **_query_features(line),
+        **query_features(line),
     }
     if model == "written":
         usable = usable_weights(melody, weights)
@@ -52,7 +52,7 @@ def melody_evidence(
     return [Evidence(model, dict(zip(columns, row, strict=True)), searched) for row in rows]
 
 
-def _query_features(line: Floats) -> dict[str, float]:
+def query_features(line: Floats) -> dict[str, float]:
     """How much the query says, and how much it is like a tune."""
     classes = np.rint(line[:, PITCH] - np.median(line[:, PITCH])).astype(int) % 12
     shares = np.bincount(classes, line[:, DURATION]) / line[:, DURATION].sum()
