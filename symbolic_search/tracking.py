@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from songsearch._symbolic_search.decision import Answer
 from songsearch._symbolic_search.fingerprint.correlation import Overlay, Probe
 from songsearch._symbolic_search.fingerprint.matcher import FingerprintMatch, FingerprintMatcher
 from songsearch._symbolic_search.matcher import Match
-from songsearch._symbolic_search.query import Options, Sound, SymbolicQuery
+from songsearch._symbolic_search.matchers import AnyMatcher
+from songsearch._symbolic_search.query import Lead, Options, Sound, SymbolicQuery
+from songsearch._symbolic_search.salience.tunes import TuneMatcher
 from songsearch._transcribe.core.chroma import CHROMA_RATE
 from songsearch._transcribe.core.landmarks import LANDMARK_RATE
 from songsearch._transcribe.core.notes import Floats
@@ -22,9 +25,11 @@ FEWEST_FRAMES = 30
 # There are many windows, each a chance to be wrong.
 SURE_RECORDING = 0.9
 SURE_PIECE = 0.65
+SURE_TUNE = 0.8
 # What keeps a stretch going once it has been found.
 STILL_PLAYING_Z_SCORE = 5.5
 STILL_THE_PIECE = 0.15
+MIN_EXTENSION_SECONDS = 2.0  # by which a piece must go on beyond what is known of it
 # Windows of unknown sound in which a piece is looked for.
 MOST_PIECE_WINDOWS = 8
 FEWEST_PIECE_WINDOWS = 3
@@ -33,6 +38,13 @@ SHORTEST_SECONDS = {"recording": 0.5, "piece": 25.0}
 SHORTEST_GAP_SECONDS = 2.0
 SAME_PLACE_SECONDS = 5.0
 FINGERPRINTS = (FingerprintMatcher(any_speed=False), FingerprintMatcher(any_speed=True))
+
+
+class Heard(NamedTuple):
+    """What the networks make of a window."""
+
+    chroma: Floats
+    leads: tuple[Lead, ...]  # of this window and the one before, in the recording's seconds
 
 
 @dataclass(frozen=True)
@@ -54,7 +66,7 @@ class Stretch:
 
     @property
     def followed_by(self) -> str:
-        """Its sound, or only its chroma."""
+        """Its sound, or only its melody or chroma."""
         return "recording" if isinstance(self.answer.match, FingerprintMatch) else "piece"
 
     def track_second(self, second: float) -> float:
@@ -73,7 +85,11 @@ class Tracker:
     """Keeps one open stretch and a minute of chroma, however long the recording is."""
 
     def __init__(self, segments_of: SegmentsOf, *, recordings: bool, pieces: bool) -> None:
-        names = {FingerprintMatcher.index_name: recordings, CoverMatcher.index_name: pieces}
+        names = {
+            FingerprintMatcher.index_name: recordings,
+            CoverMatcher.index_name: pieces,
+            TuneMatcher.index_name: pieces,
+        }
         self._segments = {name: segments_of(name) if used else [] for name, used in names.items()}
         self._open: Stretch | None = None
         self._overlay: Overlay | None = None
@@ -82,7 +98,7 @@ class Tracker:
         self._told_until = 0.0
 
     def hear(
-        self, sound: Sound, end: float, chroma: Callable[[], Floats]
+        self, sound: Sound, end: float, listen: Callable[[], Heard]
     ) -> Iterator[Stretch | Gap]:
         """Yields what this window, which ends at the second `end`, shows to be over."""
         probe = Probe(sound)
@@ -95,9 +111,10 @@ class Tracker:
         self._previous = probe
         if heard_until > (sound.start + end) / 2:
             self._unknown.clear()
-        elif self._segments[CoverMatcher.index_name]:
-            self._unknown.append(chroma())
-            if found := self._piece(sound.start):
+        elif self._segments[CoverMatcher.index_name] or self._segments[TuneMatcher.index_name]:
+            heard = listen()
+            self._unknown.append(heard.chroma)
+            if found := self._tune(heard.leads) or self._piece(sound.start):
                 yield from self._claim(found)
         if self._open and end - self._open.end > LONGEST_PAUSE_SECONDS[self._open.followed_by]:
             yield from self._close()
@@ -137,24 +154,39 @@ class Tracker:
             start = earlier.start if earlier.z_score >= STILL_PLAYING_Z_SCORE else start
         return Stretch(start, span.end, answers[0], max(overlay.start + overlay.tempo * start, 0))
 
+    def _tune(self, leads: tuple[Lead, ...]) -> Stretch | None:
+        query = SymbolicQuery(leads=leads, is_audio=True)
+        return self._next_stretch(TuneMatcher(), query, origin=0, sure=SURE_TUNE)
+
     def _piece(self, window_start: float) -> Stretch | None:
         if len(self._unknown) < FEWEST_PIECE_WINDOWS:
             return None
         chroma = np.concatenate(self._unknown)
         origin = window_start - (len(chroma) - len(self._unknown[-1])) / CHROMA_RATE
         query = SymbolicQuery(chroma=chroma, is_audio=True)
-        outcome = run_cascade([CoverMatcher()], query, self._segments.__getitem__, Options())
+        return self._next_stretch(CoverMatcher(), query, origin, SURE_PIECE)
+
+    def _next_stretch(
+        self, matcher: AnyMatcher, query: SymbolicQuery, origin: float, sure: float
+    ) -> Stretch | None:
+        """The open piece going on, or else a new one. The query starts at the second `origin`."""
+        answers = run_cascade([matcher], query, self._segments.__getitem__, Options()).answers
         playing = self._open.answer.match.track_id if self._open else None
         known_until = self._open.end if self._open else self._told_until
         # Of several versions of one song, the one that was found first stays.
-        for answer in sorted(outcome.answers, key=lambda answer: answer.match.track_id != playing):
-            start, end = origin + answer.match.passage.seconds[:, 0]
-            if answer.match.track_id == playing:
-                is_news = answer.confidence >= STILL_THE_PIECE and end > known_until
+        for answer in sorted(answers, key=lambda answer: answer.match.track_id != playing):
+            match = answer.match
+            assert match.query_start is not None and match.query_end is not None
+            start, end = origin + match.query_start, origin + match.query_end
+            if match.track_id == playing:
+                is_news = (
+                    answer.confidence >= STILL_THE_PIECE
+                    and end > known_until + MIN_EXTENSION_SECONDS
+                )
             else:
-                is_news = answer.confidence >= SURE_PIECE and (start + end) / 2 > known_until
+                is_news = answer.confidence >= sure and (start + end) / 2 > known_until
             if is_news:
-                return Stretch(start, end, answer, answer.match.start)
+                return Stretch(start, end, answer, match.start)
         return None
 
     def _claim(self, found: Stretch) -> Iterator[Stretch | Gap]:

@@ -8,14 +8,17 @@ from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
+
 from songsearch._db import Store
 from songsearch._symbolic_search.cascade import SegmentsOf
-from songsearch._symbolic_search.tracking import WINDOW_FRAMES, Gap, Stretch, Tracker
-from songsearch._transcribe.core.axes import SAMPLE_RATE
+from songsearch._symbolic_search.tracking import WINDOW_FRAMES, Gap, Heard, Stretch, Tracker
+from songsearch._transcribe.core.axes import FRAME_RATE, HOP, SAMPLE_RATE
 from songsearch._transcribe.core.chunks import Chunk, chunks
 from songsearch._transcribe.core.errors import InputError
 from songsearch._transcribe.core.landmarks import LANDMARK_HOP
 from songsearch._transcribe.core.notes import Floats
+from songsearch._transcribe.core.salience import no_salience
 from songsearch._transcribe.features.landmarks import MARGIN
 from songsearch._transcribe.io.audio import read_audio
 from songsearch._transcribe.io.sources import score_format
@@ -24,6 +27,7 @@ from songsearch.errors import SongsearchError, as_user_error
 from songsearch.search.audio_query import sound_of
 from songsearch.search.hits import hit_of
 from songsearch.search.modes import SCAN_MODES
+from songsearch.search.phrases import lead_windows
 from songsearch.search.results import Played
 
 CONTEXT_CHROMA_FRAMES = 2
@@ -50,19 +54,31 @@ def _decode(recording: str | os.PathLike[str] | BinaryIO) -> Iterator[Floats]:
 
 
 def _timeline(tracker: Tracker, blocks: Iterable[Floats]) -> Iterator[Stretch | Gap]:
+    analyser = _WindowAnalyser()
     end, spare = 0.0, CONTEXT_SAMPLES - MARGIN * LANDMARK_HOP
     for window in chunks(blocks, WINDOW_FRAMES * LANDMARK_HOP, CONTEXT_SAMPLES):
         start, end = window.start / SAMPLE_RATE, (window.start + window.length) / SAMPLE_RATE
         sound = sound_of(window.data[spare:-spare], start)
-        yield from tracker.hear(sound, end, partial(_chroma, window))
+        yield from tracker.hear(sound, end, partial(analyser.listen, window))
     yield from tracker.finish(end)
 
 
-def _chroma(window: Chunk) -> Floats:
-    from songsearch._transcribe.pitch.polyphonic import transcribe_polyphony
+class _WindowAnalyser:
+    """Runs the networks on a window. A melody needs two, so it remembers the last salience."""
 
-    chroma = transcribe_polyphony([window.data]).chroma
-    return chroma[CONTEXT_CHROMA_FRAMES:-CONTEXT_CHROMA_FRAMES]
+    def __init__(self) -> None:
+        self._salience, self._until_sample = no_salience(), 0
+
+    def listen(self, window: Chunk) -> Heard:
+        from songsearch._transcribe.pitch.polyphonic import transcribe_polyphony
+
+        heard, context = transcribe_polyphony([window.data]), CONTEXT_SAMPLES // HOP
+        before = self._salience if self._until_sample == window.start else no_salience()
+        self._salience = heard.salience[context:-context]
+        self._until_sample = window.start + window.length
+        start = window.start / SAMPLE_RATE - len(before) / FRAME_RATE
+        leads = lead_windows(np.concatenate([before, self._salience]), start)
+        return Heard(heard.chroma[CONTEXT_CHROMA_FRAMES:-CONTEXT_CHROMA_FRAMES], leads)
 
 
 def _played(store: Store, part: Stretch | Gap) -> Iterator[Played]:

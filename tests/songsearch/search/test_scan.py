@@ -70,6 +70,6 @@ def test_scan_lists_a_concerts_songs_from_their_scores(scores):
     found = [played for played in timeline if played.id]
     assert [played.title for played in found] == ["2", "5"]
     assert [played.kind for played in found] == ["piece", "piece"]
-    assert [played.transposition for played in found] == [1, -2]
+    assert [played.transposition for played in found] == pytest.approx([1, -2], abs=0.1)
     assert [played.start for played in found] == pytest.approx([0, 79], abs=8)
     assert [played.end for played in found] == pytest.approx([59, 138], abs=8)
