@@ -32,6 +32,13 @@ SAME_KARAOKE_SONG = (
     "abjones_2 stool_4", "amy_6 leon_5", "amy_7 yifen_2", "annar_2 heycat_1", "annar_4 fdps_4",
     "ariel_1 stool_3", "davidson_2 fdps_5", "heycat_4 titon_1", "khair_2 titon_2", "khair_5 leon_3",
 )  # fmt: skip
+# Model-labelled: each is probably one piece, by its title or by two searches that agree.
+UNLABELLED_PIECES = (
+    ("karaoke/amy_7", "pop-scores/717", "hum-ioacas/ioacas-01000"),
+    ("karaoke/Kenshin_5", "karaoke/davidson_3"),
+    ("karaoke/ariel_5", "hum-ioacas/ioacas-10617"),
+    tuple(f"irish-tunes/if-there-werent-any-women-in-the-world-{key}" for key in "ag"),
+)
 TWINKLE = ("hum-mirqbsh/00014", "hum-mirqbsh/00547")  # an Essen tune opens with the same 14 notes
 
 
@@ -42,6 +49,10 @@ class Collections:
 
     def names(self, collection: str) -> list[str]:
         return [name for name in self.files if name.startswith(f"{collection}/")]
+
+    def only(self, collections: tuple[str, ...]) -> "Collections":
+        files = {name: self.files[name] for each in collections for name in self.names(each)}
+        return Collections(files, self.same_piece)
 
 
 def gather(workspace: Workspace) -> Collections:
@@ -143,6 +154,7 @@ def _files_by_collection(workspace: Workspace) -> dict[str, list[Path]]:
         "gtzan": listed("clips-gtzan/catalogue"),
         "covers": listed("covers80/recordings"),
         "karaoke": [_karaoke_mix(workspace, *song) for song in karaoke_clips(workspace).items()],
+        "charted": listed("melody-songs", "*.opus"),
         "sessions": sessions[::2],
         "voices": listed("notes-voice", "*.opus")[::2],
         "pianos": [
@@ -170,7 +182,7 @@ def _after_silence(workspace: Workspace, source: Path) -> Path:
 
 def _same_pieces(workspace: Workspace) -> list[list[str]]:
     by_title = defaultdict(list)
-    groups = [list(TWINKLE)]
+    groups = [list(TWINKLE), *map(list, UNLABELLED_PIECES)]
     groups += [[f"karaoke/{song}" for song in songs.split()] for songs in SAME_KARAOKE_SONG]
     for row in read_rows(workspace.data / "clips-gtzan" / "tracks.csv"):
         stem = Path(row["file"]).stem

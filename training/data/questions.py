@@ -26,13 +26,13 @@ from songsearch.display.synthesis import hum, played, write_wav
 from training.data.collections import (
     SILENT_OPENING_SECONDS,
     Collections,
-    irish_tunes,
     karaoke_clips,
     recorded_hums,
 )
 from training.data.compose import humanise, tune
 from training.data.degrade import through_opus, unit_level
 from training.data.made_clips import real_clips
+from training.data.melody_questions import chart_phrases, irish_excerpts
 from training.data.workspace import Workspace, load, read_rows, rendered
 
 CLIPS = 400
@@ -41,7 +41,9 @@ TYPED = 1200
 TYPED_OF_RECORDINGS = 300
 SCORES = 150
 NOT_MUSIC = 300  # each of noise, speech and silence
-IRISH_EXCERPT_SECONDS = 12
+IRISH_EXCERPTS = (("transposed", 0.1), ("plain", 0.8), ("noisy", 0.2))  # none from the middle
+PHRASE_SEED = 1
+SUNG_SPEEDS_PERCENT = (80, 126)
 SPEAKERS = ("en-us", "en", "de", "it", "fr", "es", "pl", "sv", "en-gb-scotland", "nl")
 TIMBRES = ("m1", "m2", "m4", "m7", "f1", "f2", "f3", "f5", "croak", "klatt")
 HAPHAZARD_PROGRAMS = (0, 4, 6, 11, 19, 24, 25, 46, 48)
@@ -92,8 +94,11 @@ class _Maker:
                     yield Question("hum", target, self._saved(late), [target], lookalikes="late")
         for song, clips in karaoke_clips(self.workspace).items():
             if others := self._other_versions(name := f"karaoke/{song}"):
-                for clip in clips[::2]:
-                    yield Question("sung", name, self._saved(soundfile.read(clip)[0][:, 1]), others)
+                for clip in clips:
+                    # Karaoke singers share a backing and so a tempo, which people who hum do not.
+                    speed = int(self.rng.integers(*SUNG_SPEEDS_PERCENT))
+                    voice = resample_poly(soundfile.read(clip)[0][:, 1], 100, speed)
+                    yield Question("sung", name, self._saved(voice), others)
 
     def hums_of_recordings(self) -> Iterator[Question]:
         folder, in_the_catalogue = (
@@ -130,12 +135,9 @@ class _Maker:
         for name in self.collections.names("covers") * 2:
             excerpt = self._cut(self._sound(name), self.rng.choice((12, 20, 30, 45)))
             yield Question("cover excerpt", name, self._saved(excerpt), self._other_versions(name))
-        for title, recording in irish_tunes(self.workspace).items():
-            if recording:
-                name, sound = f"irish-tunes/{title}", load(recording)
-                length = IRISH_EXCERPT_SECONDS * SAMPLE_RATE
-                middle = sound[max(len(sound) - length, 0) // 2 :][:length]
-                yield Question("session", name, self._saved(middle), [name])
+        for kind, place in IRISH_EXCERPTS:
+            for asked in irish_excerpts(self.workspace, kind, place):
+                yield Question("session", asked.targets[0], asked.path, asked.targets)
         for _ in range(PLAYED_AGAIN):
             name = self._any("pianos")
             score = name.replace("pianos", "pop-scores")
@@ -154,6 +156,8 @@ class _Maker:
             versions = sorted(self.collections.same_piece[recording] & self.tracks.keys())
             for score in [name for name in versions if not self.tracks[name].is_recording][-1:]:
                 yield Question("typed", score, self._typed_passage(score), [recording])
+        for asked in chart_phrases(self.workspace, PHRASE_SEED):
+            yield Question("phrase", asked.targets[0], asked.path, asked.targets)
 
     def scores(self) -> Iterator[Question]:
         """Some parts of an arrangement, loosely played in another key and tempo."""

@@ -24,7 +24,17 @@ from training.data.workspace import Workspace
 from training.fitting.provenance import evidence_digest
 
 SCORES = ("hum-mirqbsh", "hum-ioacas", "irish-tunes", "pop-scores", "hum-arrangements")
-RECORDINGS = ("gtzan", "covers", "karaoke", "sessions", "voices", "pianos", "hummed", "late")
+RECORDINGS = (
+    "gtzan",
+    "covers",
+    "karaoke",
+    "charted",
+    "sessions",
+    "voices",
+    "pianos",
+    "hummed",
+    "late",
+)
 CONTENTS = ("scores", "recordings", "both", "copies", "one style")
 CATALOGUES_BY_SIZE = {1: 60, 2: 40, 10: 12, 100: 2, 2000: 1}  # of each content
 MOST_ARRANGEMENTS = 150  # they are slow to search, and each has the notes of a hundred tunes
