@@ -39,7 +39,7 @@ PROGRAMS = {
     ),
     "server's worker": (
         "from songsearch.web import jobs, tasks\n"
-        "jobs.Background(60).call(tasks.transcribed, 'a.wav', 'auto')"
+        "jobs.Background(60).call(tasks.transcribed, 'a.wav', 'auto', tasks.Overrides())"
     ),
     "dask": (
         "from distributed import Client\n"
