@@ -1,5 +1,6 @@
 """Work on a stream of any length in bounded memory, with no seams."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -42,6 +43,23 @@ class Chunker:
         data, start = held[: self._length + 2 * self._margin], self._start
         self._held, self._start = held[self._length :], start + self._length
         return Chunk(data, start, len(data) - 2 * self._margin)
+
+
+class Listener(ABC):
+    """Hears a stream in chunks while it passes on to somebody else."""
+
+    def __init__(self, length: int, margin: int) -> None:
+        self._chunker = Chunker(length, margin)
+
+    def tap(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        """The same blocks."""
+        for block in blocks:
+            self._hear(self._chunker.feed(block))
+            yield block
+        self._hear(self._chunker.finish())
+
+    @abstractmethod
+    def _hear(self, windows: Iterable[Chunk]) -> None: ...
 
 
 def chunks(blocks: Iterable[Floats], length: int, margin: int) -> Iterator[Chunk]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from songsearch._transcribe.core.axes import SAMPLE_RATE
-from songsearch._transcribe.core.chunks import Chunk, Chunker, chunks
+from songsearch._transcribe.core.chunks import Chunk, Listener, chunks
 from songsearch._transcribe.core.landmarks import (
     BINS,
     FIRST_BIN,
@@ -53,19 +53,12 @@ SETTINGS = (
 )  # fmt: skip
 
 
-class LandmarkListener:
+class LandmarkListener(Listener):
     """Listens in on a stream of samples, and keeps its peaks in order of time."""
 
     def __init__(self) -> None:
-        self._chunker = Chunker(BLOCKS_AT_ONCE * BLOCK * LANDMARK_HOP, MARGIN * LANDMARK_HOP)
+        super().__init__(BLOCKS_AT_ONCE * BLOCK * LANDMARK_HOP, MARGIN * LANDMARK_HOP)
         self._found, self.duration = [no_landmarks()], 0.0
-
-    def tap(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
-        """Passes on the blocks of mono samples at SAMPLE_RATE."""
-        for block in blocks:
-            self._hear(self._chunker.feed(block))
-            yield block
-        self._hear(self._chunker.finish())
 
     def _hear(self, windows: Iterable[Chunk]) -> None:
         for window in windows:

@@ -5,11 +5,11 @@ logit is 0. Only the few highest peaks of that distribution are kept.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
-from songsearch._transcribe.core.chunks import Chunk, Chunker
+from songsearch._transcribe.core.chunks import Chunk, Listener
 from songsearch._transcribe.core.notes import Floats
 from songsearch._transcribe.core.salience import (
     CANDIDATES,
@@ -32,19 +32,12 @@ MAX_LOGIT = 30
 PEAK_BINS = np.arange(-1, 2)  # around a peak, which count as that candidate
 
 
-class LeadListener:
+class LeadListener(Listener):
     """Listens in on a stream of spectrogram blocks, and keeps only the salience."""
 
     def __init__(self) -> None:
-        self._chunker = Chunker(WINDOW, MARGIN)
+        super().__init__(WINDOW, MARGIN)
         self._heard = [no_salience()]
-
-    def tap(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
-        """Runs the network on the blocks, and passes them on."""
-        for block in blocks:
-            self._hear(self._chunker.feed(block))
-            yield block
-        self._hear(self._chunker.finish())
 
     def _hear(self, windows: Iterable[Chunk]) -> None:
         for window in windows:
