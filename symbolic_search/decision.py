@@ -7,7 +7,7 @@ The size of the catalogue is a prior. training/fitting/decision.py fits calibrat
 import json
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, Literal
 
@@ -40,11 +40,15 @@ def decide(matches: Iterable[M]) -> list[Answer[M]]:
     All matchers heard the same query, so their evidence is not independent: the best one counts.
     """
     best: dict[str, Answer[M]] = {}
+    likely: dict[str, list[M]] = {}
     for match in matches:
         odds = CERTAIN_LOG_ODDS if match.evidence is None else log_odds(match.evidence)
         answer = Answer(match, odds, _kind(match, odds))
         best[match.track_id] = _better(best.get(match.track_id, answer), answer)
-    return sorted(best.values(), key=lambda answer: (-answer.log_odds, -answer.match.score))
+        if answer.confidence >= LIKELY:
+            likely.setdefault(match.track_id, []).append(match)
+    answers = (_widened(answer, likely.get(track_id, [])) for track_id, answer in best.items())
+    return sorted(answers, key=lambda answer: (-answer.log_odds, -answer.match.score))
 
 
 def log_odds(evidence: Evidence) -> float:
@@ -80,3 +84,15 @@ def _better(first: Answer[M], second: Answer[M]) -> Answer[M]:
     """The sound gives the more exact place, so a likely recording stands for its track."""
     kept = max(first, second, key=lambda answer: (answer.kind == "recording", answer.log_odds))
     return Answer(kept.match, max(first.log_odds, second.log_odds), kept.kind)
+
+
+def _widened(answer: Answer[M], likely: list[M]) -> Answer[M]:
+    """Its matcher may have used only a part of the seconds in which others hear the track."""
+    start, end = answer.match.query_start, answer.match.query_end
+    if start is None or end is None or len(likely) < 2:
+        return answer
+    for other in likely:
+        first, last = other.query_start, other.query_end
+        if first is not None and last is not None and first < end and start < last:
+            start, end = min(start, first), max(end, last)
+    return replace(answer, match=replace(answer.match, query_start=start, query_end=end))

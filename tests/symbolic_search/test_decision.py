@@ -1,5 +1,5 @@
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 
@@ -73,3 +73,12 @@ def test_a_likely_recording_gives_the_place(plain_models):
 def test_the_calibration_was_fitted_to_the_shipped_networks():
     """After a change of network, embedding or costs, run `training.fitting.decision` again."""
     assert decision.CALIBRATION["fitted_on"] == fitted_on()
+
+
+def test_a_tracks_place_in_the_query_joins_its_likely_matches_that_overlap(plain_models):
+    spans = {0.99: (18, 28), 0.9: (0, 32), 0.8: (60, 90), 0.1: (20, 50)}
+    [answer] = decide(
+        replace(match(right), query_start=start, query_end=end)
+        for right, (start, end) in spans.items()
+    )
+    assert (answer.match.query_start, answer.match.query_end) == (0, 32)
