@@ -102,3 +102,8 @@ class Options:
     weights: Weights = field(default_factory=Weights)
     strict: bool = False  # exact occurrences only
     thorough: bool = True  # False where a faint match is not worth looking for
+
+    @property
+    def is_plain(self) -> bool:
+        """Neither weighted nor strict. A matcher that knows no weights steps aside otherwise."""
+        return self.weights == Weights() and not self.strict

@@ -27,7 +27,6 @@ from songsearch._symbolic_search.salience.places import (
 )
 from songsearch._symbolic_search.salience.soft_edit import FIRST_FRAME, KEY, REST, STOP_FRAME
 from songsearch._symbolic_search.segments import Arrays, IndexSegment, TrackFeatures
-from songsearch._symbolic_search.weights import Weights
 from songsearch._transcribe.core.salience import salience_of_notes
 
 PLACES_PER_TEMPO = 24
@@ -68,9 +67,7 @@ class SalienceMatcher(Matcher[Candidates, SalienceMatch]):
         return index_saliences([track.salience for track in tracks])
 
     def accepts(self, query: Query, options: Options) -> bool:
-        """It knows no weights, so it steps aside for a user who sets them."""
-        is_plain = options.weights == Weights() and not options.strict
-        return is_plain and any(melody.has_intervals for melody in query.melodies)
+        return options.is_plain and any(melody.has_intervals for melody in query.melodies)
 
     def shortlist(
         self, query: Query, segments: list[IndexSegment], options: Options

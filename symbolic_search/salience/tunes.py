@@ -31,7 +31,6 @@ from songsearch._symbolic_search.salience.tune_fits import (
     best_fits,
 )
 from songsearch._symbolic_search.segments import Arrays, IndexSegment, TrackFeatures
-from songsearch._symbolic_search.weights import Weights
 from songsearch._transcribe.core import salience
 from songsearch._transcribe.core.salience import SALIENCE_RATE, lead_weights
 
@@ -64,8 +63,7 @@ class TuneMatcher(Matcher[LeadShortlist, TuneMatch]):
         return index_lines(tracks)
 
     def accepts(self, query: Query, options: Options) -> bool:
-        """It knows no weights, so it steps aside for a user who sets them."""
-        return options.weights == Weights() and not options.strict and bool(query.leads)
+        return options.is_plain and bool(query.leads)
 
     def settles_scores(self, query: Query) -> bool:
         """A longer query may hold other pieces too."""
