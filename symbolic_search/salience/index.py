@@ -13,7 +13,7 @@ import numpy as np
 from songsearch._symbolic_search.fitted import FITTED
 from songsearch._symbolic_search.salience.gains import GainModel, gains_of
 from songsearch._symbolic_search.segments import Arrays, IndexSegment, starts_of
-from songsearch._transcribe.core.notes import Floats, Ints
+from songsearch._transcribe.core.notes import Floats, Ints, tuning_of
 from songsearch._transcribe.core.salience import (
     CANDIDATES,
     LOWEST_LEAD_PITCH,
@@ -22,7 +22,6 @@ from songsearch._transcribe.core.salience import (
     SALIENCE_RATE,
     SUNG,
     lead_weights,
-    tuning_of,
 )
 
 SCAN_STEP = 5  # frames of a salience to one of the scan

@@ -12,8 +12,7 @@ from songsearch._symbolic_search.salience.gains import GainModel
 from songsearch._symbolic_search.salience.index import SCAN_RATE, STEPS_PER_NAT
 from songsearch._symbolic_search.salience.scan import MOST_FRAMES
 from songsearch._symbolic_search.salience.soft_edit import REST, SoftCosts, Template
-from songsearch._transcribe.core.notes import Floats, Ints
-from songsearch._transcribe.core.salience import tuning_of
+from songsearch._transcribe.core.notes import Floats, Ints, tuning_of
 
 CLASSES = 48  # an octave
 LONGEST_SECONDS = 15  # that are used, at the usual tempo, if the scan takes so many

@@ -19,8 +19,8 @@ from songsearch._symbolic_search.salience.soft_edit import (
     fill,
 )
 from songsearch._transcribe.core import salience
-from songsearch._transcribe.core.notes import Floats, Ints
-from songsearch._transcribe.core.salience import SALIENCE_RATE, lead_weights, tuning_of
+from songsearch._transcribe.core.notes import Floats, Ints, tuning_of
+from songsearch._transcribe.core.salience import SALIENCE_RATE, lead_weights
 
 TRIED_KEYS = 2  # of those in which a place has the pitch classes that were heard
 ROUGH_STEP = 2  # frames to one, when every shortlisted place is aligned

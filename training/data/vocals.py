@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.signal import butter, fftconvolve, sosfilt
 
-from songsearch._transcribe.core import salience
+from songsearch._transcribe.core import notes as core_notes
 from songsearch._transcribe.core.axes import FRAME_RATE, HOP, SAMPLE_RATE
 from songsearch._transcribe.core.notes import Floats, Ints
 from training.data.degrade import coloured, compressed, unit_level
@@ -69,7 +69,7 @@ def pitch_at(pitch: Floats, places: Floats) -> Floats:
 
 def tuning_of(line: Line) -> float:
     """How far the notes lie from equal temperament, from -0.5 to 0.5 semitones."""
-    return salience.tuning_of(line.notes()[line.voiced], np.ones(len(line.voiced)))
+    return core_notes.tuning_of(line.notes()[line.voiced], np.ones(len(line.voiced)))
 
 
 def resung(line: Line, source_frames: Floats, semitones: Floats) -> Line:

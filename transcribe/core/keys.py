@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from songsearch._transcribe.core.notes import Floats, Notes
+from songsearch._transcribe.core.notes import Floats, Notes, tuning_of
 from songsearch._transcribe.core.viterbi import cheapest_path
 
 FIFTHS = "FCGDAEB"
@@ -153,7 +153,7 @@ def scale_degrees(pitch: Floats, weight: Floats) -> Floats:
 
     The pitches may be sung: their tuning offset, a weighted circular mean, is removed first.
     """
-    tuned = pitch - np.angle(np.sum(weight * np.exp(2j * np.pi * pitch))) / (2 * np.pi)
+    tuned = pitch - tuning_of(pitch, weight)
     tonic = np.argmax(MAJOR_TEMPLATES @ pitch_class_histogram(tuned, weight))
     return (tuned - tonic) % 12
 

@@ -69,3 +69,10 @@ def hz_to_midi(hz: ArrayLike) -> Floats:
 def midi_to_hz(pitch: ArrayLike) -> Floats:
     """The frequency of a MIDI pitch, in equal temperament at 440 Hz."""
     return 440 * 2 ** ((np.asarray(pitch) - 69) / 12)
+
+
+def tuning_of(pitches: Floats, weights: Floats) -> float:
+    """How far weighted pitches lie from equal temperament, from -0.5 to 0.5 semitones."""
+    angles = 2 * np.pi * pitches
+    mean_angle = np.arctan2(np.vdot(weights, np.sin(angles)), np.vdot(weights, np.cos(angles)))
+    return float(mean_angle / (2 * np.pi))

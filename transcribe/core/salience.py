@@ -38,10 +38,3 @@ def salience_of_notes(notes: Notes) -> Floats:
 def lead_weights(salience: Floats) -> Floats:
     """Shape (frames, CANDIDATES): the probability of each candidate, sung or played."""
     return salience[..., SUNG] + salience[..., PLAYED]
-
-
-def tuning_of(pitches: Floats, weights: Floats) -> float:
-    """How far weighted pitches lie from equal temperament, from -0.5 to 0.5 semitones."""
-    angles = 2 * np.pi * pitches
-    mean_angle = np.arctan2(np.vdot(weights, np.sin(angles)), np.vdot(weights, np.cos(angles)))
-    return float(mean_angle / (2 * np.pi))

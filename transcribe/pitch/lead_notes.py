@@ -9,7 +9,15 @@ from songsearch._transcribe.core.axes import FRAME_RATE
 from songsearch._transcribe.core.chroma import pooled
 from songsearch._transcribe.core.chunks import chunks
 from songsearch._transcribe.core.instruments import LEAD_PART, VOICE
-from songsearch._transcribe.core.notes import Bools, Floats, Ints, Notes, make_notes, midi_to_hz
+from songsearch._transcribe.core.notes import (
+    Bools,
+    Floats,
+    Ints,
+    Notes,
+    make_notes,
+    midi_to_hz,
+    tuning_of,
+)
 from songsearch._transcribe.core.salience import (
     LEAD_KEYS,
     LOWEST_LEAD_PITCH,
@@ -17,7 +25,6 @@ from songsearch._transcribe.core.salience import (
     PLAYED,
     SUNG,
     lead_weights,
-    tuning_of,
 )
 from songsearch._transcribe.core.viterbi import cheapest_path
 from songsearch._transcribe.models.manifests import manifest
